@@ -1,0 +1,1 @@
+"""From files to scores: tables of events, features, classifiers and their store."""

@@ -1,0 +1,1 @@
+"""What a policy buys: comparisons with baselines, and games against learning adversaries."""

@@ -1,0 +1,1 @@
+"""The game and its LP: arrays in, dataclasses out."""

@@ -1,0 +1,52 @@
+"""What an attacker can change about each event, and at what cost."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from solver.arrays import Floats, Integers
+
+MAX_FEATURE_COST = 1e6
+
+
+@dataclass(frozen=True)
+class Features:
+    """The distance between two events is the sum, over features, of cost × difference.
+
+    quantities  (n, a)  differ by |x − y|. NaN is missing: 1 from any value and 0 from NaN. A column that
+                        holds NaN must lie in [0, 1], or the triangle inequality would fail.
+    categories  (n, b)  differ by 1 if their codes differ. Codes start at −1 and should be small. They must
+                        not depend on the order of events, if the solution is not to.
+    tokens      (n, t)  differ by 1 where just one of the two events has the token.
+
+    Costs, one for each column, lie in [0, MAX_FEATURE_COST]. An infinite cost fixes the feature.
+    """
+
+    quantities: Floats
+    quantity_costs: Floats
+    categories: Integers
+    category_costs: Floats
+    tokens: sparse.csr_array | None = None
+    token_costs: Floats | None = None
+
+    @classmethod
+    def of(cls, quantities: Floats) -> Self:
+        """Manhattan distance between the rows of one matrix."""
+        count, width = quantities.shape
+        return cls(quantities, np.ones(width), np.empty((count, 0), np.int32), np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.quantities)
+
+    def take(self, rows: Integers) -> Self:
+        tokens = None if self.tokens is None else self.tokens[rows]
+        return type(self)(
+            self.quantities[rows],
+            self.quantity_costs,
+            self.categories[rows],
+            self.category_costs,
+            tokens,
+            self.token_costs,
+        )

@@ -1,0 +1,52 @@
+"""The inspection game and its solution. docs/model.md explains the terms."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from solver.arrays import Floats, Integers, Mask
+from solver.features import Features
+
+Status = Literal["optimal", "time_limit"]
+
+
+@dataclass(frozen=True)
+class Game:
+    """One batch of n events. Values and costs are finite and at least 0: one number, or one for each event."""
+
+    features: Features
+    scores: Floats
+    budget_total: float
+    attack_value: Floats | float = 1.0
+    benign_value: Floats | float = 1.0
+    inspection_cost: Floats | float = 1.0
+    adaptive_share: float = 0.5
+    evasion_cost: float | None = None  # None: a typical disguise halves an attack's value
+    always_inspect: Mask | None = None  # wins over never_inspect
+    never_inspect: Mask | None = None
+    explore_fraction: float = 0.0
+
+
+@dataclass(frozen=True)
+class BestResponses:
+    """For the attacker behind each event: the event to imitate, how far it is, and Q·(1 − q) there."""
+
+    index: Integers
+    distance: Floats
+    success: Floats
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A policy within budget. No policy within budget has a utility above `upper_bound`."""
+
+    inspection: Floats
+    responses: BestResponses
+    status: Status
+    utility: float
+    upper_bound: float
+    budget_used: float
+    budget_price: float
+    evasion_cost: float
+    distinct_events: int
+    highs_variables: int  # the largest LP that the presolve left to HiGHS
+    highs_rows: int
