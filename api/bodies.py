@@ -1,0 +1,205 @@
+"""The one way in which a body and a query string become options and a table of events.
+
+A JSON object with `events` carries its own options. Any other body carries only events, and its options are
+in the query string. Nothing here needs a running Flask app, so the command line calls the same functions.
+"""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import orjson
+from marshmallow import Schema, ValidationError, fields
+
+from models.tables import Table, parse_json, read_table, table_from_json, unpack
+from solver.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
+
+if TYPE_CHECKING:
+    from werkzeug import Request
+
+Query = Sequence[tuple[str, str]]
+RowOrder = Callable[[Any], Sequence[str] | None]
+
+_CURL_DEFAULT_TYPE = "application/x-www-form-urlencoded"
+_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_OPENS_ROWS = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\[")
+_ADJACENT_OBJECTS = re.compile(rb"\}\s*\{")
+
+
+@dataclass(frozen=True)
+class Body:
+    """What a caller sent, unparsed. `query` holds (option, text) pairs."""
+
+    data: bytes
+    media_type: str | None = None
+    query: Query = ()
+
+    @classmethod
+    def of(cls, request: "Request") -> Self:
+        query = tuple(request.args.items(multi=True))
+        return cls(request.get_data(cache=False), request.mimetype or None, query)
+
+
+class EventsSchema(Schema):
+    """The members of a JSON body that are not options."""
+
+    events = fields.Raw(
+        required=True,
+        metadata={
+            "description": "The batch: an array of objects, or an array of rows with `columns`.",
+            "type": "array",
+            "minItems": 1,
+            "items": {"type": ["object", "array"]},
+        },
+    )
+    columns = fields.List(
+        fields.String(),
+        load_default=None,
+        metadata={"description": "The field names, in order, for events sent as rows."},
+    )
+
+
+_EVENTS = EventsSchema()
+
+
+def read_body(body: Body, schema: Schema, *, row_order: RowOrder | None = None) -> tuple[Any, Table]:
+    """Return what `schema` loads from the options, and at least one event.
+
+    `row_order` maps the loaded options to the field names of JSON rows that come without `columns`.
+    """
+    if body.media_type == "multipart/form-data":
+        raise UnsupportedError(
+            "Form uploads are not read. Send the file itself as the body, as curl --data-binary @FILE does, "
+            "with the options in the query string."
+        )
+    data = unpack(body.data)
+    members = _json_members(data, has_query=bool(body.query))
+    given = _merge(members or {}, _parse_query(body.query, {**schema.fields, **_EVENTS.fields}))
+    batch = {name: given.pop(name) for name in _EVENTS.fields if name in given}
+
+    if members is None:
+        if batch:
+            name = next(iter(batch))
+            raise InvalidError(f"`{name}` goes only with a JSON body of rows. Remove it.", field=name)
+        table = _read_file(data, body.media_type)
+        return _load(schema, given), table
+
+    batch = _load(_EVENTS, batch)
+    options = _load(schema, given)
+    events, columns = batch["events"], batch["columns"]
+    if not isinstance(events, list):
+        raise InvalidError("`events` is not an array. Send an array of objects or of rows.", field="events")
+    if columns is None and row_order and events and isinstance(events[0], list):
+        columns = row_order(options)
+    return options, _not_empty(table_from_json(events, columns))
+
+
+def load_query(query: Query, schema: Schema) -> Any:
+    """Load options from a query string alone, for a body that holds no events."""
+    return _load(schema, _parse_query(query, schema.fields))
+
+
+def _json_members(data: bytes, *, has_query: bool) -> dict[str, Any] | None:
+    """The members of a JSON request, or None if the bytes are a file of events."""
+    if _OPENS_ROWS.match(data):
+        return {"events": parse_json(data)}
+    # Without a query string the options can only be in the body, even if `events` was forgotten.
+    if not _OPENS_OBJECT.match(data) or (has_query and b'"events"' not in data):
+        return None
+    try:
+        members = parse_json(data)
+    except UnreadableError:
+        if _ADJACENT_OBJECTS.search(data):  # NDJSON also opens with a brace
+            return None
+        raise
+    return members if isinstance(members.get("events"), list) or not has_query else None
+
+
+def _read_file(data: bytes, media_type: str | None) -> Table:
+    try:
+        return _not_empty(read_table(data, media_type))
+    except SpotcheckError as error:
+        if data and b"\n" not in data and media_type in (_CURL_DEFAULT_TYPE, "text/csv"):
+            raise UnreadableError(
+                "The body is a single line with no events in it. curl -d removes a file's line breaks: "
+                "send it with --data-binary @FILE, and put the options in the query string."
+            ) from error
+        raise
+
+
+def _not_empty(table: Table) -> Table:
+    if not len(table):
+        raise InvalidError("There are no events. Send at least one.", field="events")
+    return table
+
+
+def _parse_query(query: Query, known: Mapping[str, fields.Field]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for name, text in query:
+        field = known.get(name)
+        if isinstance(field, fields.List):
+            given.setdefault(name, []).extend(_parse_list(name, text))
+        elif name in given:
+            raise InvalidError(f"`{name}` is given twice. Give it once.", field=name)
+        else:
+            given[name] = _parse_json_option(name, text) if isinstance(field, fields.Mapping) else text
+    return given
+
+
+def _parse_list(name: str, text: str) -> Iterable[Any]:
+    # JSON is the way to write an item that holds a comma.
+    if text.lstrip().startswith('["'):
+        return _parse_json_option(name, text)
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _parse_json_option(name: str, text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InvalidError(
+            f'`{name}` is not valid JSON ({error.msg}). Write a map as {{"name": 1}}. In a URL it needs '
+            "encoding, which curl --url-query does.",
+            field=name,
+        ) from error
+
+
+def _merge(members: dict[str, Any], query: dict[str, Any]) -> dict[str, Any]:
+    # Many clients write an unset option as null.
+    given = {name: value for name, value in members.items() if value is not None}
+    for name in query:
+        if name in given:
+            raise InvalidError(f"`{name}` is in both the body and the query string. Keep one.", field=name)
+    return given | query
+
+
+def _load(schema: Schema, given: dict[str, Any]) -> Any:
+    for name in given:
+        if name not in schema.fields:
+            raise _unknown_option(name, list(schema.fields))
+    try:
+        return schema.load(given)
+    except ValidationError as error:
+        name, problems = next(iter(error.normalized_messages().items()))
+        if name not in schema.fields:
+            raise InvalidError(_first_problem(problems)) from error
+        meaning = schema.fields[name].metadata.get("description", "")
+        raise InvalidError(f"`{name}`: {_first_problem(problems)} {meaning}".strip(), field=name) from error
+
+
+def _unknown_option(name: str, known: list[str]) -> InvalidError:
+    name = name[:100]
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    remedy = f"Did you mean `{close[0]}`?" if close else f"The options are: {', '.join(known)}."
+    return InvalidError(f"`{name}` is not an option. {remedy}", field=name)
+
+
+def _first_problem(problems: Any) -> str:
+    """Marshmallow nests messages under list positions and map keys, then under "key" or "value"."""
+    if isinstance(problems, dict):
+        place, inner = next(iter(problems.items()))
+        prefix = "" if place in ("key", "value") else f"At {place!r:.100}: "
+        return prefix + _first_problem(inner)
+    return _first_problem(problems[0]) if isinstance(problems, list) else str(problems)
