@@ -1,6 +1,6 @@
 """What an attacker can change about each event, and at what cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,7 +19,7 @@ class Features:
                         holds NaN must lie in [0, 1], or the triangle inequality would fail.
     categories  (n, b)  differ by 1 if their codes differ. Codes start at −1 and should be small. They must
                         not depend on the order of events, if the solution is not to.
-    tokens      (n, t)  differ by 1 where just one of the two events has the token.
+    tokens      (n, t)  differ by 1 where just one of the two events has the token. Each stored entry counts.
 
     Costs, one for each column, lie in [0, MAX_FEATURE_COST]. An infinite cost fixes the feature.
     """
@@ -41,12 +41,31 @@ class Features:
         return len(self.quantities)
 
     def take(self, rows: Integers) -> Self:
-        tokens = None if self.tokens is None else self.tokens[rows]
+        return replace(
+            self,
+            quantities=self.quantities[rows],
+            categories=self.categories[rows],
+            tokens=None if self.tokens is None else self.tokens[rows],
+        )
+
+    def token_lists(self) -> tuple[Integers, Integers]:
+        """Where each event's tokens start, and the tokens of all events in a row."""
+        if self.tokens is None:
+            return np.zeros(len(self) + 1, np.int64), np.empty(0, np.int64)
+        return self.tokens.indptr.astype(np.int64), self.tokens.indices.astype(np.int64)
+
+    def fixed(self) -> Self | None:
+        """Just the features that cannot be changed, if there are any."""
+        quantities, categories = np.isinf(self.quantity_costs), np.isinf(self.category_costs)
+        token_costs = np.empty(0) if self.token_costs is None else self.token_costs
+        tokens = np.isinf(token_costs)
+        if not (quantities.any() or categories.any() or tokens.any()):
+            return None
         return type(self)(
-            self.quantities[rows],
-            self.quantity_costs,
-            self.categories[rows],
-            self.category_costs,
-            tokens,
-            self.token_costs,
+            self.quantities[:, quantities],
+            self.quantity_costs[quantities],
+            self.categories[:, categories],
+            self.category_costs[categories],
+            None if self.tokens is None else self.tokens[:, np.flatnonzero(tokens)],
+            token_costs[tokens],
         )
