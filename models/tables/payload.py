@@ -1,0 +1,33 @@
+"""From the bytes that were sent to the bytes or text that they hold."""
+
+import gzip
+import io
+import zlib
+
+from bs4.dammit import UnicodeDammit
+
+from models.tables.limits import check_unpacked_size
+from solver.errors import UnreadableError
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_STEP = 2**20
+
+
+def unpack(data: bytes) -> bytes:
+    """The data itself, or what it unpacks to if it is gzip."""
+    if not data.startswith(_GZIP_MAGIC):
+        return data
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while unpacked.write(stream.read(_STEP)):
+                check_unpacked_size(unpacked.tell())
+    except (OSError, EOFError, zlib.error) as error:
+        raise UnreadableError(
+            f"The gzip data is damaged or cut short ({error}). With curl, send it with --data-binary."
+        ) from None
+    return unpacked.getvalue()
+
+
+def decode(data: bytes) -> str:
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""

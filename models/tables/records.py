@@ -1,0 +1,115 @@
+"""Tables over parsed JSON: a list of objects, or a list of rows."""
+
+import struct
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import starmap
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from models.tables.cells import fold
+from models.tables.columns import Column, ListColumn
+from models.tables.flattening import Field, flatten
+from models.tables.headed import HeadedTable
+from models.tables.limits import check_shape
+from models.tables.table import Table
+from solver.arrays import Floats
+from solver.errors import InvalidError
+
+
+def table_from_json(events: list[Any], columns: Sequence[str] | None = None) -> Table:
+    """A table of objects, or of rows whose values `columns` names."""
+    if not isinstance(events, list):
+        raise InvalidError('The events must be a list, such as [{"bytes": 512}].', field="events")
+    check_shape(len(events))
+    kinds = set(map(type, events))
+    if kinds == {list} or (columns and not events):
+        return _table_of_rows(events, columns)
+    if kinds <= {dict}:
+        return ObjectTable(events)
+    expected = list if type(events[0]) is list else dict
+    row = next(row for row, event in enumerate(events) if type(event) is not expected)
+    raise InvalidError(
+        f"Row {row} is not {'a list' if expected is list else 'an object'}. "
+        "Send every event as an object, or every event as a list of values.",
+        field="events",
+        row=row,
+    )
+
+
+class ObjectTable(Table):
+    """Most batches have the same keys in every event, so the first event is tried before all are walked."""
+
+    def __init__(self, events: list[dict[str, Any]]) -> None:
+        super().__init__(len(events))
+        self._events = events
+        self._first = events[0] if events else {}
+        check_shape(fields=len(self._first))
+
+    def find(self, name: str) -> str | None:
+        value = self._first.get(name)
+        if value is not None and type(value) is not dict and name == name.strip():
+            return name
+        return super().find(name)
+
+    @cached_property
+    def _fields(self) -> dict[str, Field]:
+        return flatten(self._events)
+
+    def _list_names(self) -> Iterable[str]:
+        return self._fields
+
+    def _read_column(self, name: str) -> Column:
+        with suppress(KeyError):
+            return ListColumn(list(map(itemgetter(name), self._events)))
+        field = self._fields.get(name) or self._fields[self._spellings[fold(name)]]
+        return ListColumn(field.spread(len(self)))
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        return _pack_numbers(self._events, names)
+
+
+class RowTable(HeadedTable):
+    def __init__(self, rows: list[list[Any]], columns: Sequence[str]) -> None:
+        super().__init__(len(rows), columns)
+        self._rows = rows
+
+    def _column_at(self, position: int) -> Column:
+        return ListColumn(list(map(itemgetter(position), self._rows)))
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        positions = self._sole_positions(names)
+        return _pack_numbers(self._rows, positions) if positions else None
+
+
+def _table_of_rows(rows: list[list[Any]], columns: Sequence[str] | None) -> Table:
+    if not columns:
+        raise InvalidError(
+            "The events are lists of values with no names. Name them in `columns`, or send objects.",
+            field="columns",
+        )
+    if set(map(len, rows)) - {len(columns)}:
+        row = next(row for row, values in enumerate(rows) if len(values) != len(columns))
+        raise InvalidError(
+            f"Row {row} has {len(rows[row])} values for {len(columns)} columns. "
+            "Give one value for each column, with null for a missing one.",
+            field="events",
+            row=row,
+        )
+    if rows and dict in map(type, rows[0]):
+        return ObjectTable([dict(zip(columns, values, strict=True)) for values in rows])
+    return RowTable(rows, columns)
+
+
+def _pack_numbers(events: Sequence[Any], keys: Sequence[str] | Sequence[int]) -> Floats | None:
+    """Copy JSON numbers to an array without a Python step per value. None if any value is something else."""
+    pack = struct.Struct(f"{len(keys)}d").pack
+    picked = map(itemgetter(*keys), events)
+    try:
+        packed = bytearray().join(starmap(pack, picked) if len(keys) > 1 else map(pack, picked))
+    except (KeyError, struct.error):
+        return None
+    return np.ndarray((len(events), len(keys)), np.float64, packed)

@@ -1,0 +1,152 @@
+"""Events as named fields, the same whichever format they came in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from models.tables.cells import fold, to_text
+from models.tables.columns import Codes, Column, NotANumberError
+from models.tables.limits import check_shape
+from models.tables.timestamps import are_timestamps
+from solver.arrays import Floats, Integers
+from solver.errors import InvalidError
+
+Rows = Sequence[int] | Integers
+
+_TIMESTAMP_SAMPLE = 64
+
+
+class Table(ABC):
+    """A batch of events. A field is converted only when asked for, so extra fields cost next to nothing.
+
+    Every method takes a name in any letter case and padding, and raises `InvalidError` for an absent field.
+    """
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self._columns: dict[str, Column] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def names(self) -> list[str]:
+        """Every field, trimmed, with nested ones named by dotted paths."""
+        check_shape(len(self), len(self._names))
+        return list(self._names)
+
+    def find(self, name: str) -> str | None:
+        """The table's own spelling of the field, or None if no event has it."""
+        return name if name in self._names else self._spellings.get(fold(name))
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether every value is a number or missing. True and false count as 1 and 0."""
+        return self.column(name).is_numeric
+
+    def is_timestamp(self, name: str) -> bool:
+        column = self.column(name)
+        sample = column.take(np.arange(0, len(self), len(self) // _TIMESTAMP_SAMPLE + 1)).cells()
+        if not any(sample):
+            sample = column.distinct()[1][:_TIMESTAMP_SAMPLE]
+        return are_timestamps(name.strip(), sample)
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """A new (events, names) array, with NaN for missing values and infinities kept."""
+        check_shape(len(self), len(names))
+        block = self._plain_numbers(names) if names and len(self) else None
+        if block is None:
+            block = np.empty((len(self), len(names)), order="F")
+            for position, name in enumerate(names):
+                block[:, position] = self._numbers_of(name)
+        return block
+
+    def categories(self, name: str) -> tuple[Codes, list[str]]:
+        """Each event's position among the sorted canonical labels, or −1 where missing, and those labels."""
+        return self.column(name).categories()
+
+    def strings(self, name: str) -> list[str | None]:
+        return list(map(to_text, self.column(name).cells()))
+
+    def values(self, name: str, rows: Rows | None = None) -> list[Any]:
+        """The values as the user wrote them, ready for JSON."""
+        return self.column(name).values(None if rows is None else _positions(rows))
+
+    def take(self, rows: Rows) -> "Table":
+        """Just these events. Errors still name the row that the user sent."""
+        return _Selection(self, _positions(rows))
+
+    def column(self, name: str) -> Column:
+        if (found := self.find(name)) is None:
+            raise self._absent(name)
+        if found not in self._columns:
+            self._columns[found] = self._read_column(found)
+        return self._columns[found]
+
+    @abstractmethod
+    def _list_names(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def _read_column(self, name: str) -> Column: ...
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        """A short cut for `numbers` that may give up, with None, on anything but plain numbers."""
+        return None
+
+    def _source_row(self, row: int) -> int:
+        return row
+
+    @cached_property
+    def _names(self) -> dict[str, None]:
+        return dict.fromkeys(self._list_names())
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {fold(name): name for name in reversed(self._names)}
+
+    def _numbers_of(self, name: str) -> Floats:
+        try:
+            return self.column(name).numbers()
+        except NotANumberError as error:
+            row = self._source_row(error.row)
+            raise InvalidError(
+                f"Field {name!r} must be a number, but row {row} has {(to_text(error.value) or '')[:60]!r}. "
+                "Write a number such as 1234.5, or leave it empty.",
+                field=name,
+                row=row,
+            ) from None
+
+    def _absent(self, name: str) -> InvalidError:
+        if similar := get_close_matches(fold(name)[:100], self._spellings, n=1, cutoff=0.75):
+            hint = f"Did you mean {self._spellings[similar[0]]!r}?"
+        else:
+            shown = ", ".join(repr(known[:60]) for known in list(self._names)[:12]) or "none"
+            hint = f"Add it, or use one of their fields: {shown}{' and more' * (len(self._names) > 12)}."
+        return InvalidError(f"The events have no field {name!r}. {hint}", field=name)
+
+
+class _Selection(Table):
+    def __init__(self, source: Table, rows: Integers) -> None:
+        super().__init__(len(rows))
+        self._source = source
+        self._rows = rows
+
+    def find(self, name: str) -> str | None:
+        return self._source.find(name)
+
+    def _list_names(self) -> Iterable[str]:
+        return self._source._names
+
+    def _read_column(self, name: str) -> Column:
+        return self._source.column(name).take(self._rows)
+
+    def _source_row(self, row: int) -> int:
+        return self._source._source_row(int(self._rows[row]))
+
+
+def _positions(rows: Rows) -> Integers:
+    positions = np.asarray(rows)
+    return np.flatnonzero(positions) if positions.dtype == bool else positions.astype(np.intp, copy=False)
