@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
+
+.PHONY: serve test lint openapi bench lock
+
+serve: $(VENV)/.runtime  ## Run the service with the demo model. Example: make serve ARGS="--port 9000"
+	$(BIN)/spotcheck serve --demo $(ARGS)
+
+test: $(VENV)/.dev  ## Run the tests, once the kernels that they share are compiled.
+	$(BIN)/python -m api.kernels
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+openapi: $(VENV)/.dev  ## Rewrite openapi.yaml from the routes and schemas.
+	$(BIN)/python -m api.openapi openapi.yaml
+
+bench: $(VENV)/.dev  ## Run every benchmark, or some: make bench BENCHMARKS="overhead reading"
+	@failed=; for name in $(BENCHMARKS); do \
+		printf '## %s\n\n' $$name; $(BIN)/python -m benchmarks.$$name || failed="$$failed $$name"; \
+	done; test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
+
+lock: $(VENV)/.dev  ## Pin what pyproject.toml asks for. To move the pins: make lock ARGS=--upgrade
+	$(COMPILE) $(ARGS) pyproject.toml --output-file requirements.lock
+	$(COMPILE) $(ARGS) pyproject.toml --extra dev --constraint requirements.lock --output-file requirements-dev.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11+. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --constraint requirements.lock --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml requirements.lock requirements-dev.lock | $(BIN)/python
+	$(INSTALL) --constraint requirements-dev.lock --editable '.[dev]'
+	@touch $@ $(VENV)/.runtime

@@ -1,0 +1,99 @@
+"""The cache of solutions: in Redis where there is one that answers, and otherwise in memory."""
+
+import hashlib
+import logging
+import mmap
+import struct
+import time
+import zlib
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from solver.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from api.redis_link import RedisLink
+
+NAMESPACE = "spotcheck:cache:"
+SEAL_BYTES = 32
+
+log = logging.getLogger(__name__)
+
+
+def seal(key: str, value: bytes) -> bytes:
+    """Puts a checksum of the key and the value before the value."""
+    return _checksum(key, value) + value
+
+
+def unseal(key: str, entry: bytes) -> bytes | None:
+    """The value, unless the entry is damaged or was written under another key."""
+    value = entry[SEAL_BYTES:]
+    return value if entry[:SEAL_BYTES] == _checksum(key, value) else None
+
+
+def _checksum(key: str, value: bytes) -> bytes:
+    checksum = hashlib.sha256(key.encode() + b"\0")
+    checksum.update(value)
+    return checksum.digest()
+
+
+class MemoryCache:
+    """A ring of fixed size in memory that forked workers share. New entries overwrite the oldest.
+
+    It takes no lock, so a killed worker blocks nobody. An entry that was overwritten, or torn by two
+    writers, fails its checksum and is a miss.
+    """
+
+    SLOT = struct.Struct("QQd")  # An entry's offset, length and time of expiry.
+    SLOTS = 2**16
+    HEAD = struct.Struct("Q")  # The offset of the next entry.
+
+    def __init__(self, size: int, seconds: float) -> None:
+        self._size, self._seconds = size, seconds
+        self._ring = mmap.mmap(-1, size + 1)
+        self._index = mmap.mmap(-1, self.HEAD.size + self.SLOTS * self.SLOT.size)
+
+    def get(self, key: str) -> bytes | None:
+        start, length, expiry = self.SLOT.unpack_from(self._index, self._slot(key))
+        return unseal(key, self._ring[start : start + length]) if time.monotonic() < expiry else None
+
+    def set(self, key: str, value: bytes) -> None:
+        length = SEAL_BYTES + len(value)
+        if length > self._size // 2:
+            return
+        (start,) = self.HEAD.unpack_from(self._index)
+        if start + length > self._size:
+            start = 0
+        self.HEAD.pack_into(self._index, 0, start + length)
+        self._ring[start : start + length] = seal(key, value)
+        self.SLOT.pack_into(self._index, self._slot(key), start, length, time.monotonic() + self._seconds)
+
+    def _slot(self, key: str) -> int:
+        return self.HEAD.size + zlib.crc32(key.encode()) % self.SLOTS * self.SLOT.size
+
+
+class Cache:
+    """Never raises: whatever goes wrong is a miss."""
+
+    def __init__(self, redis: "RedisLink | None", memory_bytes: int, seconds: int) -> None:
+        self._redis, self._seconds = redis, seconds
+        self._memory = MemoryCache(memory_bytes, seconds)
+
+    def get(self, key: str) -> bytes | None:
+        if self._redis:
+            with suppress(UnavailableError):
+                entry: Any = self._redis.run(lambda client: client.get(NAMESPACE + key))
+                value = None if entry is None else unseal(key, entry)
+                if entry is not None and value is None:
+                    log.warning("A cache entry is damaged and will be replaced")
+                return value
+        return self._memory.get(key)
+
+    def set(self, key: str, value: bytes) -> None:
+        if self._redis:
+            with suppress(UnavailableError):
+                self._redis.run(
+                    lambda client: client.set(NAMESPACE + key, seal(key, value), ex=self._seconds)
+                )
+                return
+        self._memory.set(key, value)

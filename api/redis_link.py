@@ -1,0 +1,73 @@
+"""Redis for the request path: it answers within milliseconds or is treated as down."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from redis import Redis, RedisError, ResponseError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from solver.errors import UnavailableError
+
+PROBE_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+
+def connect(url: str, timeout: float) -> Redis:
+    """A client that never retries: by default redis-py spends seconds on a dead port."""
+    return Redis.from_url(
+        url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
+    )
+
+
+class RedisLink:
+    """After one failure, calls are refused at once until a background probe sees Redis answer again."""
+
+    def __init__(self, url: str, timeout: float) -> None:
+        self.client = connect(url, timeout)
+        self._probing_in: int | None = None  # A process id, since a fork leaves the probe's thread behind.
+        self._lock = threading.Lock()
+
+    def run(self, commands: Callable[[Redis], Result]) -> Result:
+        """Raises UnavailableError where Redis is down, slow or refuses a command."""
+        if self._probing_in == os.getpid():
+            raise UnavailableError("Redis is not answering. Try again shortly.")
+        try:
+            return commands(self.client)
+        except ResponseError as error:
+            log.warning("Redis refused a command", extra={"facts": {"error": type(error).__name__}})
+            raise UnavailableError("Redis refused a command, and may be full. Try again shortly.") from error
+        except (RedisError, OSError) as error:
+            self._start_probing(error)
+            raise UnavailableError("Redis is not answering. Try again shortly.") from error
+
+    def answers(self) -> bool:
+        try:
+            return bool(self.run(Redis.ping))
+        except UnavailableError:
+            return False
+
+    def _start_probing(self, error: Exception) -> None:
+        with self._lock:
+            if self._probing_in == os.getpid():
+                return
+            self._probing_in = os.getpid()
+        log.warning("Redis is not answering", extra={"facts": {"error": type(error).__name__}})
+        threading.Thread(target=self._probe, name="redis-probe", daemon=True).start()
+
+    def _probe(self) -> None:
+        while True:
+            try:
+                self.client.ping()
+            except (RedisError, OSError):
+                time.sleep(PROBE_SECONDS)
+            else:
+                break
+        self._probing_in = None
+        log.info("Redis answers again")

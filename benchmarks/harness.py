@@ -1,0 +1,71 @@
+"""What the benchmarks share: real servers, timing, memory readings and Markdown tables."""
+
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tests.support.processes import SHARED_DATA, Process, Server
+
+
+def data_folder() -> Path:
+    """The public data sets. Without them the benchmark ends, and says why."""
+    if not SHARED_DATA.is_dir():
+        print("Skipped: the public data sets are not in ../shared/data.")
+        sys.exit()
+    return SHARED_DATA
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="spotcheck-benchmark-") as directory:
+        yield Path(directory)
+
+
+@contextmanager
+def serving(**settings: Any) -> Iterator[Server]:
+    """A server with an empty data directory. `cache_mb=0` makes every call a cache miss."""
+    with scratch() as directory, Server(directory, **settings) as server:
+        yield server
+
+
+def seconds(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def median_seconds(*calls: Callable[[], Any], repeats: int = 5) -> list[float]:
+    """The median time of each call. They take turns, so that a busy moment slows all alike."""
+    rounds = [[seconds(call) for call in calls] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def memory_mb(server: Process, reading: str = "VmRSS") -> float:
+    """The resident memory of the server's largest worker. It reads /proc, and so needs Linux."""
+    lines = [
+        line for pid in server.children() for line in Path(f"/proc/{pid}/status").read_text().split("\n")
+    ]
+    return max(int(line.split()[1]) for line in lines if line.startswith(f"{reading}:")) / 1024
+
+
+def peak_memory_mb(server: Process) -> float:
+    return memory_mb(server, "VmHWM")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Prints each row as it comes, so that a generator shows progress."""
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
+    print()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float) and abs(value) < 100:
+        return f"{value:.3g}"
+    return f"{value:,.0f}" if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
