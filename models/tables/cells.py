@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 import orjson
@@ -10,8 +11,9 @@ from models.tables.limits import nested_too_deeply
 
 MISSING_LABELS = frozenset({"", "null", "nan"})
 # Among numbers these can only mean "no value". Among categories, "none" or "NA" may be a real one.
-MISSING_NUMBERS = MISSING_LABELS | {"-", "?", "na", "n/a", "#n/a", "none", "\\n"}
+MISSING_NUMBERS = MISSING_LABELS | {"-", "?", "na", "n/a", "none", "\\n", "#n/a", "#div/0!"}
 
+_PADDING = " \t\r\n\v\f\0\u200b\ufeff"
 _NUMBER_WORDS = dict.fromkeys(MISSING_NUMBERS, math.nan) | {"true": 1.0, "false": 0.0}
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity|nan)")
 _WHOLE_NUMBER = re.compile(r"([+-]?)([0-9]++)(?:\.0*+)?")
@@ -20,11 +22,15 @@ _WHOLE_NUMBER = re.compile(r"([+-]?)([0-9]++)(?:\.0*+)?")
 def to_number(value: Any) -> float | None:
     """The value as a float, NaN if it is missing, and None if it is no number."""
     if isinstance(value, str):
-        text = value.strip().lower()
+        text = fold(value)
         return float(text) if _NUMBER.fullmatch(text) else _NUMBER_WORDS.get(text)
     if value is None:
         return math.nan
     return float(value) if isinstance(value, int | float) else None
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(fold(text)))
 
 
 def to_text(value: Any) -> str | None:
@@ -47,7 +53,7 @@ def to_text(value: Any) -> str | None:
 
 def canonical_label(value: Any) -> str | None:
     """One spelling for each category: 80, "80", " 80 " and 80.0 agree, and so do "TCP" and "tcp"."""
-    text = (to_text(value) or "").strip().lower()
+    text = fold(to_text(value) or "")
     if text in MISSING_LABELS:
         return None
     if not _NUMBER.fullmatch(text):
@@ -68,6 +74,8 @@ def json_ready(value: Any) -> Any:
     return value
 
 
-def fold(name: str) -> str:
-    """What is left of a field's name when letter case and padding are ignored."""
-    return name.strip().casefold()
+def fold(text: str) -> str:
+    """What is left when letter case, padding and Unicode's other ways to write a character are ignored."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    return text.strip(_PADDING).lower()

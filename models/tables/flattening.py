@@ -51,7 +51,7 @@ def flatten(events: Sequence[dict[str, Any]]) -> dict[str, Field]:
 
 def _leaves(objects: Field, path: str, depth: int) -> Iterator[tuple[str, Field]]:
     check_nesting(depth)
-    for key, field in _by_key(objects).items():
+    for key, field in by_key(objects).items():
         name = join_path(path, key)
         kinds = set(map(type, field.values))
         if dict not in kinds or kinds - {dict, type(None)}:
@@ -63,7 +63,7 @@ def _leaves(objects: Field, path: str, depth: int) -> Iterator[tuple[str, Field]
             yield from _leaves(Field(list(inner), list(inner.values())), name, depth + 1)
 
 
-def _by_key(objects: Field) -> dict[str, Field]:
+def by_key(objects: Field) -> dict[str, Field]:
     keys = dict.fromkeys(chain.from_iterable(objects.values))
     check_shape(fields=len(keys))
     if len(keys) * len(objects.values) <= _LOOKUP_ADVANTAGE * sum(map(len, objects.values)):

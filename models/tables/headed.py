@@ -55,6 +55,6 @@ class HeadedTable(Table):
     def _sole_positions(self, names: Sequence[str]) -> list[int] | None:
         """Where these fields are, if each is there exactly once."""
         found = [
-            self._positions.get(name) or self._positions.get(self.find(name) or "", ()) for name in names
+            self._positions.get(name) or self._positions.get(self.find(name) or "", []) for name in names
         ]
         return [positions[0] for positions in found] if set(map(len, found)) == {1} else None

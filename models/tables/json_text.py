@@ -1,17 +1,18 @@
 """JSON text to Python values."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import orjson
 
-from models.tables.limits import nested_too_deeply
+from models.tables.limits import MAX_CELLS, MAX_JSON_CONTAINERS, nested_too_deeply
 from models.tables.nesting import check_depth
 from models.tables.payload import decode
-from solver.errors import SpotcheckError, TooLargeError, UnreadableError
+from solver.errors import TooLargeError, UnreadableError
 
 # Python and pandas write these without quotes, although JSON has no such numbers.
-_NON_FINITE = ("NaN", "Infinity", "-Infinity")
+_NON_FINITE = re.compile("NaN|-?Infinity")
 _UP_TO_NON_FINITE = re.compile(
     r'((?:"(?:[^"\\]++|\\.?)*+"?|(?!NaN|-?Infinity)[^"])*+)(NaN|-?Infinity)?', re.S
 )
@@ -19,34 +20,48 @@ _UP_TO_NON_FINITE = re.compile(
 
 def parse_json(data: bytes) -> Any:
     """Parse a JSON document. The nesting of its events is checked later, as their fields are read."""
-    try:
-        document = loads(decode(data))
-    except orjson.JSONDecodeError as error:
-        raise explain(error) from None
+    document = parse_text(decode(data))
     if isinstance(document, dict):
         check_depth(value for key, value in document.items() if key != "events")
     return document
 
 
-def loads(text: str) -> Any:
+def parse_text(text: str, lines_above: Callable[[], int] = int) -> Any:
+    """`lines_above` says where the text starts, if it is a part of a file. Only an error calls it."""
+    _check_size(text)
+    try:
+        return _loads(text)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise nested_too_deeply() from None
+        if "memory" in error.msg:
+            raise _too_large() from None
+        raise UnreadableError(
+            f"The JSON is not valid at line {lines_above() + error.lineno}, column {error.colno}: "
+            f"{error.msg}. Correct it there, and check that the input was not cut short."
+        ) from None
+
+
+def _loads(text: str) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        if not text.startswith(_NON_FINITE, error.pos) and not text.startswith("-Infinity", error.pos - 1):
+        if not _NON_FINITE.match(text, error.pos):
             raise
     return orjson.loads(_UP_TO_NON_FINITE.sub(_quote_non_finite, text))
 
 
-def explain(error: orjson.JSONDecodeError, lines_before: int = 0) -> SpotcheckError:
-    if "depth" in error.msg or "recursion" in error.msg:
-        return nested_too_deeply()
-    if "memory" in error.msg:
-        return TooLargeError("The JSON is too large to parse. Send it as NDJSON, CSV or Parquet.")
-    return UnreadableError(
-        f"The JSON is not valid at line {lines_before + error.lineno}, column {error.colno}: {error.msg}. "
-        "Correct it there, and check that the input was not cut short."
-    )
-
-
 def _quote_non_finite(match: re.Match[str]) -> str:
     return f'{match[1]}"{match[2]}"' if match[2] else match[1]
+
+
+def _check_size(text: str) -> None:
+    """Two bytes of JSON can become a hundred in memory, so count what it holds before it is parsed."""
+    if len(text) > 2 * MAX_JSON_CONTAINERS and text.count("{") + text.count("[") > MAX_JSON_CONTAINERS:
+        raise _too_large()
+    if len(text) > 2 * MAX_CELLS and text.count(",") > MAX_CELLS:
+        raise _too_large()
+
+
+def _too_large() -> TooLargeError:
+    return TooLargeError("The JSON is too large to parse. Send smaller batches, or NDJSON, CSV or Parquet.")

@@ -6,6 +6,8 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_EVENTS = 5_000_000
 MAX_FIELDS = 20_000
 MAX_CELLS = 100_000_000
+MAX_JSON_CONTAINERS = 10_000_000
+MAX_ROW_LENGTH = 4 * 2**20
 MAX_NESTING = 32
 MAX_NAME_LENGTH = 1_000
 
@@ -36,6 +38,12 @@ def check_nesting(depth: int) -> None:
 
 def nested_too_deeply() -> TooLargeError:
     return TooLargeError(f"The input is nested more than {MAX_NESTING} levels deep. Flatten it.")
+
+
+def row_too_long() -> TooLargeError:
+    return TooLargeError(
+        f"A row is longer than {MAX_ROW_LENGTH // 2**20} MiB. Shorten it, or close the quote that it opens."
+    )
 
 
 def join_path(parent: str, key: str) -> str:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,8 @@ from solver.errors import InvalidError
 Rows = Sequence[int] | Integers
 
 _TIMESTAMP_SAMPLE = 64
+_PARALLEL_CELLS = 1_000_000
+_THREADS = 2
 
 
 class Table(ABC):
@@ -57,11 +60,18 @@ class Table(ABC):
     def numbers(self, names: Sequence[str]) -> Floats:
         """A new (events, names) array, with NaN for missing values and infinities kept."""
         check_shape(len(self), len(names))
-        block = self._plain_numbers(names) if names and len(self) else None
-        if block is None:
-            block = np.empty((len(self), len(names)), order="F")
-            for position, name in enumerate(names):
-                block[:, position] = self._numbers_of(name)
+        if names and len(self) and (plain := self._plain_numbers(names)) is not None:
+            return plain
+        block = np.empty((len(self), len(names)), order="F")
+
+        def fill(position: int) -> None:
+            block[:, position] = self._numbers_of(names[position])
+
+        if block.size < _PARALLEL_CELLS:
+            list(map(fill, range(len(names))))
+        else:
+            with ThreadPoolExecutor(_THREADS) as pool:
+                list(pool.map(fill, range(len(names))))
         return block
 
     def categories(self, name: str) -> tuple[Codes, list[str]]:

@@ -1,0 +1,169 @@
+"""Splits the text below a header into columns of strings."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, dropwhile, islice, repeat
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from models.tables.columns import all_match
+from models.tables.layout import Layout, is_remark, lines_of
+from models.tables.limits import MAX_CELLS, MAX_EVENTS, check_shape, row_too_long
+from solver.errors import UnreadableError
+
+# Arrow's reader takes several microseconds to set up each column, which is longer than Python needs for this.
+_SMALL_TEXT = 8_000
+_BATCH_CELLS = 200_000
+
+
+class QuotingError(UnreadableError):
+    """A cell opens with a quote but is not a quoted cell."""
+
+
+class Grid:
+    """All cells in one array, a column after another, or as Arrow's reader gives them."""
+
+    def __init__(self, length: int, cells: pa.Array | pa.Table) -> None:
+        self.length = length
+        self._cells = cells
+
+    def column(self, position: int) -> pa.ChunkedArray:
+        if isinstance(self._cells, pa.Table):
+            return self._cells.column(position)
+        return pa.chunked_array([self._cells.slice(position * self.length, self.length)])
+
+    def stacked(self, positions: Sequence[int]) -> pa.Array | pa.ChunkedArray:
+        """These columns end to end."""
+        if isinstance(self._cells, pa.Table):
+            chunks = chain.from_iterable(self._cells.column(position).chunks for position in positions)
+            return pa.chunked_array(chunks, pa.string())
+        return self._cells.take(np.add.outer(np.multiply(positions, self.length), range(self.length)).ravel())
+
+
+def read_grid(text: str, layout: Layout) -> Grid:
+    """Rows that are empty or repeat the header are left out."""
+    start = sum(map(len, islice(lines_of(text), layout.lines_above)))
+    if len(text) - start < _SMALL_TEXT:
+        rows = list(_tidy_rows(text, start, layout))
+        return Grid(len(rows), pa.array(list(chain.from_iterable(zip(*rows, strict=True))), pa.string()))
+    _check_size(text, layout)
+    table = _read_regular(text, start, layout)
+    if table is None:
+        table = _read_irregular(text, start, layout)
+    return Grid(table.num_rows, table)
+
+
+def _check_size(text: str, layout: Layout) -> None:
+    width = len(layout.header)
+    if len(text) < MAX_EVENTS and len(text) * width < MAX_CELLS:
+        return
+    lines = text.count("\n" if "\n" in text else "\r") - layout.lines_above
+    check_shape(lines // 4)
+    if lines > MAX_EVENTS or lines * width > MAX_CELLS:
+        # Some lines may be blank or inside a cell, so count again by the separators.
+        check_shape(min(lines, text.count(layout.separator) // (width - 1)) if width > 1 else lines, width)
+
+
+def _read_regular(text: str, start: int, layout: Layout) -> pa.Table | None:
+    """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
+    data = pa.py_buffer(text.encode()).slice(len(text[:start].encode()))
+    quoted = layout.quoted and text.find('"', start) >= 0
+    if quoted and not _is_well_quoted(data, layout.separator):
+        return None
+    names = list(map(str, range(len(layout.header))))
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            data,
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 2**12 * len(names))),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator, quote_char='"' if quoted else False, newlines_in_values=quoted
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+        return _without_filler(table, layout.header)
+    return None
+
+
+def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
+    """Arrow lets a quote that is never closed swallow the following rows without a word."""
+    cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {separator}\r\n][^{separator}\r\n]*)?)'
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, pa.py_buffer(np.array([0, data.size])), data])
+    return all_match(whole, rf"^{cell}(?:[{separator}\r\n]{cell})*$")
+
+
+def _fillers(header: list[str]) -> list[list[str]]:
+    """What each cell holds in a row that is no event: nothing, or its name where files were joined."""
+    return [["", name.strip()] for name in header] if len(header) > 1 else [[""]]
+
+
+def _without_filler(table: pa.Table, header: list[str]) -> pa.Table:
+    suspects = np.arange(table.num_rows)
+    for position, filler in enumerate(_fillers(header)):
+        column = table.column(position).take(suspects) if position else table.column(0)
+        suspects = suspects[pc.is_in(pc.ascii_trim_whitespace(column), pa.array(filler)).to_numpy()]
+        if not len(suspects):
+            return table
+    keep = np.ones(table.num_rows, bool)
+    keep[suspects] = False
+    return table.filter(keep)
+
+
+def _read_irregular(text: str, start: int, layout: Layout) -> pa.Table:
+    rows = _tidy_rows(text, start, layout)
+    chunks: list[list[pa.Array]] = [[] for _ in layout.header]
+    length = 0
+    while batch := list(islice(rows, _BATCH_CELLS // len(chunks))):
+        length += len(batch)
+        check_shape(length, len(chunks))
+        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    return pa.table({str(at): pa.chunked_array(column, pa.string()) for at, column in enumerate(chunks)})
+
+
+def _tidy_rows(text: str, start: int, layout: Layout) -> Iterator[list[str]]:
+    width = len(layout.header)
+    fillers = _fillers(layout.header)
+    named = len(list(dropwhile(lambda name: not name.strip(), reversed(layout.header))))
+    for line, cells in _split_rows(text, start, layout):
+        if all(
+            cell.strip() in filler for cell, filler in zip(cells, chain(fillers, repeat([""])), strict=False)
+        ):
+            continue
+        if len(cells) == width:
+            yield cells
+        elif len(cells) >= named and not "".join(cells[width:]).strip():
+            yield cells[:width] + [""] * (width - len(cells))
+        elif not is_remark(cells):
+            raise UnreadableError(
+                f"Line {line} has {len(cells)} cells, but the header on line {layout.lines_above} has "
+                f"{width}. Give every row one cell for each column, and quote any that holds "
+                f"{layout.separator!r}."
+            )
+
+
+def _split_rows(text: str, start: int, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of its first line."""
+    quoted = layout.quoted and text.find('"', start) >= 0
+    reader = csv.reader(
+        lines_of(text, start),
+        delimiter=layout.separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=quoted and f'{layout.separator} "' in text,
+        strict=True,
+    )
+    line = layout.lines_above + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = layout.lines_above + reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise row_too_long() from None
+        raise QuotingError(
+            f"The row on line {line} has a quoted cell that does not end where the cell does. "
+            'Close the quote just before the separator, and write a quote inside a cell as "".'
+        ) from None

@@ -1,0 +1,123 @@
+"""Finds the separator and the header of delimited text from its first rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from models.tables.cells import is_number
+from models.tables.limits import MAX_ROW_LENGTH, check_shape, row_too_long
+from solver.errors import UnreadableError
+
+_SEPARATORS = ",;\t|"
+_SAMPLE_ROWS = 24
+_SAMPLE_LINES = 10_000
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_SURROUNDINGS = re.compile(r"#|```")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: list[str]
+    lines_above: int  # up to and including the header
+    quoted: bool = True
+
+
+class _Row(NamedTuple):
+    cells: list[str]
+    last_line: int
+    filled: int
+
+
+class _Guess(NamedTuple):
+    """How well a separator fits. Guesses compare in the order of these fields."""
+
+    is_table: bool
+    named: bool
+    cells: int
+    layout: Layout
+
+
+def lines_of(text: str, start: int = 0) -> Iterator[str]:
+    """Lines with their ends. Unlike `str.splitlines` it is lazy, and only CR and LF end a line."""
+    return map(re.Match.group, _LINE.finditer(text, start))
+
+
+def is_remark(cells: list[str]) -> bool:
+    """A comment, or the fence of a code block that the table was copied from."""
+    return bool(_SURROUNDINGS.match(cells[0]))
+
+
+def find_layout(text: str) -> Layout:
+    """Choose the separator that gives a header of names and rows as wide as it, skipping any title."""
+    head = text[:MAX_ROW_LENGTH]
+    guesses = [_guess(head, separator) for separator in _SEPARATORS if separator in head]
+    if not (guess := max(filter(None, guesses), default=None)) or (
+        not guess.named and len(guess.layout.header) <= 2
+    ):
+        guess = _guess(head, ";")  # One column, perhaps of decimal commas.
+    if guess is None:
+        raise UnreadableError("The input holds no table. Send a header row and then one row for each event.")
+    if len(text) > len(head) and not any(islice(lines_of(head), guess.layout.lines_above, None)):
+        raise row_too_long()
+    if not guess.named or (len(guess.layout.header) == 1 and _is_data(guess.layout.header[0].split(","))):
+        raise UnreadableError(
+            f"Line {guess.layout.lines_above} holds numbers where the column names should be. "
+            "Add a header row."
+        )
+    return guess.layout
+
+
+def _guess(head: str, separator: str) -> _Guess | None:
+    if not (rows := _sample(head, separator)):
+        return None
+    header, *below = rows[_header_position(rows) :]
+    fitting = sum(len(row.cells) == len(header.cells) for row in below)
+    return _Guess(
+        is_table=header.filled > 1 and 2 * fitting >= len(below),
+        named=not _is_data(header.cells),
+        cells=header.filled * (fitting + 1),
+        layout=Layout(separator, header.cells, header.last_line),
+    )
+
+
+def _sample(head: str, separator: str) -> list[_Row]:
+    reader = csv.reader(islice(lines_of(head), _SAMPLE_LINES), delimiter=separator, skipinitialspace=True)
+    rows: list[_Row] = []
+    with suppress(csv.Error):  # The full read explains what is wrong.
+        for cells in reader:
+            if not rows:
+                check_shape(fields=len(cells))
+            if any(cells) and not "".join(cells).isspace():
+                # pandas and R leave the name of the first column empty.
+                rows.append(_Row(cells, reader.line_num, len(cells) - cells[1:].count("")))
+            if len(rows) == _SAMPLE_ROWS:
+                break
+    return rows
+
+
+def _header_position(rows: list[_Row]) -> int:
+    """The first row that is not much emptier than the table's rows, as titles and export details are."""
+    widths = Counter(len(row.cells) for row in rows)
+    width = max(widths, key=lambda width: (widths[width] - 1) * (width - 1))
+    fullest = max(row.filled for row in rows if len(row.cells) == width)
+    position = next(
+        position
+        for position, row in enumerate(rows)
+        if row.filled >= fullest or (row.filled > max(2, fullest / 2) and not is_remark(row.cells))
+    )
+    if position and rows[position - 1].filled > 1 and any(map(is_number, rows[position].cells)):
+        return position - 1  # That was the first event, under a header that leaves columns unnamed.
+    return position
+
+
+def _is_data(cells: list[str]) -> bool:
+    numbers = [cell for cell in cells[:20] if is_number(cell)]
+    if len(numbers) > 1 and numbers == [str(position) for position in range(len(numbers))]:
+        return len(numbers) < 3  # pandas numbers the columns of an array.
+    return 2 * len(numbers) > len(cells[:20])
