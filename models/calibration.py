@@ -1,0 +1,62 @@
+"""From a classifier's log-odds z to probabilities that can be taken at their word.
+
+    logit p = a·z + b·asinh(z) + c,   a ≥ 0, b > 0
+
+This is Platt scaling with a second term for classifiers, such as naive Bayes, whose extremes are too sure.
+Unlike isotonic regression it rises strictly, so it makes no ties for the solver to break blindly.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import optimize, special
+
+from solver.arrays import Floats, Mask
+from solver.jit import kernel
+
+_SUREST = 12.0  # log-odds past this grow only by their logarithm, so no score rounds to 0 or 1
+_LEAST_SLOPE = 0.05
+
+
+class Calibration(NamedTuple):
+    """The defaults change nothing but the extremes."""
+
+    slope: float = 1.0
+    damped_slope: float = 0.0
+    offset: float = 0.0
+
+    @classmethod
+    def fit(cls, log_odds: Floats, malicious: Mask, weights: Floats) -> Self:
+        """Platt's softened targets, and a weak pull towards the defaults, keep tiny sets sane."""
+        positives, negatives = weights[malicious].sum(), weights[~malicious].sum()
+        targets = np.where(malicious, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+        terms = np.stack([log_odds, np.arcsinh(log_odds), np.ones(len(log_odds))])
+        scales = np.maximum(np.abs(terms).mean(axis=1), 1.0)
+        terms /= scales[:, None]
+        total = weights.sum()
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            fitted = point @ terms
+            slope, damped_slope, offset = point / scales
+            excess = slope + damped_slope - 1
+            value = weights @ (np.logaddexp(0, fitted) - targets * fitted) + (excess**2 + offset**2 / 10) / 2
+            pull = np.array([excess, excess, offset / 10]) / scales
+            return value / total, (terms @ (weights * (special.expit(fitted) - targets)) + pull) / total
+
+        bounds = [(0, None), (_LEAST_SLOPE * scales[1], None), (None, None)]
+        result = optimize.minimize(loss, [1.0, 1.0, 0.0], method="L-BFGS-B", jac=True, bounds=bounds)
+        return cls(*(result.x / scales).tolist())
+
+    def probabilities(self, log_odds: Floats) -> Floats:
+        return _probabilities(log_odds, *self)
+
+
+@kernel
+def _probabilities(log_odds: Floats, slope: float, damped_slope: float, offset: float) -> Floats:
+    probabilities = np.empty(len(log_odds))
+    for event, raw in enumerate(log_odds):
+        fitted = slope * raw + damped_slope * np.arcsinh(raw) + offset
+        if abs(fitted) > _SUREST:
+            fitted = np.sign(fitted) * (_SUREST + np.log1p(abs(fitted) - _SUREST))
+        probabilities[event] = 1 / (1 + np.exp(-fitted))
+    return probabilities

@@ -1,0 +1,83 @@
+"""Logistic regression, plain and against an attacker."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from models.design import Examples, Inputs, level
+from models.options import TrainingOptions
+from solver.arrays import Floats, Integers
+from solver.jit import kernel
+
+_WIDEST_FOR_NEWTON = 200
+
+
+class Linear(NamedTuple):
+    weights: Floats  # of the levels, and then of the flags
+    bias: float
+
+    def log_odds(self, inputs: Inputs) -> Floats:
+        return _weighted_sums(*inputs, self.weights, self.bias)
+
+
+def fit_logistic(examples: Examples, options: TrainingOptions) -> Linear:
+    from sklearn.linear_model import LogisticRegression
+
+    matrix, columns = examples.matrix(np.float64)
+    narrow = not sparse.issparse(matrix) and len(columns) <= _WIDEST_FOR_NEWTON
+    fitted = LogisticRegression(solver="newton-cholesky" if narrow else "lbfgs", tol=1e-6, max_iter=2000)
+    fitted.fit(matrix, examples.malicious)
+    return _spread(examples, columns, fitted.coef_[0], fitted.intercept_[0])
+
+
+def fit_bruckner_scheffer(examples: Examples, options: TrainingOptions) -> Linear:
+    """After Brückner and Scheffer (2011). An attacker with a quadratic cost of change moves x to x − κw, so
+
+        minimise  Σ log(1 + exp(−y_i (w·x_i + b − κ_i ‖w‖²))) + ‖w‖² / 2
+
+    with y = ±1, and κ_i = `attacker_step` on malicious events and 0 on benign ones, which keeps it convex.
+    """
+    matrix, columns = examples.matrix(np.float64)
+    signs = np.where(examples.malicious, 1.0, -1.0)
+    steps = options.attacker_step * examples.malicious
+    result = optimize.minimize(
+        _adversarial_loss,
+        np.zeros(len(columns) + 1),
+        args=(matrix, signs, steps),
+        method="L-BFGS-B",
+        jac=True,
+        options={"maxiter": 2000, "gtol": 1e-6, "ftol": 1e-14, "maxcor": 30},
+    )
+    return _spread(examples, columns, result.x[:-1], result.x[-1])
+
+
+def _adversarial_loss(point: Floats, matrix: Any, signs: Floats, steps: Floats) -> tuple[float, Floats]:
+    weights, bias = point[:-1], point[-1]
+    squared_norm = weights @ weights
+    margins = signs * (matrix @ weights + bias - steps * squared_norm)
+    slopes = -signs * special.expit(-margins)
+    loss = squared_norm / 2 - special.log_expit(margins).sum()
+    gradient = np.append(slopes @ matrix + (1 - 2 * (slopes @ steps)) * weights, slopes.sum())
+    return loss / len(signs), gradient / len(signs)
+
+
+def _spread(examples: Examples, columns: Integers, fitted: Floats, bias: float) -> Linear:
+    weights = np.zeros(examples.inputs.ranks.shape[1] + examples.design.flag_count)
+    weights[columns] = fitted
+    return Linear(weights, float(bias))
+
+
+@kernel
+def _weighted_sums(ranks: Floats, starts: Integers, flags: Integers, weights: Floats, bias: float) -> Floats:
+    """Summed in one fixed order, unlike BLAS, so an event scores the same to the last bit in any batch."""
+    count, width = ranks.shape
+    sums = np.empty(count)
+    for event in range(count):
+        total = bias
+        for feature in range(width):
+            total += weights[feature] * level(ranks[event, feature])
+        for entry in range(starts[event], starts[event + 1]):
+            total += weights[width + flags[entry]]
+        sums[event] = total
+    return sums

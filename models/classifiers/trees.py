@@ -1,0 +1,155 @@
+"""Decision trees, forests and boosted trees: grown by scikit-learn, then copied into one flat form."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from models.design import Examples, Inputs, level
+from models.options import TrainingOptions
+from solver.arrays import Floats, Integers
+from solver.jit import kernel
+
+FOREST_SIZE = 100
+MOST_LEAVES = 4096  # bounds a stored forest to about 20 MB
+_TILE_CELLS = 1 << 16
+
+
+class Trees(NamedTuple):
+    """An event goes to the first child if its `column` ≤ `value`. A leaf has column −1 and yields `value`.
+
+    The yields are summed, with `bias`: to a probability if `averaged`, and otherwise to log-odds.
+    """
+
+    roots: Integers
+    columns: Integers
+    values: Floats
+    children: Integers
+    bias: float
+    averaged: bool
+    width: int
+
+    def log_odds(self, inputs: Inputs) -> Floats:
+        sums = self.bias + _walk(*inputs, self.roots, self.columns, self.values, self.children, self.width)
+        return special.logit(sums) if self.averaged else sums
+
+
+class _Tree(NamedTuple):
+    columns: Integers
+    values: Floats
+    children: Integers
+
+
+def fit_decision_tree(examples: Examples, options: TrainingOptions) -> Trees:
+    from sklearn.tree import DecisionTreeClassifier
+
+    matrix, columns = examples.matrix(np.float32)
+    tree = DecisionTreeClassifier(
+        min_samples_leaf=_smallest_leaf(examples, 10), max_leaf_nodes=MOST_LEAVES, random_state=options.seed
+    )
+    return _average([tree.fit(matrix, examples.malicious)], columns, examples, smoothing=2.0)
+
+
+def fit_random_forest(examples: Examples, options: TrainingOptions) -> Trees:
+    from sklearn.ensemble import RandomForestClassifier
+
+    matrix, columns = examples.matrix(np.float32)
+    forest = RandomForestClassifier(FOREST_SIZE, max_leaf_nodes=MOST_LEAVES, random_state=options.seed)
+    return _average(forest.fit(matrix, examples.malicious).estimators_, columns, examples, smoothing=0.2)
+
+
+def fit_gradient_boosting(examples: Examples, options: TrainingOptions) -> Trees:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    matrix, columns = examples.matrix(np.float64, dense=True)
+    boosted = HistGradientBoostingClassifier(
+        min_samples_leaf=_smallest_leaf(examples, 20),
+        l2_regularization=1.0,
+        early_stopping=False,  # its own split would put repeats on both sides
+        random_state=options.seed,
+    ).fit(matrix, examples.malicious)
+    trees = (
+        _Tree(
+            np.where(nodes["is_leaf"], -1, columns[nodes["feature_idx"]]),
+            np.where(nodes["is_leaf"], nodes["value"], nodes["num_threshold"]),
+            np.column_stack([nodes["left"], nodes["right"]]),
+        )
+        for nodes in (predictor.nodes for (predictor,) in boosted._predictors)
+    )
+    copied = _join(trees, examples, float(boosted._baseline_prediction.item()), averaged=False)
+    # scikit-learn has no public view of these trees, so make sure that they were read rightly.
+    rows = np.arange(0, len(matrix), 1 + len(matrix) // 32)
+    if not np.allclose(copied.log_odds(examples.inputs.take(rows)), boosted.decision_function(matrix[rows])):
+        raise RuntimeError("This release of scikit-learn lays out boosted trees in an unknown way.")
+    return copied
+
+
+def _smallest_leaf(examples: Examples, usual: int) -> int:
+    """Small enough that a rare class can still fill a leaf."""
+    return int(np.clip(examples.class_counts.min() // 5, 1, usual))
+
+
+def _average(estimators: list[Any], columns: Integers, examples: Examples, smoothing: float) -> Trees:
+    """Each leaf gains `smoothing` events at the base rate: none is then 0 or 1, and larger ones are surer."""
+    base_rate = examples.malicious.mean()
+
+    def copy(tree: Any) -> _Tree:
+        is_leaf, sizes = tree.children_left < 0, tree.weighted_n_node_samples
+        rates = (tree.value[:, 0, 1] * sizes + smoothing * base_rate) / (sizes + smoothing)
+        return _Tree(
+            np.where(is_leaf, -1, columns[np.maximum(tree.feature, 0)]),
+            np.where(is_leaf, rates / len(estimators), tree.threshold),
+            np.column_stack([tree.children_left, tree.children_right]),
+        )
+
+    return _join((copy(estimator.tree_) for estimator in estimators), examples, 0.0, averaged=True)
+
+
+def _join(trees: Iterable[_Tree], examples: Examples, bias: float, *, averaged: bool) -> Trees:
+    columns, values, children = zip(*trees, strict=True)
+    sizes = list(map(len, columns))
+    roots = np.cumsum([0, *sizes[:-1]])
+    return Trees(
+        roots,
+        np.concatenate(columns).astype(np.int32),
+        np.concatenate(values),
+        (np.concatenate(children) + np.repeat(roots, sizes)[:, None]).astype(np.uint32),
+        bias,
+        averaged,
+        examples.inputs.ranks.shape[1] + examples.design.flag_count,
+    )
+
+
+@kernel
+def _walk(
+    ranks: Floats,
+    starts: Integers,
+    flags: Integers,
+    roots: Integers,
+    columns: Integers,
+    values: Floats,
+    children: Integers,
+    width: int,
+) -> Floats:
+    """One tree at a time over a tile of events, so that both stay in cache."""
+    count, level_count = ranks.shape
+    sums = np.zeros(count)
+    tile = np.zeros((max(min(count, _TILE_CELLS // width), 1), width), np.float32)
+    for first in range(0, count, len(tile)):
+        rows = min(len(tile), count - first)
+        for row in range(rows):
+            for feature in range(level_count):
+                tile[row, feature] = level(ranks[first + row, feature])
+            for entry in range(starts[first + row], starts[first + row + 1]):
+                tile[row, level_count + flags[entry]] = 1
+        for root in roots:
+            for row in range(rows):
+                node = np.uint32(root)
+                while columns[node] >= 0:
+                    node = children[node, np.uint8(tile[row, np.uint32(columns[node])] > values[node])]
+                sums[first + row] += values[node]
+        for row in range(rows):
+            for entry in range(starts[first + row], starts[first + row + 1]):
+                tile[row, level_count + flags[entry]] = 0
+    return sums

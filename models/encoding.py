@@ -1,0 +1,61 @@
+"""A table's fields as arrays, each worked out once however many steps ask for it."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from models.ranks import RankTable
+from models.tables import Table
+from models.text import Texts
+from solver.arrays import Floats, Integers
+
+Result = TypeVar("Result")
+
+
+class EncodedTable:
+    """Give the same one to `Model.score` and to `Space`. The arrays are shared, so never change them."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._results: dict[Hashable, Any] = {}
+
+    @staticmethod
+    def of(events: "Events") -> "EncodedTable":
+        return events if isinstance(events, EncodedTable) else EncodedTable(events)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def numbers(self, names: tuple[str, ...]) -> Floats:
+        return self._once(("numbers", names), lambda: self.table.numbers(names))
+
+    def mid_ranks(self, names: tuple[str, ...], ranks: RankTable) -> Floats:
+        return self._once(("ranks", ranks), lambda: ranks.mid_ranks(self.numbers(names)))
+
+    def categories(self, name: str) -> tuple[Integers, list[str]]:
+        return self._once(("categories", name), lambda: self.table.categories(name))
+
+    def codes(self, name: str, known: Mapping[str, int]) -> Integers:
+        """−1 where missing. Labels that are not known keep apart, with codes from len(known) up."""
+        codes, labels = self.categories(name)
+        unseen = iter(range(len(known), len(known) + len(labels)))
+        recoded = [known[label] if label in known else next(unseen) for label in labels]
+        return np.array([*recoded, -1], np.int32)[codes]
+
+    def texts(self, name: str) -> Texts:
+        return self._once(("texts", name), lambda: Texts(self.table.strings(name)))
+
+    def tokens(self, name: str, vocabulary: Mapping[str, int]) -> sparse.csr_array:
+        # The vocabulary is kept with the result so that its id cannot pass to another.
+        key = ("tokens", name, id(vocabulary))
+        return self._once(key, lambda: (self.texts(name).presence(vocabulary), vocabulary))[0]
+
+    def _once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if key not in self._results:
+            self._results[key] = compute()
+        return self._results[key]
+
+
+Events: TypeAlias = Table | EncodedTable

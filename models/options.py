@@ -1,0 +1,40 @@
+"""What a caller can say about training. Light to import, so that schemas and help texts can use it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+ALGORITHMS = (
+    "logistic",
+    "naive_bayes",
+    "decision_tree",
+    "random_forest",
+    "gradient_boosting",
+    "dalvi",
+    "bruckner_scheffer",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    """docs/models.md explains each. The ranges in the comments are for the caller to check."""
+
+    algorithm: str = "logistic"
+    label: str = "label"
+    malicious: Sequence[Any] | None = None
+    benign: Sequence[Any] | None = None
+    features: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    categorical_features: Sequence[str] = ()
+    text_features: Sequence[str] = ()
+    calibrate: bool = True
+    seed: int = 0  # 0 to 2**32 − 1
+
+    # dalvi
+    max_changes: int = 3  # 0 to 100
+    adaptive_share: float = 0.5  # 0 to 1
+    attack_value: float = 1.0  # above 0
+    benign_value: float = 1.0  # above 0
+
+    # bruckner_scheffer
+    attacker_step: float = 0.05  # 0 to 100

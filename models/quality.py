@@ -1,0 +1,82 @@
+"""How good a model is on events that it has not seen, and whether it is too good to be true."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from models.classifiers.bayes import count_bins
+from models.design import Examples
+from solver.arrays import Floats, Integers, Mask
+
+RELIABILITY_BINS = 10
+GIVEAWAY_ACCURACY = 0.98
+_FEWEST_FOR_GIVEAWAY = 10  # of each class; below that, one feature can part them by chance
+_GIVEAWAY_BINS = 64
+
+
+def report(scores: Floats, malicious: Mask) -> dict[str, Any]:
+    return {
+        "held_out_events": len(scores),
+        "auc": round(_auc(scores, malicious), 6),
+        "brier": round(float(np.mean((scores - malicious) ** 2)), 6),
+        "reliability": _reliability(scores, malicious),
+    }
+
+
+def saturated_share(scores: Floats) -> float:
+    return float(np.mean((scores < 0.001) | (scores > 0.999)))
+
+
+def giveaways(examples: Examples) -> list[str]:
+    """The features that predict the label almost perfectly on their own, or are named like a label."""
+    named = [name for name in examples.design.schema.names if name.lower().endswith("label")]
+    if examples.class_counts.min() < _FEWEST_FOR_GIVEAWAY:
+        return named
+    telling = (name for name, accuracy in _lone_accuracies(examples) if accuracy >= GIVEAWAY_ACCURACY)
+    return list(dict.fromkeys([*telling, *named]))
+
+
+def _lone_accuracies(examples: Examples) -> Iterator[tuple[str, float]]:
+    schema, totals = examples.design.schema, examples.class_counts
+    bins = int(np.clip(examples.inputs.size // 8, 2, _GIVEAWAY_BINS))
+    by_bin = count_bins(examples.inputs.ranks, examples.malicious, bins)
+    yield from zip(schema.number_names, _balanced_accuracy(by_bin, totals), strict=True)
+    for feature, (start, stop) in zip(
+        schema.categories, pairwise(examples.design.category_starts), strict=True
+    ):
+        yield feature.name, float(_balanced_accuracy(examples.flag_counts[:, start:stop], totals))
+
+
+def _balanced_accuracy(counts: Integers, totals: Integers) -> Floats:
+    """Of judging each event by the others that share its value, from counts by class and by value."""
+    benign, malicious = counts
+    caught = malicious * ((malicious - 1) / totals[1] > benign / totals[0])
+    cleared = benign * ((benign - 1) / totals[0] > malicious / totals[1])
+    return (caught.sum(axis=-1) / totals[1] + cleared.sum(axis=-1) / totals[0]) / 2
+
+
+def _auc(scores: Floats, malicious: Mask) -> float:
+    """The chance that a malicious event outscores a benign one, with ties as half."""
+    benign, attacks = np.sort(scores[~malicious]), np.sort(scores[malicious])
+    beaten = np.searchsorted(benign, attacks, "left") + np.searchsorted(benign, attacks, "right")
+    return float(beaten.mean() / (2 * len(benign)))
+
+
+def _reliability(scores: Floats, malicious: Mask) -> list[dict[str, Any]]:
+    bins = np.minimum((scores * RELIABILITY_BINS).astype(np.int64), RELIABILITY_BINS - 1)
+    sizes, score_sums, positives = (
+        np.bincount(bins, weights).tolist() for weights in (None, scores, malicious)
+    )
+    return [
+        {
+            "from": place / RELIABILITY_BINS,
+            "to": (place + 1) / RELIABILITY_BINS,
+            "events": size,
+            "mean_score": round(score_sums[place] / size, 6),
+            "malicious_share": round(positives[place] / size, 6),
+        }
+        for place, size in enumerate(sizes)
+        if size
+    ]

@@ -1,0 +1,122 @@
+"""What a field is, judged by its name and values: a number, a category, text, or no feature at all.
+
+Dropping a real feature does more harm than keeping an id, so each rule that drops one needs a telling name,
+or many values that look like nothing else.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from models.tables import Table
+from models.text import tokenize
+
+Kind = Literal["number", "category", "text"]
+NonFeature = Literal["id", "timestamp", "empty"]
+
+MANY = 20  # fewer values than this may all differ by chance
+SAMPLE = 200
+
+_ID_WORDS = {"id", "uid", "uuid", "guid"}
+_RECORD_WORDS = {
+    "alert", "case", "community", "conn", "connection", "correlation", "doc", "document", "flow", "incident",
+    "log", "record", "request", "row", "sample", "session", "span", "ticket", "trace", "transaction", "tx",
+}  # fmt: skip
+_TYPE_WORDS = {
+    "category", "class", "cve", "cwe", "mitre", "plugin", "policy", "rule", "sig", "signature", "tactic",
+    "technique", "type", "vlan",
+}  # fmt: skip
+_ID_NAMES = {"id", "uuid", "guid", "pcap cnt", "unnamed 0", "fuid", "rowid"}
+_IDS_IF_DISTINCT = {
+    "", "event id", "eventid", "message id", "msg id", "idx", "index", "row", "row number", "record number",
+    "seq", "serial",
+}  # fmt: skip
+_CODE_WORDS = _ID_WORDS | {
+    "port", "sport", "dport", "dsport", "srcport", "dstport", "code", "eventid", "eventcode", "status",
+    "proto", "protocol", "type", "sid", "gid", "pid", "ppid", "qtype", "qclass", "rcode", "opcode", "asn",
+    "vlan",
+}  # fmt: skip
+_MEASURE_WORDS = {"count", "num", "number", "n", "per", "rate", "total", "same", "unique", "distinct"}
+_MOMENT_WORDS = {
+    "time", "date", "at", "start", "end", "created", "updated", "modified", "seen", "stime", "ltime",
+    "starttime", "endtime", "eventtime", "ts", "timestamp", "datetime", "epoch",
+}  # fmt: skip
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_OPAQUE = re.compile(r"\{?(?=.*\d)(?=.*[a-z])[\w+=-]+\}?")
+_ADDRESS = re.compile(r"[0-9a-f]*([.:-][0-9a-f]*){2,}(/\d+)?")
+
+
+@dataclass(frozen=True)
+class _Hints:
+    """What a name alone suggests."""
+
+    id_from: int | None  # an id if at least this many values are present and they nearly all differ
+    always_id: bool
+    moment: bool
+    code: bool
+
+    @property
+    def silent(self) -> bool:
+        return self.id_from is None and not (self.always_id or self.moment or self.code)
+
+
+@lru_cache(maxsize=4096)
+def _hints(name: str) -> _Hints:
+    words = [word.lower() for word in _WORD.findall(name)]
+    phrase, last, qualifier = " ".join(words), "".join(words[-1:]), "".join(words[-2:-1])
+    measure = not _MEASURE_WORDS.isdisjoint(words)
+    id_like = last in _ID_WORDS and not measure and qualifier not in _TYPE_WORDS
+    return _Hints(
+        id_from=1 if phrase in _IDS_IF_DISTINCT else MANY if id_like else None,
+        always_id=phrase in _ID_NAMES or (id_like and qualifier in _RECORD_WORDS),
+        moment=not _MOMENT_WORDS.isdisjoint(words),
+        code=(last in _CODE_WORDS and not measure) or words[-2:] in (["orig", "p"], ["resp", "p"]),
+    )
+
+
+def non_feature(table: Table, name: str) -> NonFeature | None:
+    """Why a field says nothing about what kind of event this is, if it does not."""
+    hints, numeric = _hints(name), table.is_numeric(name)
+    if numeric and hints.silent:
+        return None
+    if hints.always_id or (name.lower() == "uid" and not numeric):  # Zeek's uid; a number is a Unix user
+        return "id"
+    if table.is_timestamp(name):
+        return "timestamp"
+    if numeric and hints.id_from is None:
+        return None
+    codes, labels = table.categories(name)
+    present = np.count_nonzero(codes >= 0)
+    if not present:
+        return "empty"
+    if len(labels) < 0.9 * present:
+        return None
+    if hints.id_from is not None:
+        return "id" if present >= hints.id_from and (not numeric or _is_whole(table, name)) else None
+    opaque = np.mean([_OPAQUE.fullmatch(label) is not None for label in _sample(labels)])
+    return "id" if present >= MANY and opaque >= 0.7 else None
+
+
+def kind_of(table: Table, name: str, *, fewest_texts: int) -> Kind:
+    """Strings are text if they have several words, seldom repeat, and number at least `fewest_texts`."""
+    if table.is_numeric(name):
+        return "category" if _hints(name).code and _is_whole(table, name) else "number"
+    codes, labels = table.categories(name)
+    varied = len(labels) > 1000 or 2 * len(labels) >= np.count_nonzero(codes >= 0)
+    if len(labels) < fewest_texts or not varied:
+        return "category"
+    words = [0 if _ADDRESS.fullmatch(label) else len(tokenize(label)) for label in _sample(labels)]
+    return "text" if np.mean(words) >= 2.5 else "category"
+
+
+def _sample(labels: list[str]) -> list[str]:
+    return labels[:: 1 + len(labels) // SAMPLE]
+
+
+def _is_whole(table: Table, name: str) -> bool:
+    values = table.numbers([name])
+    return not (np.floor(values) < values).any()

@@ -1,0 +1,213 @@
+"""From labelled events to a calibrated model, with a report on events that it had not seen."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from models import quality
+from models.calibration import Calibration
+from models.classifiers import FITS
+from models.design import Design, Examples
+from models.encoding import EncodedTable
+from models.folds import assign_folds, sort_into_groups
+from models.labels import split_labels
+from models.model import Model, TrainedScorer, describe_features
+from models.options import ALGORITHMS, TrainingOptions
+from models.schema import Feature, Schema, find_fields, infer_schema, listing
+from models.tables import Table
+from solver.arrays import Floats, Integers, Mask
+from solver.errors import InvalidError
+
+__all__ = ["ALGORITHMS", "Progress", "TrainingOptions", "train"]
+
+Progress = Callable[[float, str], None]  # the share that is done, and what comes next
+
+MAX_CATEGORIES = 2000
+RARE = 20  # fewer distinct events than this in a class earn a warning
+_PLENTY = 2000  # one fold that holds this many of each class is test enough
+_RANK_VALUES = 500_000  # kept over all features
+_PARAMETERS = {
+    "dalvi": ("max_changes", "adaptive_share", "attack_value", "benign_value"),
+    "bruckner_scheffer": ("attacker_step",),
+}
+
+
+def train(table: Table, options: TrainingOptions, progress: Progress | None = None) -> Model:
+    """The same events and options give the same model, in any order of rows and fields."""
+    if options.algorithm not in FITS:
+        raise InvalidError(f"`algorithm` must be one of: {listing(ALGORITHMS)}.", field="algorithm")
+    announce = progress or (lambda done, step: None)
+    announce(0.0, "Reading features")
+    table, malicious, card = _read_labels(table, options)
+    encoded = EncodedTable(table)
+    schema, left_out = _choose_features(encoded, options)
+    design = Design(schema)
+    examples, groups = sort_into_groups(Examples(design, design.inputs(encoded), malicious), options.seed)
+    del encoded  # its arrays are as large as the examples
+
+    calibration, report, scores = Calibration(), None, None
+    if (folds := assign_folds(groups, examples.malicious)) is not None:
+        rows, log_odds = _hold_out(examples, groups, folds, options, announce)
+        if options.calibrate:
+            calibration = _calibrate(log_odds, examples.malicious[rows], groups[rows])
+        scores = calibration.probabilities(log_odds)
+        report = quality.report(scores, examples.malicious[rows])
+    announce(0.7, "Fitting to all events")
+    classifier = FITS[options.algorithm](examples, options)
+
+    warnings = card.pop("warnings")
+    warnings += _warnings(examples, groups, left_out, report, scores, options)
+    card = {
+        "algorithm": options.algorithm,
+        "parameters": {
+            name: getattr(options, name) for name in ("seed", *_PARAMETERS.get(options.algorithm, ()))
+        },
+        **card,
+        "distinct_events": int(groups[-1]) + 1,
+        "features": describe_features(schema),
+        "left_out": left_out,
+        "calibrated": options.calibrate and report is not None,
+        "quality": report,
+        "warnings": warnings,
+    }
+    announce(1.0, "Trained")
+    return Model(schema, TrainedScorer(design, classifier, calibration), card)
+
+
+def _read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
+    """The events that have a label, which of them are malicious, and the card's account of that."""
+    if not len(table):
+        raise InvalidError("There are no events to train on. Send labelled events.", field="events")
+    (label,) = find_fields(table, [options.label], "label")
+    codes, labels = table.categories(label)
+    if not labels:
+        raise InvalidError(f"The field {label!r} is empty in every event. Fill in the labels.", field="label")
+    is_malicious, unused = split_labels(labels, options.malicious, options.benign)
+    warnings = []
+    if unused:
+        warnings.append(f"No event has the label {listing(unused)}. Check the spelling.")
+    if unlabelled := np.count_nonzero(codes < 0):
+        warnings.append(f"Events without a label were left out: {unlabelled:,}.")
+        table, codes = table.take(np.flatnonzero(codes >= 0)), codes[codes >= 0]
+    malicious = is_malicious[codes]
+    card = {
+        "label": label,
+        "malicious": [labels[code] for code in np.flatnonzero(is_malicious)[:100]],
+        "benign": [labels[code] for code in np.flatnonzero(~is_malicious)[:100]],
+        "events": len(table),
+        "malicious_events": int(malicious.sum()),
+        "warnings": warnings,
+    }
+    return table, malicious, card
+
+
+def _choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Schema, dict[str, str]]:
+    table = encoded.table
+    if options.features is not None and options.ignore:
+        raise InvalidError("Give `features` or `ignore`, not both.", field="ignore")
+    if table.find(options.label) in map(table.find, options.features or ()):
+        raise InvalidError(
+            f"The label {options.label!r} cannot be a feature too. Take it out of `features`.",
+            field="features",
+        )
+    schema, left_out = infer_schema(
+        encoded,
+        features=options.features,
+        categorical=options.categorical_features,
+        text=options.text_features,
+        exclude=[options.label, *find_fields(table, options.ignore, "ignore")],
+        fewest_texts=2,
+    )
+    if not schema.features:
+        cause = f" These look like ids or timestamps, or are empty: {listing(list(left_out))}." * bool(
+            left_out
+        )
+        raise InvalidError(
+            f"No field is left to learn from.{cause} Add fields, or name some in `features`.",
+            field="features",
+        )
+    rank_limit = int(np.clip(_RANK_VALUES // max(len(schema.numbers), 1), 256, 4096))
+    return Schema(tuple(_compact(feature, encoded, rank_limit) for feature in schema.features)), left_out
+
+
+def _compact(feature: Feature, encoded: EncodedTable, rank_limit: int) -> Feature:
+    """Bound what a model stores, however many events it is trained on."""
+    if feature.ranks:
+        return replace(feature, ranks=feature.ranks.thinned(rank_limit))
+    if len(feature.categories) <= MAX_CATEGORIES:
+        return feature
+    counts = np.bincount(encoded.categories(feature.name)[0] + 1)[1:]
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
+    return replace(feature, categories=tuple(feature.categories[code] for code in commonest))
+
+
+def _hold_out(
+    examples: Examples, groups: Integers, folds: Integers, options: TrainingOptions, announce: Progress
+) -> tuple[Integers, Floats]:
+    """Some or all rows, with their log-odds from classifiers that were fitted without them."""
+    rows, log_odds = [], []
+    count = int(folds.max()) + 1
+    for fold in range(count):
+        announce(0.1 + 0.6 * fold / count, "Testing on held-out events")
+        held = np.flatnonzero(folds == fold)
+        classifier = FITS[options.algorithm](examples.take(np.flatnonzero(folds != fold)), options)
+        rows.append(held)
+        log_odds.append(classifier.log_odds(examples.inputs.take(held)))
+        if min(_distinct_by_class(groups[held], examples.malicious[held])) >= _PLENTY:
+            break
+    return np.concatenate(rows), np.concatenate(log_odds)
+
+
+def _calibrate(log_odds: Floats, malicious: Mask, groups: Integers) -> Calibration:
+    """Repeats count towards how common an event is, but are no further evidence of how good the model is."""
+    _, first, counts = np.unique(2 * groups + malicious, return_index=True, return_counts=True)
+    return Calibration.fit(log_odds[first], malicious[first], counts / counts.mean())
+
+
+def _distinct_by_class(groups: Integers, malicious: Mask) -> tuple[int, int]:
+    benign, attacks = (np.count_nonzero(np.bincount(groups[chosen])) for chosen in (~malicious, malicious))
+    return int(benign), int(attacks)
+
+
+def _warnings(
+    examples: Examples,
+    groups: Integers,
+    left_out: dict[str, str],
+    report: dict[str, Any] | None,
+    scores: Floats | None,
+    options: TrainingOptions,
+) -> Iterator[str]:
+    for name in quality.giveaways(examples)[:10]:
+        yield (
+            f"The feature {name!r} seems to give the label away. "
+            "If it is not known when an event arrives, add it to `ignore`."
+        )
+    if left_out:
+        fields = listing([f"{name} ({reason})" for name, reason in left_out.items()])
+        yield f"Not used as features: {fields}. Name one in `features` to use it."
+    fewest, rarer = min(
+        zip(_distinct_by_class(groups, examples.malicious), ("benign", "malicious"), strict=True)
+    )
+    if report is None or scores is None:
+        yield (
+            f"There is only one distinct {rarer} event, so none could be held out, and the model is neither "
+            "tested nor calibrated. Add more."
+        )
+        return
+    if fewest < RARE:
+        yield (
+            f"There are only {fewest} distinct {rarer} events, so the scores and their quality are rough. "
+            "Add more."
+        )
+    if report["auc"] < 0.6:
+        yield (
+            f"On held-out events the AUC is {report['auc']:.2f}, where 0.5 is chance. "
+            "Add features or events, or try another `algorithm`."
+        )
+    if not options.calibrate and quality.saturated_share(scores) > 0.5:
+        yield (
+            "Most scores are nearly 0 or 1, which hides the model's mistakes from the solver. "
+            "Turn `calibrate` on."
+        )
