@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import orjson
+from blake3 import blake3
 from marshmallow import Schema, ValidationError, fields
 
 from models.tables import Table, parse_json, read_table, table_from_json, unpack
+from models.tables.payload import decode
 from solver.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -23,9 +25,9 @@ Query = Sequence[tuple[str, str]]
 RowOrder = Callable[[Any], Sequence[str] | None]
 
 _CURL_DEFAULT_TYPE = "application/x-www-form-urlencoded"
-_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
-_OPENS_ROWS = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\[")
-_ADJACENT_OBJECTS = re.compile(rb"\}\s*\{")
+_OPENS_OBJECT = re.compile(r"\s*\{")
+_OPENS_ROWS = re.compile(r"\s*\[\s*\[")
+_PEEK = 1024
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Body:
     def of(cls, request: "Request") -> Self:
         query = tuple(request.args.items(multi=True))
         return cls(request.get_data(cache=False), request.mimetype or None, query)
+
+    def digest(self) -> str:
+        """Identifies the request. The hash is cryptographic, so no caller can reach another's results."""
+        # Sorted by name only, since the order of a repeated option's values is part of the request.
+        heading = repr((self.media_type, sorted(self.query, key=lambda pair: pair[0])))
+        return blake3(heading.encode()).update(self.data).hexdigest()
 
 
 class EventsSchema(Schema):
@@ -84,10 +92,10 @@ def read_body(body: Body, schema: Schema, *, row_order: RowOrder | None = None) 
             name = next(iter(batch))
             raise InvalidError(f"`{name}` goes only with a JSON body of rows. Remove it.", field=name)
         table = _read_file(data, body.media_type)
-        return _load(schema, given), table
+        return load_options(schema, given), table
 
-    batch = _load(_EVENTS, batch)
-    options = _load(schema, given)
+    batch = load_options(_EVENTS, batch)
+    options = load_options(schema, given)
     events, columns = batch["events"], batch["columns"]
     if not isinstance(events, list):
         raise InvalidError("`events` is not an array. Send an array of objects or of rows.", field="events")
@@ -98,20 +106,31 @@ def read_body(body: Body, schema: Schema, *, row_order: RowOrder | None = None) 
 
 def load_query(query: Query, schema: Schema) -> Any:
     """Load options from a query string alone, for a body that holds no events."""
-    return _load(schema, _parse_query(query, schema.fields))
+    return load_options(schema, _parse_query(query, schema.fields))
+
+
+def read_options(body: Body, schema: Schema) -> Any:
+    """Load options from a JSON object, the query string or both, for a call that takes no events."""
+    members = parse_json(body.data) if body.data.strip() else {}
+    if not isinstance(members, dict):
+        raise InvalidError(f"The body is not a JSON object. Send one with: {', '.join(schema.fields)}.")
+    return load_options(schema, _merge(members, _parse_query(body.query, schema.fields)))
 
 
 def _json_members(data: bytes, *, has_query: bool) -> dict[str, Any] | None:
     """The members of a JSON request, or None if the bytes are a file of events."""
-    if _OPENS_ROWS.match(data):
+    head = decode(data[:_PEEK])
+    if _OPENS_ROWS.match(head):
         return {"events": parse_json(data)}
+    if not _OPENS_OBJECT.match(head):
+        return None
     # Without a query string the options can only be in the body, even if `events` was forgotten.
-    if not _OPENS_OBJECT.match(data) or (has_query and b'"events"' not in data):
+    if has_query and '"events"' not in head and b'"events"' not in data:
         return None
     try:
         members = parse_json(data)
-    except UnreadableError:
-        if _ADJACENT_OBJECTS.search(data):  # NDJSON also opens with a brace
+    except UnreadableError as error:
+        if "content after document" in str(error):  # orjson's words on reaching the second line of NDJSON
             return None
         raise
     return members if isinstance(members.get("events"), list) or not has_query else None
@@ -175,7 +194,8 @@ def _merge(members: dict[str, Any], query: dict[str, Any]) -> dict[str, Any]:
     return given | query
 
 
-def _load(schema: Schema, given: dict[str, Any]) -> Any:
+def load_options(schema: Schema, given: dict[str, Any]) -> Any:
+    """What `schema` loads, or an error that names the first option at fault and says what it is for."""
     for name in given:
         if name not in schema.fields:
             raise _unknown_option(name, list(schema.fields))
@@ -203,3 +223,6 @@ def _first_problem(problems: Any) -> str:
         prefix = "" if place in ("key", "value") else f"At {place!r:.100}: "
         return prefix + _first_problem(inner)
     return _first_problem(problems[0]) if isinstance(problems, list) else str(problems)
+
+
+_load = load_options
