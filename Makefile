@@ -3,15 +3,15 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+KERNEL_SOURCES := $(shell grep -rlE --include='*.py' 'solver.jit|numba' solver models simulation)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
 .PHONY: serve test lint openapi bench lock
 
-serve: $(VENV)/.runtime  ## Run the service with the demo model. Example: make serve ARGS="--port 9000"
+serve: $(VENV)/.kernels  ## Run the service with the demo model. Example: make serve ARGS="--port 9000"
 	$(BIN)/spotcheck serve --demo $(ARGS)
 
-test: $(VENV)/.dev  ## Run the tests, once the kernels that they share are compiled.
-	$(BIN)/python -m api.kernels
+test: $(VENV)/.dev $(VENV)/.kernels
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 openapi: $(VENV)/.dev  ## Rewrite openapi.yaml from the routes and schemas.
 	$(BIN)/python -m api.openapi openapi.yaml
 
-bench: $(VENV)/.dev  ## Run every benchmark, or some: make bench BENCHMARKS="overhead reading"
+bench: $(VENV)/.dev $(VENV)/.kernels  ## Run every benchmark, or some: make bench BENCHMARKS="overhead reading"
 	@failed=; for name in $(BENCHMARKS); do \
 		printf '## %s\n\n' $$name; $(BIN)/python -m benchmarks.$$name || failed="$$failed $$name"; \
 	done; test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
@@ -43,3 +43,10 @@ $(VENV)/.runtime: pyproject.toml requirements.lock | $(BIN)/python
 $(VENV)/.dev: pyproject.toml requirements.lock requirements-dev.lock | $(BIN)/python
 	$(INSTALL) --constraint requirements-dev.lock --editable '.[dev]'
 	@touch $@ $(VENV)/.runtime
+
+# Numba does not notice a change to a kernel that another file's kernel calls.
+$(VENV)/.kernels: $(KERNEL_SOURCES) | $(VENV)/.runtime
+	@echo "Compiling the kernels. It takes about a minute, once."
+	@find solver models simulation -name '*.nb[ic]' -delete
+	@$(BIN)/python -c 'import api.kernels; api.kernels.warm_up()'
+	@touch $@

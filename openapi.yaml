@@ -7,9 +7,466 @@ info:
   title: Spotcheck
   version: 0.1.0
 tags:
-- name: health
+- name: Models
+  description: The classifiers that score events.
+- name: Jobs
+  description: 'Long calls that were sent with `Prefer: respond-async`.'
+- name: Health
   description: Probes and metrics.
 paths:
+  /v1/models:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelList'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the models, with their versions and aliases
+      tags:
+      - Models
+      operationId: list_models
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+  /v1/models/{name}/versions:
+    post:
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelVersion'
+        default:
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Train or upload a version
+      description: 'The body is labelled events, or a scikit-learn pipeline as a skops file. A version never changes,
+        and its
+
+        number is never used again.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Models
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/TrainingRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              Train on labelled logins:
+                value:
+                  label: verdict
+                  malicious:
+                  - attack
+                  columns:
+                  - failures
+                  - country
+                  - verdict
+                  events:
+                  - - 0
+                    - home
+                    - fine
+                  - - 1
+                    - home
+                    - fine
+                  - - 2
+                    - home
+                    - fine
+                  - - 1
+                    - abroad
+                    - fine
+                  - - 4
+                    - home
+                    - fine
+                  - - 3
+                    - abroad
+                    - attack
+                  - - 9
+                    - abroad
+                    - attack
+                  - - 14
+                    - home
+                    - attack
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A retry with the same key, query string and body gets the same version.
+        schema:
+          type: string
+      - name: algorithm
+        in: query
+        description: The kind of classifier.
+        schema:
+          type: string
+          enum:
+          - logistic
+          - naive_bayes
+          - decision_tree
+          - random_forest
+          - gradient_boosting
+          - dalvi
+          - bruckner_scheffer
+        explode: false
+      - name: label
+        in: query
+        description: The field that holds each event's label.
+        schema:
+          type: string
+        explode: false
+      - name: malicious
+        in: query
+        description: The labels that mean malicious. All others are then benign.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: benign
+        in: query
+        description: The labels that mean benign, in place of `malicious`.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: features
+        in: query
+        description: The fields to learn from. By default all but the label, ids and timestamps.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: ignore
+        in: query
+        description: Fields not to learn from, in place of `features`.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: categorical_features
+        in: query
+        description: Numeric fields whose values are codes and not amounts.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: text_features
+        in: query
+        description: Fields to read as text, by the words that they hold.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: calibrate
+        in: query
+        description: Fit the scores to held-out events, as probabilities.
+        schema:
+          type: boolean
+        explode: false
+      - name: seed
+        in: query
+        description: Seeds the splits and the trees.
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+        explode: false
+      - name: max_changes
+        in: query
+        description: 'For dalvi: the most features that an attacker changes.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 100
+        explode: false
+      - name: adaptive_share
+        in: query
+        description: 'For dalvi: the share of attackers who adapt.'
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: attack_value
+        in: query
+        description: 'For dalvi: what is lost when an attack passes.'
+        schema:
+          type: number
+          minimum: 1.0e-15
+          maximum: 1000000000000000.0
+        explode: false
+      - name: benign_value
+        in: query
+        description: 'For dalvi: what is lost when a benign event is stopped.'
+        schema:
+          type: number
+          minimum: 1.0e-15
+          maximum: 1000000000000000.0
+        explode: false
+      - name: attacker_step
+        in: query
+        description: 'For bruckner_scheffer: how far the attacker moves its events.'
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 100.0
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_model_version
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The model's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: logins
+      required: true
+  /v1/models/{name}/versions/{version}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelVersion'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get a version's features, held-out quality and warnings
+      tags:
+      - Models
+      operationId: get_model_version
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+    parameters:
+    - in: path
+      name: name
+      description: The model's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: logins
+      required: true
+    - in: path
+      name: version
+      description: A version's number. To read one, an alias or `latest` serves too.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: '1'
+      required: true
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete a version
+      description: 'It is a 409 while an alias or a policy uses the version.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Models
+      operationId: delete_model_version
+      security:
+      - key: []
+      - {}
+  /v1/models/{name}/aliases/{alias}:
+    put:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Point an alias at a version
+      description: 'The move is atomic, and counts at once on every replica.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Models
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AliasTarget'
+            example:
+              version: 1
+      operationId: set_model_alias
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The model's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: logins
+      required: true
+    - in: path
+      name: alias
+      description: A name for one version, to use as `name@alias`.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: production
+      required: true
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete an alias
+      tags:
+      - Models
+      operationId: delete_model_alias
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `admin`.
+  /v1/jobs/{job_id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get a job's status, progress and result
+      description: 'A job is visible only to the key that made it and to admins.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Jobs
+      operationId: get_job
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Cancel a job, or erase one that has ended
+      tags:
+      - Jobs
+      operationId: delete_job
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+  /v1/jobs/{job_id}/result:
+    get:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        2XX:
+          description: The call's own reply.
+          content:
+            '*/*': {}
+      summary: Get a job's reply, with the status and in the format that the call would have had
+      tags:
+      - Jobs
+      operationId: get_job_result
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /healthz:
     get:
       responses:
@@ -25,7 +482,7 @@ paths:
           $ref: '#/components/responses/Problem'
       summary: Check that the process answers
       tags:
-      - health
+      - Health
       operationId: check_health
   /readyz:
     get:
@@ -48,8 +505,27 @@ paths:
 
         and answers 200 with the status `degraded`.'
       tags:
-      - health
+      - Health
       operationId: check_readiness
+  /metrics:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get Prometheus metrics, summed over this server's workers
+      tags:
+      - Health
+      operationId: get_metrics
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `monitor`.
 components:
   schemas:
     Problem:
@@ -101,6 +577,342 @@ components:
         next_page:
           type: integer
           description: Next page number.
+      additionalProperties: false
+    ModelBrief:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+        aliases:
+          type: array
+          items:
+            type: string
+        created:
+          type: string
+          format: date-time
+        algorithm:
+          type: string
+        auc:
+          type:
+          - number
+          - 'null'
+        damaged:
+          type: string
+          description: Why the version cannot be used, if it cannot.
+      required:
+      - aliases
+      - name
+      - version
+      additionalProperties: false
+    Model:
+      type: object
+      properties:
+        name:
+          type: string
+        latest:
+          type: integer
+        aliases:
+          type: object
+          additionalProperties:
+            type: integer
+        versions:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelBrief'
+      required:
+      - aliases
+      - latest
+      - name
+      - versions
+      additionalProperties: false
+    ModelList:
+      type: object
+      properties:
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/Model'
+      required:
+      - models
+      additionalProperties: false
+    TrainingRequest:
+      type: object
+      properties:
+        algorithm:
+          type: string
+          default: logistic
+          enum:
+          - logistic
+          - naive_bayes
+          - decision_tree
+          - random_forest
+          - gradient_boosting
+          - dalvi
+          - bruckner_scheffer
+          description: The kind of classifier.
+        label:
+          type: string
+          default: label
+          description: The field that holds each event's label.
+        malicious:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean malicious. All others are then benign.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        benign:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean benign, in place of `malicious`.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        features:
+          type: array
+          description: The fields to learn from. By default all but the label, ids and timestamps.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Fields not to learn from, in place of `features`.
+          items:
+            type: string
+        categorical_features:
+          type: array
+          description: Numeric fields whose values are codes and not amounts.
+          items:
+            type: string
+        text_features:
+          type: array
+          description: Fields to read as text, by the words that they hold.
+          items:
+            type: string
+        calibrate:
+          type: boolean
+          default: true
+          description: Fit the scores to held-out events, as probabilities.
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 4294967295
+          description: Seeds the splits and the trees.
+        max_changes:
+          type: integer
+          default: 3
+          minimum: 0
+          maximum: 100
+          description: 'For dalvi: the most features that an attacker changes.'
+        adaptive_share:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+          description: 'For dalvi: the share of attackers who adapt.'
+        attack_value:
+          type: number
+          default: 1.0
+          minimum: 1.0e-15
+          maximum: 1000000000000000.0
+          description: 'For dalvi: what is lost when an attack passes.'
+        benign_value:
+          type: number
+          default: 1.0
+          minimum: 1.0e-15
+          maximum: 1000000000000000.0
+          description: 'For dalvi: what is lost when a benign event is stopped.'
+        attacker_step:
+          type: number
+          default: 0.05
+          minimum: 0.0
+          maximum: 100.0
+          description: 'For bruckner_scheffer: how far the attacker moves its events.'
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    Feature:
+      type: object
+      properties:
+        name:
+          type: string
+        kind:
+          type: string
+          enum:
+          - number
+          - category
+          - text
+      required:
+      - kind
+      - name
+      additionalProperties: false
+    Quality:
+      type: object
+      properties:
+        held_out_events:
+          type: integer
+        auc:
+          type: number
+          description: 1 is perfect, and 0.5 is chance.
+        brier:
+          type: number
+          description: The scores' mean squared error.
+        reliability:
+          type: array
+          description: For each band of scores, its `mean_score` beside its `malicious_share`.
+          items:
+            type: object
+            additionalProperties:
+              type: number
+      required:
+      - auc
+      - brier
+      - held_out_events
+      - reliability
+      additionalProperties: false
+    ModelVersion:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+        aliases:
+          type: array
+          items:
+            type: string
+        created:
+          type: string
+          format: date-time
+        algorithm:
+          type: string
+        features:
+          type: array
+          items:
+            $ref: '#/components/schemas/Feature'
+        quality:
+          anyOf:
+          - $ref: '#/components/schemas/Quality'
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - aliases
+      - features
+      - name
+      - quality
+      - version
+      - warnings
+      additionalProperties: true
+    AliasTarget:
+      type: object
+      properties:
+        version:
+          type: integer
+          minimum: 1
+          description: 'The number of the version that the alias names, as in {"version": 3}.'
+      required:
+      - version
+      additionalProperties: false
+    Alias:
+      type: object
+      properties:
+        version:
+          type: integer
+          minimum: 1
+          description: 'The number of the version that the alias names, as in {"version": 3}.'
+        name:
+          type: string
+        alias:
+          type: string
+      required:
+      - alias
+      - name
+      - version
+      additionalProperties: false
+    Progress:
+      type: object
+      properties:
+        step:
+          type: string
+        fraction:
+          type:
+          - number
+          - 'null'
+          description: From 0 to 1, if known.
+      required:
+      - fraction
+      - step
+      additionalProperties: false
+    Job:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        call:
+          type: string
+          description: The method and the path.
+        created:
+          type: string
+          format: date-time
+        progress:
+          $ref: '#/components/schemas/Progress'
+        ended:
+          type: string
+          format: date-time
+        expires:
+          type: string
+          format: date-time
+        result_url:
+          type: string
+          description: Serves the reply as the call would have.
+        result:
+          description: The reply, if the call succeeded and answered in JSON.
+        error:
+          $ref: '#/components/schemas/Problem'
+      required:
+      - call
+      - created
+      - id
+      - status
       additionalProperties: false
     Health:
       type: object

@@ -1,22 +1,25 @@
-"""The Flask app."""
+"""Puts the app together."""
 
-from flask import Flask
+from pathlib import Path
 
-from api import docs_page, health, openapi, problems
+from api import access, docs_page, health, openapi
+from api.dispatch import App
+from api.jobs import routes as jobs
+from api.models import routes as models
 from api.services import Services
-from api.settings import MEGABYTE, Settings
+from api.settings import Settings
 
 BLUEPRINTS = [
+    models.blueprint,
+    jobs.blueprint,
     health.blueprint,
     docs_page.blueprint,
 ]
 
 
-def create_app(settings: Settings) -> Flask:
-    app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = settings.max_body_mb * MEGABYTE
-    app.url_map.merge_slashes = False
-    app.extensions["services"] = Services(settings)
+def create_app(settings: Settings, run_dir: Path | None = None) -> App:
+    app = App(Services(settings), run_dir)
+    app.url_map.merge_slashes = False  # A redirect would lose a POST's body.
     app.extensions["openapi"] = openapi.register(app, BLUEPRINTS)
-    app.register_error_handler(Exception, problems.handle)
+    app.wsgi_app = access.behind_gateway(app.wsgi_app, settings)  # type: ignore[method-assign, assignment]
     return app

@@ -1,6 +1,5 @@
 """The cache of solutions: in Redis where there is one that answers, and otherwise in memory."""
 
-import hashlib
 import logging
 import mmap
 import struct
@@ -9,6 +8,8 @@ import zlib
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from blake3 import blake3
+
 from solver.errors import UnavailableError
 
 if TYPE_CHECKING:
@@ -16,6 +17,26 @@ if TYPE_CHECKING:
 
 NAMESPACE = "spotcheck:cache:"
 SEAL_BYTES = 32
+
+# Stores an entry and drops the oldest past the limit. The cache bounds itself, so Redis never has to evict,
+# which could cost a job or a policy's count.
+STORE_SCRIPT = """
+local entry, order, total = KEYS[1], KEYS[2], KEYS[3]
+local size, seconds, limit = #ARGV[1] + 300, ARGV[2], tonumber(ARGV[3])
+local used = redis.call('INCRBY', total, size)
+while used > limit do
+    local oldest = redis.call('LPOP', order)
+    if not oldest then used = size break end
+    local freed, name = string.match(oldest, '^(%d+) (.*)$')
+    redis.call('UNLINK', name)
+    used = used - freed
+end
+redis.call('SET', entry, ARGV[1], 'EX', seconds)
+redis.call('SET', total, used, 'EX', seconds)
+redis.call('RPUSH', order, size .. ' ' .. entry)
+redis.call('EXPIRE', order, seconds)
+"""
+LEDGER = ("spotcheck:cache-order", "spotcheck:cache-bytes")
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +53,7 @@ def unseal(key: str, entry: bytes) -> bytes | None:
 
 
 def _checksum(key: str, value: bytes) -> bytes:
-    checksum = hashlib.sha256(key.encode() + b"\0")
-    checksum.update(value)
-    return checksum.digest()
+    return blake3(key.encode() + b"\0").update(value).digest()
 
 
 class MemoryCache:
@@ -59,8 +78,6 @@ class MemoryCache:
 
     def set(self, key: str, value: bytes) -> None:
         length = SEAL_BYTES + len(value)
-        if length > self._size // 2:
-            return
         (start,) = self.HEAD.unpack_from(self._index)
         if start + length > self._size:
             start = 0
@@ -75,9 +92,9 @@ class MemoryCache:
 class Cache:
     """Never raises: whatever goes wrong is a miss."""
 
-    def __init__(self, redis: "RedisLink | None", memory_bytes: int, seconds: int) -> None:
-        self._redis, self._seconds = redis, seconds
-        self._memory = MemoryCache(memory_bytes, seconds)
+    def __init__(self, redis: "RedisLink | None", size: int, seconds: int) -> None:
+        self._redis, self._size, self._seconds = redis, size, seconds
+        self._memory = MemoryCache(size, seconds)
 
     def get(self, key: str) -> bytes | None:
         if self._redis:
@@ -90,10 +107,11 @@ class Cache:
         return self._memory.get(key)
 
     def set(self, key: str, value: bytes) -> None:
+        if len(value) >= self._size // 2:
+            return
         if self._redis:
+            arguments: Any = (NAMESPACE + key, *LEDGER, seal(key, value), self._seconds, self._size)
             with suppress(UnavailableError):
-                self._redis.run(
-                    lambda client: client.set(NAMESPACE + key, seal(key, value), ex=self._seconds)
-                )
+                self._redis.run(lambda client: client.eval(STORE_SCRIPT, 3, *arguments))
                 return
         self._memory.set(key, value)

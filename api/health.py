@@ -1,17 +1,20 @@
-"""Liveness and readiness, for load balancers and orchestrators."""
+"""Liveness, readiness and metrics."""
 
 import os
+from typing import cast
 
-from flask import Response
+from flask import Response, current_app
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from api import services
+from api.dispatch import App
 from api.operations import operation
 from api.replies import json_reply
 from solver.errors import UnavailableError
 
-blueprint = Blueprint("health", __name__, description="Probes and metrics.")
+blueprint = Blueprint("Health", __name__, description="Probes and metrics.")
 
 
 class HealthSchema(Schema):
@@ -40,11 +43,22 @@ def check_readiness() -> Response:
     It answers 503 when the data directory is gone. Without Redis, or with a full disk, it can still decide,
     and answers 200 with the status `degraded`.
     """
+    if cast(App, current_app).stopping:
+        raise UnavailableError("This server is shutting down. Call another.")
     shared = services.current()
     checks = {"data_dir": _check_data_dir(shared)}
     if shared.redis:
         checks["redis"] = "ok" if shared.redis.answers() else "down"
     return json_reply({"status": "ready" if set(checks.values()) == {"ok"} else "degraded", "checks": checks})
+
+
+@blueprint.get("/metrics")
+@operation("monitor")
+@blueprint.response(200, {"type": "string"}, content_type="text/plain")
+def get_metrics() -> Response:
+    """Get Prometheus metrics, summed over this server's workers"""
+    metrics = cast(App, current_app).metrics
+    return Response(metrics.render() if metrics else b"", content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _check_data_dir(shared: services.Services) -> str:

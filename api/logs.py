@@ -4,13 +4,12 @@ import logging
 import sys
 import traceback
 import warnings
-from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
 import orjson
 
-request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+from api import calls
 
 
 class JsonFormatter(logging.Formatter):
@@ -24,8 +23,10 @@ class JsonFormatter(logging.Formatter):
             "message": record.getMessage(),
             "pid": record.process,
         }
-        if identifier := request_id.get():
-            line["request_id"] = identifier
+        if call := calls.current.get():
+            line["request_id"] = call.request_id
+            if call.job_id:
+                line["job"] = call.job_id
         line.update(getattr(record, "facts", ()))
         if record.exc_info and record.exc_info[1]:
             line["exception"] = _without_message(record.exc_info[1])
@@ -46,6 +47,7 @@ def configure(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("api").setLevel(level)
+    for name in ("api", "gunicorn.error"):
+        logging.getLogger(name).setLevel(level)
     logging.getLogger("audit").setLevel(logging.INFO)
     warnings.showwarning = _log_warning  # type: ignore[assignment]

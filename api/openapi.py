@@ -19,6 +19,17 @@ We can inspect only some of these events, and the attacker adapts, so which ones
 
 Every error is an RFC 9457 problem document, whose `detail` gives the cause and then the remedy."""
 
+PREFER_HEADER = {
+    "name": "Prefer",
+    "in": "header",
+    "description": "`respond-async` makes the call a job, where jobs are switched on.",
+    "schema": {"type": "string"},
+}
+JOB_ACCEPTED = {
+    "description": "The call is queued as a job. Poll the address in `Location`.",
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},
+}
+
 
 class Api(flask_smorest.Api):
     """Leaves errors to api.problems."""
@@ -65,12 +76,16 @@ def _add_declaration(entry: dict[str, Any], operation: Operation) -> None:
         entry["security"] = [{"key": []}, {}]
         note = f"Where keys are on, it needs the role `{operation.role.name.lower()}`."
         entry["description"] = f"{entry.get('description', '')}\n\n{note}".strip()
+    if operation.job:
+        entry.setdefault("parameters", []).append(PREFER_HEADER)
+        entry["responses"]["202"] = JOB_ACCEPTED
 
 
 def as_yaml(document: dict[str, Any]) -> str:
     import yaml
 
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)
+    unshared = orjson.loads(orjson.dumps(document))  # YAML would write a shared part as an alias.
+    return yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, width=110)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ STATUSES = {
     errors.DamagedError: 500,
     errors.UnavailableError: 503,
 }
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,8 @@ def handle(error: Exception) -> Response:
 
 def _describe(error: Exception) -> dict[str, Any]:
     match error:
+        case errors.UnavailableError(__cause__=OSError(errno=number) as cause) if number in _DISK_FULL:
+            return _describe(cause)
         case errors.SpotcheckError():
             if isinstance(error, errors.DamagedError):
                 log.error("Something stored is damaged", extra={"facts": {"detail": str(error)}})
@@ -78,7 +81,7 @@ def _describe(error: Exception) -> dict[str, Any]:
             return problem(405, f"This path does not take {request.method}. Use {allowed}.")
         case http.HTTPException():
             return problem(error.code or 500, error.description or error.name)
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+        case OSError(errno=number) if number in _DISK_FULL:
             log.error("The data directory is full")
             return problem(507, "The data directory is full, so nothing was stored. Free some space.")
         case OSError(errno=errno.EROFS | errno.EACCES):

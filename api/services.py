@@ -1,17 +1,18 @@
 """What calls share: the stores, the cache and the secret. The command line uses them without Flask."""
 
-import os
 import secrets
-import tempfile
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from api.cache import Cache
+from api.files import create_file
+from api.flights import Flights
 from api.settings import MEGABYTE, Settings
 from solver.errors import DamagedError
 
 if TYPE_CHECKING:
+    from api.dispatch import App
+    from api.jobs.board import Board
     from api.redis_link import RedisLink
     from models.store import ModelStore
 
@@ -50,30 +51,32 @@ class Services:
         return Cache(self.redis, self.settings.cache_mb * MEGABYTE, self.settings.cache_seconds)
 
     @cached_property
+    def flights(self) -> Flights:
+        return Flights(self.settings.data_dir / "flights")
+
+    @cached_property
+    def jobs(self) -> "Board | None":
+        if not (self.settings.jobs and self.redis):
+            return None
+        from api.jobs.board import Board
+
+        return Board(self.settings, self.redis)
+
+    @cached_property
     def secret(self) -> bytes:
         """Keys the draws of retried calls. Replicas share it through the data directory."""
         path = self.settings.data_dir / "secret"
         if not path.exists():
-            _create_secret(path)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            create_file(path, [secrets.token_bytes(SECRET_BYTES)])
         secret = path.read_bytes()
         if len(secret) != SECRET_BYTES:
             raise DamagedError(f"{path} is damaged. Restore it from a backup, or delete it to get a new one.")
         return secret
 
 
-def _create_secret(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".secret-", buffering=0) as draft:
-        draft.write(secrets.token_bytes(SECRET_BYTES))
-        os.fsync(draft.fileno())
-        try:
-            path.hardlink_to(draft.name)
-        except FileExistsError:  # Another replica was first.
-            return
-
-
 def current() -> Services:
     """The services of the app that is handling this request."""
     from flask import current_app
 
-    return current_app.extensions["services"]
+    return cast("App", current_app).services

@@ -52,9 +52,10 @@ def _redis_url(text: str) -> str:
 
 
 def _path_prefix(text: str) -> str:
-    if not re.fullmatch(r"/?([\w~-][\w.~-]*/?)?(?:(?<=/)[\w~-][\w.~-]*/?)*", text, re.ASCII):
+    prefix = f"/{text.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/\w[\w.~-]*)*", prefix, re.ASCII):
         raise ValueError("use a path such as /spotcheck")
-    return f"/{text.strip('/')}".rstrip("/")
+    return prefix
 
 
 def _log_level(text: str) -> str:
@@ -90,7 +91,7 @@ def _setting(parse: Callable[[str], Any], default: Any, *, secret: bool = False)
 class Settings:
     """Each field is set by SPOTCHECK_ and its name in capitals. docs/settings.md describes them."""
 
-    data_dir: Path = _setting(_path, _user_data_dir)
+    data_dir: Path = field(default_factory=_user_data_dir, metadata={"parse": _path})
     demo: bool = _setting(_switch, False)
     log_level: str = _setting(_log_level, "INFO")
 

@@ -1,4 +1,4 @@
-"""The commands that keep running: the HTTP service and the job worker."""
+"""`spotcheck serve`."""
 
 import click
 
@@ -18,5 +18,5 @@ def serve(host: str, port: int, workers: int | None, demo: bool) -> None:
         from api import server
 
         server.serve(settings, host, port)
-    except (SpotcheckError, OSError) as error:
+    except SpotcheckError as error:
         raise click.ClickException(str(error)) from error

@@ -159,3 +159,32 @@ class RedisServer(Process):
     def stop(self):
         self.client.close()
         super().stop()
+
+
+class JobWorker(Process):
+    """`spotcheck worker`, with the settings of a server."""
+
+    def __init__(self, server):
+        log_path = server.log_path.with_name(f"worker-{time.monotonic_ns()}.log")
+        super().__init__([SPOTCHECK, "worker"], log_path, server.env)
+
+    def ready(self):
+        return self.log_lines(message="Ready for jobs", pid=self.pid)
+
+
+class Gateway(Listener):
+    """nginx in front of some servers, with the configuration that the project ships."""
+
+    def __init__(self, directory, servers, program="nginx"):
+        port = free_port()
+        site = (ROOT / "deploy" / "nginx.conf").read_text().replace("listen 8080", f"listen 127.0.0.1:{port}")
+        line = next(line for line in site.splitlines() if "service:8000" in line)
+        replicas = [line.replace("service:8000", f"127.0.0.1:{server.port}") for server in servers]
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        buffers = "".join(f"{kind}_temp_path {directory}/nginx-{kind};" for kind in kinds)
+        (directory / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {directory}/nginx.pid; events {{}}\n"
+            f"http {{ {buffers}\n{site.replace(line, ''.join(replicas))} }}"
+        )
+        command = [program, "-e", "stderr", "-c", directory / "nginx.conf"]
+        super().__init__(command, directory / "nginx.log", port)

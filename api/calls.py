@@ -1,0 +1,69 @@
+"""Notes about the call in hand, which become its log line, its metrics and its job's progress.
+
+Outside a call, as on the command line, they do nothing.
+"""
+
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from api.keys import Role
+
+Progress = Callable[[str, float | None], None]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`key` is a fingerprint, and is None where no key was needed."""
+
+    role: Role
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Solve:
+    seconds: float
+    optimal: bool
+    gap: float
+
+
+@dataclass(slots=True)
+class Call:
+    request_id: str
+    caller: Caller = Caller(Role.PUBLIC)
+    job_id: str | None = None
+    on_progress: Progress | None = None
+    started: float = field(default_factory=time.perf_counter)
+    audit: dict[str, Any] | None = None
+    solves: list[Solve] = field(default_factory=list)
+
+
+current: ContextVar[Call | None] = ContextVar("call", default=None)
+
+
+def caller() -> Caller:
+    call = current.get()
+    return call.caller if call else Caller(Role.ADMIN)
+
+
+def audit(**facts: Any) -> None:
+    """Adds facts to the call's audit line: counts, totals and stored names, and never an event's values.
+
+    The metrics count `events`, `inspected`, `budget_total`, `budget_used` and `cached`.
+    """
+    if call := current.get():
+        call.audit = (call.audit or {}) | facts
+
+
+def note_solve(seconds: float, *, optimal: bool, utility: float, upper_bound: float) -> None:
+    if call := current.get():
+        gap = max(upper_bound - utility, 0.0) / (max(abs(upper_bound), abs(utility)) or 1.0)
+        call.solves.append(Solve(seconds, optimal, gap))
+
+
+def progress(step: str, fraction: float | None = None) -> None:
+    """Tells whoever polls this call's job what it is doing, and what share of it is done."""
+    if (call := current.get()) and call.on_progress:
+        call.on_progress(step, fraction)

@@ -1,0 +1,21 @@
+"""`spotcheck worker`."""
+
+import click
+
+from api.settings import Settings
+from solver.errors import SpotcheckError
+
+
+@click.command()
+def worker() -> None:
+    """Run background jobs, one at a time.
+
+    It needs the service's data directory and Redis, and SPOTCHECK_JOBS=on.
+    """
+    try:
+        settings = Settings.from_env()
+        from api.jobs.worker import work
+
+        work(settings)
+    except SpotcheckError as error:
+        raise click.ClickException(str(error)) from error

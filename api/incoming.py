@@ -1,0 +1,72 @@
+"""Reads a request's body, within the limit and never from a client that has stalled."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import flask
+from gunicorn.http.errors import ParseException
+from werkzeug.exceptions import RequestTimeout
+
+from api import services
+from api.settings import MEGABYTE
+from solver.errors import TooLargeError, UnreadableError
+
+SMALL_BYTES = 256 * 1024
+STALL_SECONDS = 30
+_PACKED = (b"\x1f\x8b", b"PAR1", b"PK")  # gzip, Parquet and zip, whose size says little about the work
+
+
+class Request(flask.Request):
+    """Werkzeug's own limit cuts a chunked body short in silence, which would drop events."""
+
+    _whole: bytes | None = None
+
+    @cached_property
+    def _limit(self) -> int:
+        return services.current().settings.max_body_mb * MEGABYTE
+
+    @cached_property
+    def _head(self) -> bytes:
+        self._check_size(self.content_length or 0)
+        return self._read(SMALL_BYTES + 1)
+
+    def is_large(self) -> bool:
+        return len(self._head) > SMALL_BYTES or self._head.startswith(_PACKED)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The body in pieces. It can be read only once."""
+        yield self._head
+        size = len(self._head)
+        while size > SMALL_BYTES and (chunk := self._read(MEGABYTE)):
+            size += len(chunk)
+            self._check_size(size)
+            yield chunk
+        if size < (self.content_length or 0):
+            raise UnreadableError("The body is shorter than its Content-Length. Send it again.")
+
+    def get_data(self, cache: bool = True, as_text: bool = False, parse_form_data: bool = False) -> Any:
+        if self._whole is None:
+            self._whole = b"".join(self.chunks())
+        return self._whole.decode(errors="replace") if as_text else self._whole
+
+    def _check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise TooLargeError(
+                f"The body is larger than {self._limit // MEGABYTE} MiB. "
+                "Send fewer events or fields, or send them as CSV or Parquet."
+            )
+
+    def _read(self, size: int) -> bytes:
+        connection = self.environ.get("gunicorn.socket")
+        if connection:
+            connection.settimeout(STALL_SECONDS)
+        try:
+            return self.environ["wsgi.input"].read(size)
+        except TimeoutError:
+            raise RequestTimeout(f"The body stalled for {STALL_SECONDS} seconds. Send it again.") from None
+        except (OSError, ParseException):
+            raise UnreadableError("The body broke off or is wrongly chunked. Send it again.") from None
+        finally:
+            if connection:
+                connection.settimeout(None)

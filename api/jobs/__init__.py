@@ -1,0 +1,1 @@
+"""Long calls, run later by `spotcheck worker`."""

@@ -1,0 +1,131 @@
+"""Keeps the spool and the RQ queue in step."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import orjson
+from redis import Redis
+from rq import Queue, Retry, Worker
+from rq.command import send_stop_job_command
+from rq.exceptions import DuplicateJobError, InvalidJobOperation, NoSuchJobError
+from rq.serializers import JSONSerializer
+from werkzeug.exceptions import TooManyRequests
+
+from api import problems
+from api.jobs.spool import Ending, Outcome, Spool, SpooledJob, Ticket
+from api.redis_link import RedisLink
+from api.settings import Settings
+from solver.errors import NotFoundError, UnavailableError
+
+QUEUE = "spotcheck"
+ENDED_COUNTS = "spotcheck:jobs:ended"
+ATTEMPTS = 3
+UPLOAD_SECONDS = 3600  # A job that has no ticket after this long was left by a killed server.
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Census:
+    queued: int
+    running: int
+    workers: int
+    ended: dict[str, int]
+
+
+def queue_on(client: Redis) -> Queue:
+    return Queue(QUEUE, client, serializer=JSONSerializer)
+
+
+class Board:
+    def __init__(self, settings: Settings, redis: RedisLink) -> None:
+        self.spool = Spool(settings.data_dir / "jobs")
+        self._settings, self._redis = settings, redis
+
+    def submit(self, ticket: Ticket, body: Iterable[bytes]) -> SpooledJob | None:
+        """None, with the body unread, while Redis is down."""
+        try:
+            waiting = self._redis.run(lambda client: queue_on(client).count)
+        except UnavailableError:
+            return None
+        if waiting >= self._settings.max_queued_jobs:
+            raise TooManyRequests(f"{waiting:,} jobs are waiting. Try again later.", retry_after=30)
+        job = self.spool.add(ticket, body)
+        with suppress(UnavailableError):  # The next sweep queues it.
+            self._redis.run(lambda client: self._enqueue(client, job))
+        return job
+
+    def _enqueue(self, client: Redis, job: SpooledJob) -> None:
+        with suppress(DuplicateJobError):
+            queue_on(client).enqueue_call(
+                "api.jobs.running.run",
+                [job.id],
+                job_id=job.id,
+                unique=True,
+                timeout=self._settings.job_seconds,
+                result_ttl=0,
+                retry=Retry(ATTEMPTS - 1, enqueue_at_front=True),
+            )
+
+    def end(self, job: SpooledJob, outcome: Outcome, body: bytes) -> bool:
+        first = job.end(outcome, body)
+        if first:
+            log.info("A job ended", extra={"facts": {"job": job.id, "status": outcome.status}})
+            with suppress(UnavailableError):
+                self._redis.run(lambda client: client.hincrby(ENDED_COUNTS, outcome.status))
+        return first
+
+    def end_with_problem(self, job: SpooledJob, status: Ending, http_status: int, detail: str) -> bool:
+        outcome = Outcome(status, http_status, {"Content-Type": problems.MEDIA_TYPE})
+        return self.end(job, outcome, orjson.dumps(problems.problem(http_status, detail)))
+
+    def cancel(self, job: SpooledJob) -> bool:
+        """False if it had ended already. The outcome comes first, for a worker that is starting to see."""
+        if not self.end_with_problem(job, "cancelled", 409, "The job was cancelled. Send the call again."):
+            return False
+        with suppress(UnavailableError, NoSuchJobError, InvalidJobOperation):
+            self._redis.run(lambda client: _withdraw(client, job))
+        return True
+
+    def has_expired(self, job: SpooledJob) -> bool:
+        return job.has("outcome") and job.idle_seconds() > self._settings.job_keep_seconds
+
+    def sweep(self, client: Redis) -> None:
+        """Erases what has expired, queues what Redis has lost, and ends what RQ has given up on."""
+        failed = queue_on(client).failed_job_registry
+        for job_id in failed.get_job_ids():
+            with suppress(NotFoundError):
+                detail = f"The job's worker died {ATTEMPTS} times, perhaps for want of memory. Send less."
+                self.end_with_problem(self.spool.get(job_id), "failed", 500, detail)
+            with suppress(NoSuchJobError):
+                failed.remove(job_id, delete_job=True)
+        for job in self.spool:
+            with suppress(NotFoundError):
+                if self.has_expired(job) or (not job.has("ticket") and job.idle_seconds() > UPLOAD_SECONDS):
+                    job.erase()
+                elif job.has("ticket") and not job.has("outcome"):
+                    self._enqueue(client, job)
+
+    def census(self) -> Census | None:
+        with suppress(UnavailableError):
+            return self._redis.run(_census)
+        return None
+
+
+def _withdraw(client: Redis, job: SpooledJob) -> None:
+    queue = queue_on(client)
+    if not queue.remove(job.id):
+        send_stop_job_command(client, job.id, JSONSerializer)
+    elif queued := queue.fetch_job(job.id):
+        queued.delete()
+
+
+def _census(client: Redis) -> Census:
+    queue = queue_on(client)
+    counts: Any = client.hgetall(ENDED_COUNTS)
+    ended = {status: int(counts.get(status.encode(), 0)) for status in get_args(Ending)}
+    workers = sum(1 for key in Worker.all_keys(queue=queue) if client.exists(key))
+    return Census(queue.count, queue.started_job_registry.get_job_count(cleanup=False), workers, ended)

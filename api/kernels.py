@@ -1,0 +1,92 @@
+"""Where compiled kernels are kept, and their warm-up.
+
+Numba's cache files are pickles, so whoever can write them can run code as this user. In a checkout they stay
+beside the source. Otherwise they go in a directory that nobody else can write, and never in the data
+directory, which callers fill and other machines share.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[1]
+PACKAGES = ("solver", "models", "simulation")
+VARIABLE = "NUMBA_CACHE_DIR"
+
+
+def choose_cache() -> None:
+    """Must run before Numba is imported, which fails on its first kernel if it finds nowhere to write."""
+    configured = os.environ.get(VARIABLE)
+    if not configured and os.access(SOURCE / "Makefile", os.W_OK):
+        return
+    release = _release()
+    wanted = Path(configured) if configured else None
+    if wanted and wanted.name == release:  # A parent process chose it.
+        wanted = wanted.parent
+    base = next(filter(_make_private, _candidates(wanted)), None) or tempfile.mkdtemp(prefix="spotcheck-")
+    chosen = Path(base, release)
+    # Numba does not read a cache that it cannot write, such as the one in a read-only image.
+    if wanted and not chosen.exists() and _only_ours(wanted / release):
+        _copy_cache(wanted / release, chosen)
+    chosen.mkdir(mode=0o755, exist_ok=True)
+    os.environ[VARIABLE] = str(chosen)
+
+
+def _release() -> str:
+    """Each release has its own cache: Numba misses a change to a kernel that another file's kernel calls."""
+    files = sorted(file for package in PACKAGES for file in (SOURCE / package).rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
+
+
+def _candidates(wanted: Path | None) -> Iterator[Path]:
+    if wanted:
+        yield wanted
+    with suppress(RuntimeError):  # A container's user may have no home.
+        yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spotcheck"
+    yield Path(tempfile.gettempdir()) / f"spotcheck-kernels-{os.geteuid()}"
+
+
+def _make_private(directory: Path) -> bool:
+    with suppress(OSError):
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return _only_ours(directory) and os.access(directory, os.W_OK)
+
+
+def _only_ours(directory: Path) -> bool:
+    """Whether nobody but this user and root can write in the directory, or put another in its place."""
+    try:
+        real = directory.resolve(strict=True)
+        own, above = real.stat(), [parent.stat() for parent in real.parents]
+        owners = {status.st_uid for status in (directory.lstat(), own, *above)}
+    except OSError:
+        return False
+    replaceable = any(status.st_mode & stat.S_IWOTH and not status.st_mode & stat.S_ISVTX for status in above)
+    return owners <= {0, os.geteuid()} and not own.st_mode & (stat.S_IWGRP | stat.S_IWOTH) and not replaceable
+
+
+def _copy_cache(source: Path, target: Path) -> None:
+    with suppress(OSError), tempfile.TemporaryDirectory(dir=target.parent) as draft:
+        shutil.copytree(source, Path(draft, "copy"), copy_function=shutil.copyfile)
+        Path(draft, "copy").rename(target)
+
+
+def warm_up() -> None:
+    """Compiles every kernel, or loads it from the cache. Processes take turns, so only one compiles."""
+    import solver.warmup
+
+    import models.warmup
+
+    turn = os.open(os.environ.get(VARIABLE, SOURCE), os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Not every file system locks a directory.
+            fcntl.flock(turn, fcntl.LOCK_EX)
+        solver.warmup.warm_up()
+        models.warmup.warm_up()
+    finally:
+        os.close(turn)

@@ -1,0 +1,33 @@
+"""Makes a model version from labelled events or from a skops file, for HTTP and the command line alike."""
+
+from typing import Any
+
+from api import calls
+from api.bodies import Body, read_body
+from api.models.schemas import TrainingSchema
+from api.services import Services
+from models.model import Model
+from models.training import train
+
+_TRAINING = TrainingSchema()
+
+
+def create_version(
+    services: Services,
+    name: str,
+    body: Body,
+    *,
+    idempotency_key: str | None = None,
+    progress: calls.Progress | None = None,
+) -> dict[str, Any]:
+    """Describes the new version, or the one that the same key and body made before."""
+    store = services.models
+    key = f"{idempotency_key} {body.digest()}" if idempotency_key else None
+    version = store.find(name, key) or store.save(name, _make_model(body, progress or calls.progress), key)
+    return store.describe(version)
+
+
+def _make_model(body: Body, progress: calls.Progress) -> Model:
+    progress("Reading events", 0.0)
+    options, table = read_body(body, _TRAINING)
+    return train(table, options, lambda done, step: progress(step, done))
