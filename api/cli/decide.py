@@ -1,0 +1,77 @@
+"""`spotcheck decide`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from api.cli import terminal
+from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.decisions.options import DecisionSchema
+
+if TYPE_CHECKING:
+    from api.decisions.plan import Decision
+
+TABLE_ROWS = 40
+_HEADINGS = {"inspection_probability": "probability", "best_response.index": "imitates"}
+
+
+@click.command()
+@events_argument
+@schema_options(DecisionSchema())
+@terminal.format_option("csv", "ndjson")
+@data_dir_option
+def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
+    """Decide which events to inspect.
+
+    FILE, or standard input, holds the events as CSV, TSV, JSON, NDJSON or Parquet, and may be gzipped.
+
+    \b
+    spotcheck decide events.csv --model phishing --budget-fraction 0.1
+    spotcheck decide eve.json --preset suricata --budget-total 20 --only inspected
+    """
+    with local_services(data_dir) as services:
+        body = body_from(file, given)
+        with terminal.progress("Loading the solver") as show:
+            from api.decisions import rendering
+            from api.decisions.decide import decide as decide_body
+            from api.kernels import warm_up
+
+            warm_up()  # so that compiling takes nothing from the time limit
+            decision, _ = decide_body(services, body, progress=show)
+
+        renderers = {"json": rendering.as_json, "csv": rendering.as_csv, "ndjson": rendering.as_ndjson}
+        if output_format in renderers:
+            click.echo(renderers[output_format](decision), nl=False)
+        else:
+            _print_table(decision)
+        terminal.print_warnings(decision.report["warnings"])
+
+
+def _print_table(decision: "Decision") -> None:
+    """A screenful, with the events to inspect at the top."""
+    import numpy as np
+
+    from api.decisions.plan import take_rows
+
+    columns = decision.columns
+    columns = {"index": np.arange(len(columns["score"]))} | columns
+    order = np.lexsort([-np.asarray(columns[name], float) for name in ("score", "inspect")])
+    if "group" in columns:
+        order = order[np.equal(columns.pop("group"), columns["index"])[order]]
+    shown = take_rows(columns, order[:TABLE_ROWS])
+    header = [
+        _HEADINGS.get(name, name.removeprefix("best_response.").removeprefix("event.")) for name in shown
+    ]
+    cells = [column.tolist() if isinstance(column, np.ndarray) else column for column in shown.values()]
+    terminal.print_table(header, zip(*cells, strict=True))
+
+    if len(order) > TABLE_ROWS:
+        click.echo(f"... and {len(order) - TABLE_ROWS:,} more. --format csv prints them all.")
+    summary = decision.report["summary"]
+    cases = f"{summary['cases']:,} cases in " if "count" in columns else ""
+    click.echo(
+        f"\nInspect {summary['inspected']:,} of {cases}{summary['events']:,} events. "
+        f"Budget used: {summary['budget_used']:,.6g} of {summary['budget_total']:,.6g}. "
+        f"Utility: {summary['utility']:,.6g} ({summary['status']})."
+    )

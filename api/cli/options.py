@@ -1,0 +1,86 @@
+"""Command-line options, made from the schemas that HTTP uses."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import click
+from marshmallow import Schema, fields, missing
+from marshmallow.validate import OneOf
+
+from api.bodies import Body
+from api.services import Services
+from api.settings import Settings
+from solver.errors import SpotcheckError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_METAVARS = {fields.List: "A,B,...", fields.Mapping: "JSON", fields.Number: "NUMBER", fields.String: "TEXT"}
+
+events_argument = click.argument("file", type=click.File("rb"), default="-")
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="Where models are kept. By default SPOTCHECK_DATA_DIR, as for the service.",
+)
+
+
+def schema_options(schema: Schema) -> Callable[[Command], Command]:
+    """Adds an option for each field. Values stay text, for `body_from` to pass on as a query string."""
+
+    def add_options(command: Command) -> Command:
+        for name, field in reversed(schema.fields.items()):
+            command = _option(name, field)(command)
+        return command
+
+    return add_options
+
+
+def body_from(file: BinaryIO, given: Mapping[str, Any]) -> Body:
+    if file.isatty():
+        raise click.UsageError("Name a file of events, or pipe one in.")
+    query = [
+        (name, str(text))
+        for name, value in given.items()
+        for text in (value if isinstance(value, tuple) else [value])
+        if text is not None
+    ]
+    return Body(file.read(), None, query)
+
+
+@contextmanager
+def local_services(data_dir: Path | None) -> Iterator[Services]:
+    """The services of this machine. An error raised inside ends the command with its message."""
+    try:
+        yield Services(Settings.from_env(data_dir=data_dir))
+    except BrokenPipeError:
+        raise  # Click ends quietly when `head` has had enough.
+    except (SpotcheckError, OSError) as error:
+        raise click.ClickException(in_command_terms(str(error))) from error
+
+
+def in_command_terms(message: str) -> str:
+    """Messages are written for HTTP. Spell their options as this command does."""
+    flags = {option.name: option.opts[0] for option in click.get_current_context().command.params}
+    message = re.sub(r"`(\w+)`", lambda match: flags.get(match[1], match[0]), message)
+    return re.sub(r" [^.]*(query string|URL)[^.]*\.$", "", message) if ". " in message else message
+
+
+def _option(name: str, field: fields.Field[Any]) -> Callable[[Command], Command]:
+    flag = name.replace("_", "-")
+    text = field.metadata.get("description", "")
+    if field.load_default not in (missing, None) and not callable(field.load_default):
+        text += f"  [default: {str(field.load_default).lower()}]"
+    if isinstance(field, fields.Boolean):
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=text)
+    multiple = isinstance(field, fields.List)
+    return click.option(f"--{flag}", metavar=_metavar(field), multiple=multiple, help=text)
+
+
+def _metavar(field: fields.Field[Any]) -> str:
+    for validator in field.validators:
+        if isinstance(validator, OneOf):
+            return f"[{'|'.join(validator.choices)}]"
+    return next((word for kind, word in _METAVARS.items() if isinstance(field, kind)), "NUMBER|FIELD")

@@ -1,0 +1,72 @@
+"""Output for people. Data goes to standard output, and everything else to standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+import orjson
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from api.cli.options import Command, in_command_terms
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", "json", *formats]),
+        default=lambda: "table" if sys.stdout.isatty() else "json",
+        help="By default a table on a terminal, and JSON in a pipe.",
+    )
+
+
+@contextmanager
+def progress(stage: str) -> Iterator[Callable[[str], None]]:
+    """Shows the current stage and the time taken, on a terminal only. Yields the way to name the next."""
+    console = Console(stderr=True)
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+        task = display.add_task(stage)
+        yield lambda stage: display.update(task, description=stage)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in header:
+        table.add_column(_cell(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    Console().print(table)
+
+
+def print_json(content: Any) -> None:
+    click.echo(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY))
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"{click.style('Warning:', fg='yellow')} {_inert(in_command_terms(warning))}", err=True)
+
+
+def _cell(value: Any) -> Text:
+    match value:
+        case None:
+            return Text()
+        case bool():
+            return Text("yes", style="bold") if value else Text("no", style="dim")
+        case float() if abs(value) < 1000:
+            return Text(f"{value:.4g}")
+        case dict() | list():
+            return Text(_inert(orjson.dumps(value).decode()))
+    return Text(_inert(str(value)))
+
+
+def _inert(text: str) -> str:
+    """Attackers write the events, and a terminal would obey their control characters."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

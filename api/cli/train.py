@@ -1,0 +1,34 @@
+"""`spotcheck train`."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from api.cli import terminal
+from api.cli.models import print_version
+from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.models.schemas import TrainingSchema
+
+
+@click.command()
+@click.argument("name")
+@events_argument
+@schema_options(TrainingSchema())
+@terminal.format_option()
+@data_dir_option
+def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
+    """Store the next version of the model NAME.
+
+    FILE, or standard input, holds labelled events in any format that `decide` reads, or a skops file.
+
+    \b
+    spotcheck train phishing labelled.csv --label verdict --malicious phishing
+    """
+    with local_services(data_dir) as services:
+        body = body_from(file, given)
+        with terminal.progress("Loading the classifiers") as show:
+            from api.models.creation import create_version
+
+            version = create_version(services, name, body, progress=lambda step, _: show(step))
+        print_version(version, output_format)

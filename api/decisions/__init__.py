@@ -1,0 +1,1 @@
+"""One decision: read events, score them, solve the game, draw and render."""

@@ -1,0 +1,83 @@
+"""POST /v1/decisions."""
+
+import json
+from typing import Any
+
+from flask import Response, request
+from flask_smorest import Blueprint
+from werkzeug.exceptions import NotAcceptable
+
+from api import calls, services
+from api.bodies import Body
+from api.body_docs import document_body
+from api.decisions.decide import decide
+from api.decisions.options import DecisionSchema
+from api.decisions.rendering import CSV, JSON, NDJSON, RENDERERS
+from api.decisions.replies import EXAMPLES, DecisionReplySchema
+from api.operations import operation
+
+blueprint = Blueprint("decisions", __name__, description="Which events to inspect.")
+
+REPORT_HEADER = "Spotcheck-Report"
+# nginx refuses a reply whose headers pass 4 kB.
+_MAX_REPORT_BYTES = 3000
+_OTHER_NAMES = {"application/ndjson": NDJSON, "application/jsonl": NDJSON}
+
+_TEXT = {"schema": {"type": "string"}}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "A retry with the same key, query string and body gets the same draw.",
+    **_TEXT,
+}
+_REPLY = {
+    "description": "A decision for each event, in input order.",
+    "content": {JSON: {"schema": DecisionReplySchema}, NDJSON: _TEXT, CSV: _TEXT},
+    "headers": {
+        "Server-Timing": {"description": "The milliseconds that the solve took, as `solve;dur=`.", **_TEXT},
+        REPORT_HEADER: {"description": "With CSV and NDJSON: the rest of the JSON reply.", **_TEXT},
+    },
+}
+
+
+@blueprint.route("/v1/decisions", methods=["POST"])
+@blueprint.doc(
+    responses={200: _REPLY}, **document_body(DecisionSchema, EXAMPLES, parameters=[_IDEMPOTENCY_KEY])
+)
+@operation("decide", job=True, slot="large")
+def create_decisions() -> Response:
+    """Decide which events to inspect
+
+    Scores the batch, finds the policy that does best within the budget against attackers who may adapt to
+    it, and draws from that policy.
+    """
+    call = calls.current.get()  # It began before the body arrived, and before any wait for a turn.
+    media_type = _accepted_type()
+    key = request.headers.get("Idempotency-Key")
+    decision, solve_seconds = decide(
+        services.current(), Body.of(request), idempotency_key=key, started=call.started if call else None
+    )
+
+    headers = {"Server-Timing": f"solve;dur={solve_seconds * 1000:.3f}"}
+    if media_type != JSON:
+        headers[REPORT_HEADER] = _report_header(decision.report)
+    return Response(RENDERERS[media_type](decision), headers=headers, mimetype=media_type)
+
+
+def _accepted_type() -> str:
+    if not request.accept_mimetypes:
+        return JSON
+    # Werkzeug matches `text/csv; charset=utf-8` only to an offer that has the same parameter.
+    offers = [name + charset for name in (*RENDERERS, *_OTHER_NAMES) for charset in ("", "; charset=utf-8")]
+    if (best := request.accept_mimetypes.best_match(offers)) is None:
+        raise NotAcceptable(f"Decisions come as {', '.join(RENDERERS)}. Name one of them in Accept.")
+    name = best.partition(";")[0]
+    return _OTHER_NAMES.get(name, name)
+
+
+def _report_header(report: dict[str, Any]) -> str:
+    """JSON in ASCII, so that a field name in a warning cannot break the header."""
+    text = json.dumps(report, separators=(",", ":"))
+    if len(text) > _MAX_REPORT_BYTES:
+        return _report_header(report | {"warnings": report["warnings"][:-1]})
+    return text

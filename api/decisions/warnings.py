@@ -1,0 +1,149 @@
+"""Signs that an answer, although optimal, is not what the caller wanted. Each names the option to change."""
+
+import numpy as np
+
+from api.decisions.batch import Batch
+from api.decisions.options import DecisionOptions
+from models.quality import saturated_share
+from models.schema import listing
+from solver.arrays import Integers
+from solver.game import Solution
+from solver.merge import find_repeats
+
+_NOTICEABLE_SHARE = 0.05
+_FEWEST_TO_JUDGE = 10
+
+
+def warnings_about(batch: Batch, solution: Solution) -> list[str]:
+    if not len(batch.leads):
+        return [f"None of the {len(batch.table):,} records is an alert, so there is nothing to inspect."]
+    return [warning for check in _CHECKS if (warning := check(batch, solution))]
+
+
+def _time_ran_out(batch: Batch, solution: Solution) -> str | None:
+    if solution.status == "optimal":
+        return None
+    return (
+        f"Time ran out. The policy keeps to the budget, and its utility is within "
+        f"{solution.upper_bound - solution.utility:.4g} of the best. Raise `time_limit` to close the gap."
+    )
+
+
+def _budget_unspent(batch: Batch, solution: Solution) -> str | None:
+    game = batch.game
+    open_to_inspection = 1.0 if game.never_inspect is None else ~game.never_inspect
+    room = float(np.sum((1 - solution.inspection) * game.inspection_cost * open_to_inspection))
+    unspent = min(game.budget_total - solution.budget_used, room)
+    if solution.status != "optimal" or unspent <= _NOTICEABLE_SHARE * game.budget_total + 1e-9:
+        return None
+    remedy = (
+        "Lower `benign_value` or raise `attack_value`; `preset` triage spends it all."
+        if np.any(game.benign_value)
+        else "The other events score 0 or have no `attack_value`; `explore_fraction` spends some on them."
+    )
+    return (
+        f"Only {solution.budget_used:,.4g} of the budget of {game.budget_total:,.6g} is used. The rest is "
+        f"left unspent because no further inspection pays. {remedy}"
+    )
+
+
+def _repeats_take_budget(batch: Batch, solution: Solution) -> str | None:
+    if batch.cases is not None or solution.distinct_events == len(batch.leads):
+        return None
+    rows = np.flatnonzero(solution.inspection)
+    chances, scores = solution.inspection[rows], batch.scores[rows]
+
+    def share_of_repeats(kinds: Integers) -> float:
+        return np.maximum(np.bincount(kinds, chances) - 1, 0).sum() / chances.sum()
+
+    # Repeats have equal scores, and most batches are cleared by that alone.
+    if len(rows) < 2 or share_of_repeats(np.unique(scores, return_inverse=True)[1]) <= 0.5:
+        return None
+    if (share := share_of_repeats(find_repeats(batch.game.features.take(rows), scores[:, None]).kind)) <= 0.5:
+        return None
+    return (
+        f"{share:.0%} of the inspections go to repeats of an event that is already inspected. If one look "
+        "settles them all, make them one case with `group_by` or `preset` triage."
+    )
+
+
+def _budget_under_one(batch: Batch, _: Solution) -> str | None:
+    cheapest = np.min(batch.game.inspection_cost)
+    if batch.game.budget_total >= cheapest * (1 - 1e-9):
+        return None
+    option = "budget_total" if batch.options.budget_fraction is None else "budget_fraction"
+    return (
+        f"The budget of {batch.game.budget_total:.4g} is less than one inspection, so a call may inspect "
+        f"nothing. Raise `{option}`, or send larger batches."
+    )
+
+
+def _fields_left_out(batch: Batch, _: Solution) -> str | None:
+    left_out = batch.space.left_out if batch.space else {}
+    names = [f"{name} ({reason})" for name, reason in left_out.items() if reason != "empty"]
+    if not names:
+        return None
+    return f"These fields are not used as features: {listing(names)}. List `features` to choose for yourself."
+
+
+def _no_features(batch: Batch, _: Solution) -> str | None:
+    if (batch.space and batch.space.names) or not batch.game.adaptive_share:
+        return None
+    return (
+        "The events have no features, so an attacker can pass as any of them for free. Send the fields that "
+        "describe them, or set `adaptive_share` to 0 to rank them by score."
+    )
+
+
+def _scores_saturated(batch: Batch, _: Solution) -> str | None:
+    scores = batch.game.scores
+    share = saturated_share(scores)
+    if len(scores) < _FEWEST_TO_JUDGE or share < 0.9:
+        return None
+    source = "calibrated `scores`" if batch.options.model is None else "a calibrated `model`"
+    return (
+        f"{share:.0%} of the scores are nearly 0 or 1. The policy takes them at their word, so an attack "
+        f"that scores 0 passes while the utility looks perfect. Use {source}, or set `explore_fraction`."
+    )
+
+
+def _disguises_worthless(batch: Batch, solution: Solution) -> str | None:
+    certain = solution.inspection >= 1
+    if not batch.game.evasion_cost or not batch.game.adaptive_share or certain.all():
+        return None
+    if np.count_nonzero(certain) < _FEWEST_TO_JUDGE or solution.responses.success[certain].max() > 1e-3:
+        return None
+    return (
+        f"At an `evasion_cost` of {solution.evasion_cost:.4g} no disguise keeps a thousandth of an attack's "
+        "value, so this is a plain ranking by score. Lower it, or use auto."
+    )
+
+
+def _preset_scores(batch: Batch, _: Solution) -> str | None:
+    if batch.log is None or batch.options.score_map is not batch.log.score_map:
+        return None
+    return (
+        f"The preset's scores for `{batch.log.severity}` are a starting guess and not calibrated. Replace "
+        "them with your own `score_map`, or with a `model` trained on your verdicts."
+    )
+
+
+def _nothing_to_echo(batch: Batch, _: Solution) -> str | None:
+    wanted = batch.options.echo_fields if isinstance(batch.options, DecisionOptions) else ()
+    if absent := [name for name in wanted if batch.table.find(name) is None]:
+        return f"No event has these `echo_fields`, so they are null: {listing(absent)}. Check their spelling."
+    return None
+
+
+_CHECKS = (
+    _time_ran_out,
+    _budget_unspent,
+    _repeats_take_budget,
+    _budget_under_one,
+    _fields_left_out,
+    _no_features,
+    _scores_saturated,
+    _disguises_worthless,
+    _preset_scores,
+    _nothing_to_echo,
+)
