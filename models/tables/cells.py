@@ -26,7 +26,7 @@ def to_number(value: Any) -> float | None:
         return float(text) if _NUMBER.fullmatch(text) else _NUMBER_WORDS.get(text)
     if value is None:
         return math.nan
-    return float(value) if isinstance(value, int | float) else None
+    return float(value) if isinstance(value, int | float) else to_number(to_text(value))
 
 
 def is_number(text: str) -> bool:

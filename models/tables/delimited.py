@@ -13,6 +13,7 @@ from models.tables.grid import Grid, QuotingError, read_grid
 from models.tables.headed import HeadedTable
 from models.tables.layout import Layout, find_layout
 from models.tables.numerals import Numerals
+from models.tables.payload import Decoded
 from models.tables.table import Table
 from solver.arrays import Floats
 
@@ -20,15 +21,15 @@ _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt):?\s*", re.IGNOR
 _ONE_CAST_CELLS = 200_000
 
 
-def read_delimited(text: str) -> Table:
-    layout = find_layout(text)
+def read_delimited(source: Decoded) -> Table:
+    layout = find_layout(source.text)
     try:
-        grid = read_grid(text, layout)
+        grid = read_grid(source, layout)
     except QuotingError:
         if layout.separator != "\t":
             raise
-        grid = read_grid(text, layout._replace(quoted=False))  # Most programs write TSV without quoting.
-    table = TextTable(grid, layout, may_group_digits=layout.separator != "," or '"' in text)
+        grid = read_grid(source, layout._replace(quoted=False))  # Most programs write TSV without quoting.
+    table = TextTable(grid, layout, may_group_digits=layout.separator != "," or '"' in source.text)
     return table.take(np.arange(len(table) - 1)) if table.ends_with_totals() else table
 
 

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, dropwhile, islice, repeat
 
 import numpy as np
@@ -13,11 +12,13 @@ import pyarrow.csv
 from models.tables.columns import all_match
 from models.tables.layout import Layout, is_remark, lines_of
 from models.tables.limits import MAX_CELLS, MAX_EVENTS, check_shape, row_too_long
+from models.tables.payload import Decoded
 from solver.errors import UnreadableError
 
 # Arrow's reader takes several microseconds to set up each column, which is longer than Python needs for this.
 _SMALL_TEXT = 8_000
 _BATCH_CELLS = 200_000
+_SCAN_BYTES = 2**18
 
 
 class QuotingError(UnreadableError):
@@ -44,48 +45,67 @@ class Grid:
         return self._cells.take(np.add.outer(np.multiply(positions, self.length), range(self.length)).ravel())
 
 
-def read_grid(text: str, layout: Layout) -> Grid:
+def read_grid(source: Decoded, layout: Layout) -> Grid:
     """Rows that are empty or repeat the header are left out."""
+    text = source.text
     start = sum(map(len, islice(lines_of(text), layout.lines_above)))
+    layout = layout._replace(quoted=layout.quoted and text.find('"', start) >= 0)
     if len(text) - start < _SMALL_TEXT:
         rows = list(_tidy_rows(text, start, layout))
         return Grid(len(rows), pa.array(list(chain.from_iterable(zip(*rows, strict=True))), pa.string()))
-    _check_size(text, layout)
-    table = _read_regular(text, start, layout)
+    data = pa.py_buffer(source.utf8).slice(len(text[:start].encode()))
+    lines = _count(data, "\n") or _count(data, "\r")
+    _check_size(data, lines, layout)
+    table = _read_regular(data, lines, layout)
     if table is None:
         table = _read_irregular(text, start, layout)
     return Grid(table.num_rows, table)
 
 
-def _check_size(text: str, layout: Layout) -> None:
+def _count(data: pa.Buffer, character: str) -> int:
+    """Several times as quick as `bytes.count`."""
+    raw = np.frombuffer(data, np.uint8)
+    steps = range(0, len(raw), _SCAN_BYTES)
+    return int(sum(np.count_nonzero(raw[at : at + _SCAN_BYTES] == ord(character)) for at in steps))
+
+
+def _check_size(data: pa.Buffer, lines: int, layout: Layout) -> None:
     width = len(layout.header)
-    if len(text) < MAX_EVENTS and len(text) * width < MAX_CELLS:
-        return
-    lines = text.count("\n" if "\n" in text else "\r") - layout.lines_above
     check_shape(lines // 4)
     if lines > MAX_EVENTS or lines * width > MAX_CELLS:
         # Some lines may be blank or inside a cell, so count again by the separators.
-        check_shape(min(lines, text.count(layout.separator) // (width - 1)) if width > 1 else lines, width)
+        check_shape(min(lines, _count(data, layout.separator) // (width - 1)) if width > 1 else lines, width)
 
 
-def _read_regular(text: str, start: int, layout: Layout) -> pa.Table | None:
+def _read_regular(data: pa.Buffer, lines: int, layout: Layout) -> pa.Table | None:
     """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
-    data = pa.py_buffer(text.encode()).slice(len(text[:start].encode()))
-    quoted = layout.quoted and text.find('"', start) >= 0
-    if quoted and not _is_well_quoted(data, layout.separator):
-        return None
     names = list(map(str, range(len(layout.header))))
-    with suppress(pa.ArrowInvalid):
+    try:
         table = pyarrow.csv.read_csv(
             data,
             pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 2**12 * len(names))),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator, quote_char='"' if quoted else False, newlines_in_values=quoted
+                delimiter=layout.separator, quote_char=layout.quoted and '"', newlines_in_values=layout.quoted
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        return _without_filler(table, layout.header)
-    return None
+    except pa.ArrowInvalid:
+        return None
+    if layout.quoted and _has_doubtful_quotes(data, lines - table.num_rows, layout.separator):
+        return _without_filler(table, layout.header) if _is_well_quoted(data, layout.separator) else None
+    return _without_filler(table, layout.header)
+
+
+def _has_doubtful_quotes(data: pa.Buffer, spare_lines: int, separator: str) -> bool:
+    """The full check takes as long as the read. It is needless if each line gave one row, quoted as usual."""
+    head, tail = data[:_SCAN_BYTES].to_pybytes(), data[-_SCAN_BYTES:].to_pybytes()
+    last_line = tail.rstrip().rpartition(b"\n")[2]
+    return (
+        spare_lines + (not tail.endswith((b"\n", b"\r"))) != 0
+        or last_line.count(b'"') % 2 == 1
+        or separator == "\t"
+        or f'{separator} "'.encode() in head
+    )
 
 
 def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
@@ -147,12 +167,11 @@ def _tidy_rows(text: str, start: int, layout: Layout) -> Iterator[list[str]]:
 
 def _split_rows(text: str, start: int, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the number of its first line."""
-    quoted = layout.quoted and text.find('"', start) >= 0
     reader = csv.reader(
         lines_of(text, start),
         delimiter=layout.separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=quoted and f'{layout.separator} "' in text,
+        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+        skipinitialspace=layout.quoted and f'{layout.separator} "' in text,
         strict=True,
     )
     line = layout.lines_above + 1

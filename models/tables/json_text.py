@@ -20,7 +20,7 @@ _UP_TO_NON_FINITE = re.compile(
 
 def parse_json(data: bytes) -> Any:
     """Parse a JSON document. The nesting of its events is checked later, as their fields are read."""
-    document = parse_text(decode(data))
+    document = parse_text(decode(data).text)
     if isinstance(document, dict):
         check_depth(value for key, value in document.items() if key != "events")
     return document

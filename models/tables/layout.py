@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from models.tables.cells import is_number
+from models.tables.cells import is_number, to_number
 from models.tables.limits import MAX_ROW_LENGTH, check_shape, row_too_long
 from solver.errors import UnreadableError
 
@@ -35,12 +35,13 @@ class _Row(NamedTuple):
 
 
 class _Guess(NamedTuple):
-    """How well a separator fits. Guesses compare in the order of these fields."""
+    """How well a separator fits. The first three fields rank guesses, in that order."""
 
     is_table: bool
     named: bool
     cells: int
     layout: Layout
+    units_line: int | None
 
 
 def lines_of(text: str, start: int = 0) -> Iterator[str]:
@@ -56,10 +57,8 @@ def is_remark(cells: list[str]) -> bool:
 def find_layout(text: str) -> Layout:
     """Choose the separator that gives a header of names and rows as wide as it, skipping any title."""
     head = text[:MAX_ROW_LENGTH]
-    guesses = [_guess(head, separator) for separator in _SEPARATORS if separator in head]
-    if not (guess := max(filter(None, guesses), default=None)) or (
-        not guess.named and len(guess.layout.header) <= 2
-    ):
+    guess = _best_guess(head)
+    if guess is None or (not guess.named and len(guess.layout.header) <= 2):
         guess = _guess(head, ";")  # One column, perhaps of decimal commas.
     if guess is None:
         raise UnreadableError("The input holds no table. Send a header row and then one row for each event.")
@@ -70,7 +69,21 @@ def find_layout(text: str) -> Layout:
             f"Line {guess.layout.lines_above} holds numbers where the column names should be. "
             "Add a header row."
         )
+    if guess.units_line:
+        raise UnreadableError(
+            f"Line {guess.units_line} has words in the columns where the rows below it have numbers. "
+            "If it gives units or more names, remove it: the header is one row."
+        )
     return guess.layout
+
+
+def _best_guess(head: str) -> _Guess | None:
+    best = None
+    for separator in _SEPARATORS:
+        to_beat = best.cells if best and best.is_table and best.named else 0
+        if separator in head and 2 * head.count(separator) > to_beat and (guess := _guess(head, separator)):
+            best = guess if best is None or guess[:3] > best[:3] else best
+    return best
 
 
 def _guess(head: str, separator: str) -> _Guess | None:
@@ -83,6 +96,7 @@ def _guess(head: str, separator: str) -> _Guess | None:
         named=not _is_data(header.cells),
         cells=header.filled * (fitting + 1),
         layout=Layout(separator, header.cells, header.last_line),
+        units_line=below[0].last_line if _starts_with_units(below) else None,
     )
 
 
@@ -114,6 +128,14 @@ def _header_position(rows: list[_Row]) -> int:
     if position and rows[position - 1].filled > 1 and any(map(is_number, rows[position].cells)):
         return position - 1  # That was the first event, under a header that leaves columns unnamed.
     return position
+
+
+def _starts_with_units(rows: list[_Row]) -> bool:
+    """Whether the first row has no number, and words in columns that are numbers in all the others."""
+    if len(rows) < 3 or any(map(is_number, rows[0].cells)):
+        return False
+    columns = zip(*(row.cells for row in rows), strict=False)
+    return sum(to_number(first) is None and all(map(is_number, rest)) for first, *rest in columns) > 1
 
 
 def _is_data(cells: list[str]) -> bool:

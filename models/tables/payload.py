@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
 
@@ -29,5 +30,14 @@ def unpack(data: bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def decode(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+class Decoded(NamedTuple):
+    """The same text twice, since Arrow reads UTF-8 and encoding it again would cost as much as the read."""
+
+    text: str
+    utf8: bytes
+
+
+def decode(data: bytes) -> Decoded:
+    result = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    text = result.unicode_markup or ""
+    return Decoded(text, result.markup if result.original_encoding == "utf-8" else text.encode())

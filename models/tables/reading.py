@@ -29,6 +29,7 @@ _OPENS_PARQUET = re.compile(rb"PAR1[\x00-\x08\x15]")
 _OPENS_OBJECT = re.compile(r"\s*+\{")
 _OPENS_ARRAY = re.compile(r'\s*+\[\s*+(?:[\[\]{"\d-]|$)')  # and not a title such as [Export]
 _OPENS_HEADER = re.compile(r"[^\n{\[,;\t|]*+[,;\t|][^\n{\[]*+\n")
+_REMARKS_THEN_JSON = re.compile(r'\s*+(?:(?://|/\*|#|```)[^\r\n]*+\s*+){1,100}+(?:\[\s*+)?\{\s*+"')
 _OPENS_MARKUP = re.compile(r"\s*+<(?:\?xml|!doctype|html)", re.IGNORECASE)
 
 
@@ -44,13 +45,18 @@ def read_table(data: bytes, media_type: str | None = None) -> Table:
     for description, signatures in _OTHER_FORMATS.items():
         if data.startswith(signatures):
             raise UnsupportedError(f"The input is {description}. {_FORMATS}")
-    text = decode(data)
+    decoded = decode(data)
+    text = decoded.text
     if not text or text.isspace():
         raise UnreadableError(f"The input is empty. {_FORMATS}")
     if _OPENS_OBJECT.match(text):
         return read_ndjson(text)
     if _OPENS_ARRAY.match(text):
         return table_from_json(parse_text(text))
+    if _REMARKS_THEN_JSON.match(text):
+        raise UnreadableError(
+            "The JSON starts with a comment or a code fence. Remove it: JSON allows neither."
+        )
     if OPENS_ZEEK_LOG.match(text):
         return read_zeek(text)
     if _OPENS_MARKUP.match(text):
@@ -59,4 +65,4 @@ def read_table(data: bytes, media_type: str | None = None) -> Table:
         raise UnsupportedError(f"The input is binary, or UTF-16 without a byte-order mark. {_FORMATS}")
     if "json" in (media_type or "") and not _OPENS_HEADER.match(text):
         return table_from_json(parse_text(text))
-    return read_delimited(text)
+    return read_delimited(decoded)

@@ -21,6 +21,8 @@ _MOMENT = re.compile(
 )
 _CERTAIN_NAME = re.compile(r"(?:^|[.@])(?:ts|timestamp)$", re.IGNORECASE)
 _LIKELY_NAME = re.compile(r"time|date|epoch|seen|created|start|(?:\b|_)(?:ts|at|end)$", re.IGNORECASE)
+_DAY_NAME = re.compile(r"(?:\b|_)(?:date|datetime|seen|at)$", re.IGNORECASE)
+_SPREADSHEET_DAYS = (36_526, 54_789)  # 2000 to 2050
 _EPOCH_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 _EPOCH_UNITS = (1, 1e3, 1e6, 1e9)
 
@@ -36,5 +38,10 @@ def are_timestamps(name: str, sample: Sequence[Any]) -> bool:
     present = [number for number in numbers if number and number > 0]
     if not present or not _LIKELY_NAME.search(name):
         return False
+    if (
+        _DAY_NAME.search(name)
+        and _SPREADSHEET_DAYS[0] <= min(present) <= max(present) <= _SPREADSHEET_DAYS[1]
+    ):
+        return True
     first, last = _EPOCH_SECONDS
     return any(first * unit <= min(present) and max(present) <= last * unit for unit in _EPOCH_UNITS)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ def _column_cells(column: Sequence[Any] | np.ndarray) -> list[str]:
         and math.inf not in values
         and -math.inf not in values
     ):
-        return orjson.dumps(values)[1:-1].decode().replace("null", "").split(",")
+        with suppress(orjson.JSONEncodeError):  # An integer of more than 64 bits.
+            return orjson.dumps(values)[1:-1].decode().replace("null", "").split(",")
     return list(map(_cell, values))
 
 

@@ -9,6 +9,7 @@ from models.tables.columns import Column, TextColumn
 from models.tables.delimited import TextTable
 from models.tables.grid import Grid, read_grid
 from models.tables.layout import Layout
+from models.tables.payload import Decoded
 from models.tables.table import Table
 from solver.errors import UnreadableError
 
@@ -34,7 +35,8 @@ def read_zeek(text: str) -> Table:
     # Emptied, not removed, so that errors give the file's own line numbers.
     fields_line = text.count("\n", 0, text.index("\n#fields") + 1)
     layout = Layout(separator, header, fields_line, quoted=False)
-    grid = read_grid(_DIRECTIVE.sub("\n", text)[1:], layout)
+    rows = _DIRECTIVE.sub("\n", text)[1:]
+    grid = read_grid(Decoded(rows, rows.encode()), layout)
     return _ZeekTable(grid, layout, directives)
 
 
