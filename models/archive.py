@@ -12,9 +12,11 @@ from zipfile import ZIP_DEFLATED
 
 import orjson
 
-from models.model import Model, Scorer, TrainedScorer
+from models.model import Model, TrainedScorer
 from models.probes import record_probes, scores_as_recorded
 from models.schema import Schema
+from models.upload.scorer import FORM as UPLOADED
+from models.upload.scorer import UploadedScorer
 
 FORMAT = 1
 CARD = "card.json"
@@ -44,7 +46,7 @@ def unpack_model(read: Callable[[str], bytes]) -> Model:
     if state["format"] != FORMAT:
         raise ChangedError(f"its format, {state['format']}, is from a later release")
     schema = Schema.from_json(orjson.loads(read("schema.json")))
-    scorer: Scorer = TrainedScorer.restore(schema, state)
+    scorer = (UploadedScorer if state["form"] == UPLOADED else TrainedScorer).restore(schema, state)
     model = Model(schema, scorer, orjson.loads(read(CARD)))
     if not scores_as_recorded(model, orjson.loads(read("probes.json"))):
         libraries = ", ".join(f"{name} {number}" for name, number in model.card["libraries"].items())

@@ -26,8 +26,10 @@ class Calibration(NamedTuple):
     offset: float = 0.0
 
     @classmethod
-    def fit(cls, log_odds: Floats, malicious: Mask, weights: Floats) -> Self:
+    def fit(cls, log_odds: Floats, malicious: Mask, counts: Floats) -> Self:
         """Platt's softened targets, and a weak pull towards the defaults, keep tiny sets sane."""
+        # Repeats say how common an event is, but are no further evidence of how good the model is.
+        weights = counts / min(counts[malicious].mean(), counts[~malicious].mean())
         positives, negatives = weights[malicious].sum(), weights[~malicious].sum()
         targets = np.where(malicious, (positives + 1) / (positives + 2), 1 / (negatives + 2))
         terms = np.stack([log_odds, np.arcsinh(log_odds), np.ones(len(log_odds))])

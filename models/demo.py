@@ -8,7 +8,6 @@ from models.options import TrainingOptions
 from models.store import ModelStore
 from models.tables import table_from_json
 from models.training import train
-from models.versions import Version
 
 NAME = "demo"
 PHISHING_SHARE = 0.2
@@ -43,9 +42,9 @@ def demo_events(count: int = 4000, seed: int = 0) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def ensure_demo(store: ModelStore) -> Version:
+def ensure_demo(store: ModelStore) -> None:
     """Train the model `demo` unless there is one. Replicas that start together store it once."""
     if store.versions.numbers(NAME):
-        return store.resolve(NAME)
+        return
     model = train(table_from_json(demo_events()), TrainingOptions(malicious=["phishing"], ignore=["id"]))
-    return store.save(NAME, model, idempotency_key="the built-in demo")
+    store.save(NAME, model, idempotency_key="the built-in demo")

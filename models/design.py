@@ -10,12 +10,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from models.encoding import EncodedTable
 from models.schema import Schema
-from solver.arrays import Floats, Integers
+from solver.arrays import Floats, Integers, Mask
 from solver.jit import kernel
 
 _WIDEST_DENSE = 400
@@ -66,25 +65,25 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Labelled inputs, to fit a classifier to."""
+    """Labelled inputs, to fit a classifier to. Each stands for `counts` equal events."""
 
     design: Design
     inputs: Inputs
-    malicious: NDArray[np.bool_]
+    malicious: Mask
+    counts: Floats
 
     def take(self, rows: Integers) -> Self:
-        return type(self)(self.design, self.inputs.take(rows), self.malicious[rows])
+        return type(self)(self.design, self.inputs.take(rows), self.malicious[rows], self.counts[rows])
 
     @cached_property
-    def flag_counts(self) -> Integers:
+    def flag_counts(self) -> Floats:
         """(2, flags): how many benign and how many malicious events raise each."""
-        width = self.design.flag_count
-        classes = np.repeat(self.malicious, np.diff(self.inputs.starts))
-        return np.bincount(self.inputs.flags + width * classes, minlength=2 * width).reshape(2, width)
+        _, starts, flags = self.inputs
+        return _count_flags(starts, flags, self.malicious, self.counts, self.design.flag_count)
 
     @cached_property
-    def class_counts(self) -> Integers:
-        return np.bincount(self.malicious, minlength=2)
+    def class_counts(self) -> Floats:
+        return np.bincount(self.malicious, self.counts, minlength=2).astype(np.float64)
 
     def matrix(self, dtype: type[np.floating[Any]], *, dense: bool = False) -> tuple[Any, Integers]:
         """The matrix for scikit-learn, and the place of each of its columns among levels and then flags.
@@ -109,7 +108,7 @@ class Examples:
 
     def _chi_squared(self, flags: Integers) -> Floats:
         counts = self.flag_counts[:, flags]
-        expected = np.outer(self.class_counts, counts.sum(axis=0)) / self.inputs.size
+        expected = np.outer(self.class_counts, counts.sum(axis=0)) / self.class_counts.sum()
         return ((counts - expected) ** 2 / expected).sum(axis=0)
 
 
@@ -153,6 +152,15 @@ def _take_flags(starts: Integers, flags: Integers, rows: Integers) -> tuple[Inte
         for entry in range(starts[row + 1] - starts[row]):
             taken[new_starts[place] + entry] = flags[starts[row] + entry]
     return new_starts, taken
+
+
+@kernel
+def _count_flags(starts: Integers, flags: Integers, malicious: Mask, counts: Floats, width: int) -> Floats:
+    totals = np.zeros((2, width))
+    for event in range(len(counts)):
+        for entry in range(starts[event], starts[event + 1]):
+            totals[int(malicious[event]), flags[entry]] += counts[event]
+    return totals
 
 
 @kernel

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models.design import Examples
-from solver.arrays import Floats, Integers
+from models.design import Design, Examples, Inputs
+from solver.arrays import Floats, Integers, Mask
 from solver.jit import kernel
 
 FOLDS = 3
@@ -12,23 +12,26 @@ FOLDS_WHEN_SMALL = 5
 SMALL = 500
 
 
-def sort_into_groups(examples: Examples, seed: int) -> tuple[Examples, Integers]:
-    """The examples in a shuffled order that does not depend on theirs, and each one's group of repeats."""
-    keys = _fingerprints(*examples.inputs, np.uint64(seed))
-    order = np.argsort(keys >> np.uint64(1) << np.uint64(1) | examples.malicious)
-    keys = keys[order] >> np.uint64(1)
-    return examples.take(order), np.concatenate([[0], np.cumsum(keys[1:] != keys[:-1])])
+def merge_repeats(design: Design, inputs: Inputs, malicious: Mask, seed: int) -> tuple[Examples, Integers]:
+    """An example for each distinct event and label, and its group, which ignores the label.
+
+    The order is that of a hash, so it is shuffled and does not depend on the order of the events.
+    """
+    one = np.uint64(1)
+    keys = _fingerprints(*inputs, np.uint64(seed)) << one | malicious
+    keys, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+    groups = np.concatenate([[0], np.cumsum(keys[1:] >> one != keys[:-1] >> one)])
+    return Examples(design, inputs.take(rows), malicious[rows], counts.astype(np.float64)), groups
 
 
-def assign_folds(groups: Integers, malicious: NDArray[np.bool_]) -> Integers | None:
-    """Each event's fold, such that the rest always hold both classes. None if a class is only one group."""
-    sizes, positives = np.bincount(groups), np.bincount(groups, malicious)
-    has_malicious, has_benign = positives > 0, positives < sizes
-    if min(has_malicious.sum(), has_benign.sum()) < 2:
+def assign_folds(examples: Examples, groups: Integers) -> Integers | None:
+    """Each example's fold, such that the rest always hold both classes. None if a class has just one."""
+    if np.bincount(examples.malicious).min() < 2:
         return None
+    sizes = np.bincount(groups, examples.counts)
     count = min(FOLDS if len(sizes) > SMALL else FOLDS_WHEN_SMALL, len(sizes))
     # Deal the benign groups, then the mixed, then the malicious, each from the largest down.
-    dealt = np.lexsort((-sizes, has_malicious.astype(np.int8) - has_benign))
+    dealt = np.lexsort((-sizes, np.bincount(groups, np.where(examples.malicious, 1, -1))))
     folds = np.empty(len(sizes), np.int64)
     folds[dealt] = np.arange(len(sizes)) % count
     return folds[groups]

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.classifiers.bayes import count_bins
 from models.design import Examples
-from solver.arrays import Floats, Integers, Mask
+from solver.arrays import Floats, Mask
 
 RELIABILITY_BINS = 10
 GIVEAWAY_ACCURACY = 0.98
@@ -16,12 +16,12 @@ _FEWEST_FOR_GIVEAWAY = 10  # of each class; below that, one feature can part the
 _GIVEAWAY_BINS = 64
 
 
-def report(scores: Floats, malicious: Mask) -> dict[str, Any]:
+def report(scores: Floats, malicious: Mask, counts: Floats) -> dict[str, Any]:
     return {
-        "held_out_events": len(scores),
-        "auc": round(_auc(scores, malicious), 6),
-        "brier": round(float(np.mean((scores - malicious) ** 2)), 6),
-        "reliability": _reliability(scores, malicious),
+        "held_out_events": int(counts.sum()),
+        "auc": round(_auc(scores, malicious, counts), 6),
+        "brier": round(float(np.average((scores - malicious) ** 2, weights=counts)), 6),
+        "reliability": _reliability(scores, malicious, counts),
     }
 
 
@@ -40,8 +40,8 @@ def giveaways(examples: Examples) -> list[str]:
 
 def _lone_accuracies(examples: Examples) -> Iterator[tuple[str, float]]:
     schema, totals = examples.design.schema, examples.class_counts
-    bins = int(np.clip(examples.inputs.size // 8, 2, _GIVEAWAY_BINS))
-    by_bin = count_bins(examples.inputs.ranks, examples.malicious, bins)
+    bins = int(np.clip(totals.sum() // 8, 2, _GIVEAWAY_BINS))
+    by_bin = count_bins(examples.inputs.ranks, examples.malicious, examples.counts, bins)
     yield from zip(schema.number_names, _balanced_accuracy(by_bin, totals), strict=True)
     for feature, (start, stop) in zip(
         schema.categories, pairwise(examples.design.category_starts), strict=True
@@ -49,7 +49,7 @@ def _lone_accuracies(examples: Examples) -> Iterator[tuple[str, float]]:
         yield feature.name, float(_balanced_accuracy(examples.flag_counts[:, start:stop], totals))
 
 
-def _balanced_accuracy(counts: Integers, totals: Integers) -> Floats:
+def _balanced_accuracy(counts: Floats, totals: Floats) -> Floats:
     """Of judging each event by the others that share its value, from counts by class and by value."""
     benign, malicious = counts
     caught = malicious * ((malicious - 1) / totals[1] > benign / totals[0])
@@ -57,23 +57,23 @@ def _balanced_accuracy(counts: Integers, totals: Integers) -> Floats:
     return (caught.sum(axis=-1) / totals[1] + cleared.sum(axis=-1) / totals[0]) / 2
 
 
-def _auc(scores: Floats, malicious: Mask) -> float:
+def _auc(scores: Floats, malicious: Mask, counts: Floats) -> float:
     """The chance that a malicious event outscores a benign one, with ties as half."""
-    benign, attacks = np.sort(scores[~malicious]), np.sort(scores[malicious])
-    beaten = np.searchsorted(benign, attacks, "left") + np.searchsorted(benign, attacks, "right")
-    return float(beaten.mean() / (2 * len(benign)))
+    _, places = np.unique(scores, return_inverse=True)
+    benign, attacks = np.bincount(places, counts * ~malicious), np.bincount(places, counts * malicious)
+    return float(attacks @ (np.cumsum(benign) - benign / 2) / (attacks.sum() * benign.sum()))
 
 
-def _reliability(scores: Floats, malicious: Mask) -> list[dict[str, Any]]:
+def _reliability(scores: Floats, malicious: Mask, counts: Floats) -> list[dict[str, Any]]:
     bins = np.minimum((scores * RELIABILITY_BINS).astype(np.int64), RELIABILITY_BINS - 1)
     sizes, score_sums, positives = (
-        np.bincount(bins, weights).tolist() for weights in (None, scores, malicious)
+        np.bincount(bins, counts * each).tolist() for each in (1, scores, malicious)
     )
     return [
         {
             "from": place / RELIABILITY_BINS,
             "to": (place + 1) / RELIABILITY_BINS,
-            "events": size,
+            "events": int(size),
             "mean_score": round(score_sums[place] / size, 6),
             "malicious_share": round(positives[place] / size, 6),
         }

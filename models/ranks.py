@@ -12,6 +12,8 @@ from solver.jit import kernel
 LARGEST = float(np.finfo(np.float64).max)  # stands in for infinity, which JSON cannot hold
 UNSEEN = -2
 
+_TILE = 128  # rows at a time, so that they stay in cache while each feature is taken in turn
+
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
@@ -103,56 +105,75 @@ def _count_values(ordered: Floats) -> tuple[Integers, Floats, Integers, Integers
 
 
 @kernel
-def _floor(values: Floats, start: int, stop: int, value: float) -> int:
-    """The last place in start..stop whose value is at most `value`, or else `start`."""
-    count = stop - start if value > values[start] else 1  # most cells of sparse data hold the lowest value
-    while count > 1:
-        half = count >> 1
-        start += half * (values[np.uint64(start + half)] <= value)
-        count -= half
-    return start
+def _search(values: Floats, wanted: Floats, count: int, places: Integers) -> None:
+    """For the first `count` wanted, the last place whose value is no larger, or else 0.
+
+    The searches advance in step. Each alone would wait on memory at every step, and take far longer.
+    """
+    places[:count] = 0
+    span = len(values)
+    while span > 1:
+        half = span >> 1
+        for cell in range(count):
+            probe = np.uint32(places[cell] + half)
+            places[cell] = probe if values[probe] <= wanted[cell] else places[cell]
+        span -= half
 
 
 @kernel
 def _mid_ranks(numbers: Floats, starts: Integers, values: Floats, below: Integers, up_to: Integers) -> Floats:
     ranks = np.empty(numbers.shape)
-    for first in range(0, len(numbers), 256):  # in tiles, so that rows and one feature's values stay in cache
+    wanted, rows, places = np.empty(_TILE), np.empty(_TILE, np.uint32), np.empty(_TILE, np.uint32)
+    for first in range(0, len(numbers), _TILE):
+        tile, tile_ranks = numbers[first : first + _TILE], ranks[first : first + _TILE]
         for feature in range(numbers.shape[1]):
             start, stop = starts[feature], starts[feature + 1]
-            scale = 1 / max(up_to[stop - 1] - 1, 1) if stop > start else 0.0
-            for row in range(first, min(first + 256, len(numbers))):
-                value = numbers[row, feature]
-                if np.isnan(value) or stop == start:
-                    ranks[row, feature] = value if np.isnan(value) else 0.5
+            if start == stop:
+                for row in range(len(tile)):
+                    tile_ranks[row, feature] = np.nan if np.isnan(tile[row, feature]) else 0.5
+                continue
+            # Most cells of security data hold their feature's lowest value, and need no search.
+            scale = 1 / max(up_to[stop - 1] - 1, 1)
+            lowest, lowest_rank, count = values[start], (up_to[start] - 1) / 2 * scale, 0
+            for row in range(len(tile)):
+                value = tile[row, feature]
+                tile_ranks[row, feature], wanted[count], rows[count] = lowest_rank, value, row
+                count += value != lowest
+            _search(values[start:stop], wanted, count, places)
+            for cell in range(count):
+                value, at = wanted[cell], np.uint64(start + places[cell])
+                if np.isnan(value):
+                    tile_ranks[rows[cell], feature] = np.nan
                     continue
                 value = min(max(value, -LARGEST), LARGEST)
-                at = _floor(values, start, stop, value)
                 if value == values[at]:
                     place = (below[at] + up_to[at]) / 2
-                elif value < values[at]:
+                elif value < lowest:
                     place = 0.0
                 else:
-                    place = float(up_to[at])
-                    if at + 1 < stop and below[at + 1] > up_to[at]:  # thinning dropped values here
-                        share = (value / 2 - values[at] / 2) / max(
-                            values[at + 1] / 2 - values[at] / 2, 1e-300
-                        )
-                        place += share * (below[at + 1] - up_to[at])
-                ranks[row, feature] = min(max((place - 0.5) * scale, 0.0), 1.0)
+                    place, after = float(up_to[at]), start + places[cell] + 1
+                    if after < stop and below[after] > up_to[at]:  # thinning dropped values here
+                        share = (value / 2 - values[at] / 2) / max(values[after] / 2 - values[at] / 2, 1e-300)
+                        place += share * (below[after] - up_to[at])
+                tile_ranks[rows[cell], feature] = min(max((place - 0.5) * scale, 0.0), 1.0)
     return ranks
 
 
 @kernel
 def _positions(numbers: Floats, columns: Integers, starts: Integers, values: Floats) -> Integers:
     positions = np.empty((len(numbers), len(columns)), np.int32)
-    for row in range(len(numbers)):
-        for feature, column in enumerate(columns):
-            start, stop = starts[feature], starts[feature + 1]
-            value = numbers[row, column]
-            if np.isnan(value) or stop == start:
-                positions[row, feature] = -1 if np.isnan(value) else UNSEEN
-                continue
-            value = min(max(value, -LARGEST), LARGEST)
-            at = _floor(values, start, stop, value)
-            positions[row, feature] = at - start if values[at] == value else UNSEEN
+    wanted, places = np.empty(_TILE), np.empty(_TILE, np.uint32)
+    for first in range(0, len(numbers), _TILE):
+        tile, tile_positions = numbers[first : first + _TILE], positions[first : first + _TILE]
+        for feature in range(len(columns)):
+            known, column = values[starts[feature] : starts[feature + 1]], np.uint64(columns[feature])
+            for row in range(len(tile)):
+                value = tile[row, column]
+                wanted[row] = np.sign(value) * LARGEST if np.isinf(value) else value
+            _search(known, wanted, len(tile), places)
+            for row in range(len(tile)):
+                if len(known) and known[places[row]] == wanted[row]:
+                    tile_positions[row, feature] = places[row]
+                else:
+                    tile_positions[row, feature] = -1 if np.isnan(wanted[row]) else UNSEEN
     return positions

@@ -5,20 +5,27 @@ or many values that look like nothing else.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
+from models.encoding import EncodedTable
 from models.tables import Table
+from models.tables.cells import fold, to_number
 from models.text import tokenize
+from solver.arrays import Integers
+from solver.errors import InvalidError
 
 Kind = Literal["number", "category", "text"]
 NonFeature = Literal["id", "timestamp", "empty"]
 
 MANY = 20  # fewer values than this may all differ by chance
-SAMPLE = 200
+_MOST_CATEGORIES = 1000  # past this many values, strings of several words are text however often they repeat
+_SAMPLE = 200
 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _RECORD_WORDS = {
@@ -78,6 +85,16 @@ def _hints(name: str) -> _Hints:
     )
 
 
+def plain_numbers(encoded: EncodedTable, names: Iterable[str]) -> set[str]:
+    """A short cut for wide tables: all the fields with unremarkable names, if all of those are numeric."""
+    plain = tuple(sorted((name for name in names if _hints(name).silent), key=fold))
+    try:
+        encoded.numbers(plain)
+    except InvalidError:
+        return set()
+    return set(plain)
+
+
 def non_feature(table: Table, name: str) -> NonFeature | None:
     """Why a field says nothing about what kind of event this is, if it does not."""
     hints, numeric = _hints(name), table.is_numeric(name)
@@ -97,24 +114,50 @@ def non_feature(table: Table, name: str) -> NonFeature | None:
         return None
     if hints.id_from is not None:
         return "id" if present >= hints.id_from and (not numeric or _is_whole(table, name)) else None
-    opaque = np.mean([_OPAQUE.fullmatch(label) is not None for label in _sample(labels)])
+    opaque = fmean(_OPAQUE.fullmatch(label) is not None for label in _sample(labels))
     return "id" if present >= MANY and opaque >= 0.7 else None
 
 
-def kind_of(table: Table, name: str, *, fewest_texts: int) -> Kind:
-    """Strings are text if they have several words, seldom repeat, and number at least `fewest_texts`."""
+def kind_of(table: Table, name: str, *, for_training: bool) -> Kind:
+    """Strings are text if they have several words and seldom repeat.
+
+    A model can learn nothing from such a category, so URLs and command lines count. In a batch, tokens would
+    outweigh every other feature, so only prose counts.
+    """
     if table.is_numeric(name):
         return "category" if _hints(name).code and _is_whole(table, name) else "number"
     codes, labels = table.categories(name)
-    varied = len(labels) > 1000 or 2 * len(labels) >= np.count_nonzero(codes >= 0)
-    if len(labels) < fewest_texts or not varied:
+    if not labels:
         return "category"
-    words = [0 if _ADDRESS.fullmatch(label) else len(tokenize(label)) for label in _sample(labels)]
-    return "text" if np.mean(words) >= 2.5 else "category"
+    if len(labels) > MANY and not _hints(name).code:
+        _refuse_stray_words(table, name, codes, labels)
+    if for_training:
+        varied = len(labels) > min(_MOST_CATEGORIES, np.count_nonzero(codes >= 0) / 2)
+        words = (0 if _ADDRESS.fullmatch(label) else len(tokenize(label)) for label in _sample(labels))
+        return "text" if varied and fmean(words) >= 2.5 else "category"
+    varied = len(labels) > max(MANY, min(_MOST_CATEGORIES, 0.8 * len(codes)))
+    return "text" if varied and fmean(len(label.split()) for label in _sample(labels)) >= 5 else "category"
+
+
+def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[str]) -> None:
+    """One typing slip must not quietly turn a quantity into thousands of categories."""
+    if fmean(to_number(label) is not None for label in _sample(labels)) < 0.9:
+        return
+    is_word = np.array([to_number(label) is None for label in labels] + [False])
+    rows = np.flatnonzero(is_word[codes])
+    if 0 < len(rows) <= max(1, len(codes) // 100):
+        try:
+            table.numbers([name])
+        except InvalidError as error:
+            raise InvalidError(
+                f"{error} If the field is a category, list it in `categorical_features`.",
+                field=name,
+                row=error.row,
+            ) from None
 
 
 def _sample(labels: list[str]) -> list[str]:
-    return labels[:: 1 + len(labels) // SAMPLE]
+    return labels[:: 1 + len(labels) // _SAMPLE]
 
 
 def _is_whole(table: Table, name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.encoding import EncodedTable, Events
 from models.ranks import Ranks, RankTable
-from models.roles import MANY, Kind, kind_of, non_feature
+from models.roles import Kind, kind_of, non_feature, plain_numbers
 from models.tables import Table
 from models.tables.cells import fold
 from solver.errors import InvalidError
@@ -126,7 +126,7 @@ def infer_schema(
     text: Iterable[str] = (),
     exclude: Iterable[str] = (),
     keep: Iterable[str] = (),
-    fewest_texts: int = MANY,
+    for_training: bool = False,
 ) -> tuple[Schema, dict[str, str]]:
     """The events' features, and the fields left out, each as "id", "timestamp" or "empty".
 
@@ -139,7 +139,6 @@ def infer_schema(
         find_fields(table, categorical, "categorical_features"), "category"
     )
     stated |= dict.fromkeys(find_fields(table, text, "text_features"), "text")
-    left_out: dict[str, str] = {}
     if features is not None:
         names = find_fields(table, features, "features")
         wanted = set(names)
@@ -147,9 +146,11 @@ def infer_schema(
         excluded = set(map(table.find, exclude))
         names = [name for name in table.names if name not in excluded]
         wanted = {*stated, *filter(None, map(table.find, keep))}
-        left_out = {name: why for name in names if name not in wanted and (why := non_feature(table, name))}
+    stated |= dict.fromkeys(plain_numbers(encoded, (name for name in names if name not in stated)), "number")
+    doubtful = (name for name in names if name not in wanted and name not in stated)
+    left_out: dict[str, str] = {name: why for name in doubtful if (why := non_feature(table, name))}
     kinds = {
-        name: stated.get(name) or kind_of(table, name, fewest_texts=fewest_texts)
+        name: stated.get(name) or kind_of(table, name, for_training=for_training)
         for name in names
         if name not in left_out
     }

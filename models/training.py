@@ -11,7 +11,7 @@ from models.calibration import Calibration
 from models.classifiers import FITS
 from models.design import Design, Examples
 from models.encoding import EncodedTable
-from models.folds import assign_folds, sort_into_groups
+from models.folds import assign_folds, merge_repeats
 from models.labels import split_labels
 from models.model import Model, TrainedScorer, describe_features
 from models.options import ALGORITHMS, TrainingOptions
@@ -44,21 +44,22 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     encoded = EncodedTable(table)
     schema, left_out = _choose_features(encoded, options)
     design = Design(schema)
-    examples, groups = sort_into_groups(Examples(design, design.inputs(encoded), malicious), options.seed)
+    examples, groups = merge_repeats(design, design.inputs(encoded), malicious, options.seed)
     del encoded  # its arrays are as large as the examples
 
     calibration, report, scores = Calibration(), None, None
-    if (folds := assign_folds(groups, examples.malicious)) is not None:
-        rows, log_odds = _hold_out(examples, groups, folds, options, announce)
+    if (folds := assign_folds(examples, groups)) is not None:
+        rows, log_odds = _hold_out(examples, folds, options, announce)
+        truth, counts = examples.malicious[rows], examples.counts[rows]
         if options.calibrate:
-            calibration = _calibrate(log_odds, examples.malicious[rows], groups[rows])
+            calibration = Calibration.fit(log_odds, truth, counts)
         scores = calibration.probabilities(log_odds)
-        report = quality.report(scores, examples.malicious[rows])
+        report = quality.report(scores, truth, counts)
     announce(0.7, "Fitting to all events")
     classifier = FITS[options.algorithm](examples, options)
 
     warnings = card.pop("warnings")
-    warnings += _warnings(examples, groups, left_out, report, scores, options)
+    warnings += _warnings(examples, left_out, report, scores, options)
     card = {
         "algorithm": options.algorithm,
         "parameters": {
@@ -118,7 +119,7 @@ def _choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[S
         categorical=options.categorical_features,
         text=options.text_features,
         exclude=[options.label, *find_fields(table, options.ignore, "ignore")],
-        fewest_texts=2,
+        for_training=True,
     )
     if not schema.features:
         cause = f" These look like ids or timestamps, or are empty: {listing(list(left_out))}." * bool(
@@ -144,7 +145,7 @@ def _compact(feature: Feature, encoded: EncodedTable, rank_limit: int) -> Featur
 
 
 def _hold_out(
-    examples: Examples, groups: Integers, folds: Integers, options: TrainingOptions, announce: Progress
+    examples: Examples, folds: Integers, options: TrainingOptions, announce: Progress
 ) -> tuple[Integers, Floats]:
     """Some or all rows, with their log-odds from classifiers that were fitted without them."""
     rows, log_odds = [], []
@@ -155,41 +156,27 @@ def _hold_out(
         classifier = FITS[options.algorithm](examples.take(np.flatnonzero(folds != fold)), options)
         rows.append(held)
         log_odds.append(classifier.log_odds(examples.inputs.take(held)))
-        if min(_distinct_by_class(groups[held], examples.malicious[held])) >= _PLENTY:
+        if np.bincount(examples.malicious[held], minlength=2).min() >= _PLENTY:
             break
     return np.concatenate(rows), np.concatenate(log_odds)
 
 
-def _calibrate(log_odds: Floats, malicious: Mask, groups: Integers) -> Calibration:
-    """Repeats count towards how common an event is, but are no further evidence of how good the model is."""
-    _, first, counts = np.unique(2 * groups + malicious, return_index=True, return_counts=True)
-    return Calibration.fit(log_odds[first], malicious[first], counts / counts.mean())
-
-
-def _distinct_by_class(groups: Integers, malicious: Mask) -> tuple[int, int]:
-    benign, attacks = (np.count_nonzero(np.bincount(groups[chosen])) for chosen in (~malicious, malicious))
-    return int(benign), int(attacks)
-
-
 def _warnings(
     examples: Examples,
-    groups: Integers,
     left_out: dict[str, str],
     report: dict[str, Any] | None,
     scores: Floats | None,
     options: TrainingOptions,
 ) -> Iterator[str]:
-    for name in quality.giveaways(examples)[:10]:
+    if giveaways := quality.giveaways(examples):
         yield (
-            f"The feature {name!r} seems to give the label away. "
-            "If it is not known when an event arrives, add it to `ignore`."
+            f"These features seem to give the label away, each on its own: {listing(giveaways)}. "
+            "Add to `ignore` any that is not known when an event arrives."
         )
     if left_out:
         fields = listing([f"{name} ({reason})" for name, reason in left_out.items()])
         yield f"Not used as features: {fields}. Name one in `features` to use it."
-    fewest, rarer = min(
-        zip(_distinct_by_class(groups, examples.malicious), ("benign", "malicious"), strict=True)
-    )
+    fewest, rarer = min(zip(np.bincount(examples.malicious), ("benign", "malicious"), strict=True))
     if report is None or scores is None:
         yield (
             f"There is only one distinct {rarer} event, so none could be held out, and the model is neither "

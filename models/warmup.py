@@ -9,9 +9,9 @@ from models.calibration import Calibration
 from models.classifiers import FITS
 from models.classifiers.linear import Linear
 from models.classifiers.trees import Trees
-from models.design import Design, Examples
+from models.design import Design
 from models.encoding import EncodedTable
-from models.folds import sort_into_groups
+from models.folds import merge_repeats
 from models.options import TrainingOptions
 from models.schema import infer_schema
 from models.tables import table_from_json
@@ -29,7 +29,7 @@ def warm_up() -> None:
         schema.rank_table.positions(numbers, np.arange(2))
 
     design = Design(schema)
-    examples, _ = sort_into_groups(Examples(design, design.inputs(encoded), np.arange(4) > 1), seed=0)
+    examples, _ = merge_repeats(design, design.inputs(encoded), np.arange(4) > 1, seed=0)
     quality.giveaways(examples)
     for dtype in (np.float32, np.float64):
         examples.matrix(dtype)

@@ -23,9 +23,9 @@ class NaiveBayes(NamedTuple):
 
 
 def fit_naive_bayes(examples: Examples, options: TrainingOptions) -> NaiveBayes:
-    counts = count_bins(examples.inputs.ranks, examples.malicious, BINS)
+    counts = count_bins(examples.inputs.ranks, examples.malicious, examples.counts, BINS)
     bin_weights = _categorical_evidence(counts)
-    for weights, seen in zip(bin_weights[:, :-1], counts.any(axis=0)[:, :-1], strict=True):
+    for weights, seen in zip(bin_weights[:, :-1], counts.sum(axis=0)[:, :-1] > 0, strict=True):
         if seen.any():  # a new value counts like its neighbours
             weights[:] = np.interp(np.arange(BINS), np.flatnonzero(seen), weights[seen])
 
@@ -44,19 +44,19 @@ def prior_log_odds(examples: Examples) -> float:
     return float(np.log(malicious / benign))
 
 
-def presence_rates(counts: Integers, class_counts: Integers) -> Floats:
+def presence_rates(counts: Floats, class_counts: Floats) -> Floats:
     """(2, features): the chance that a benign and that a malicious event has each binary feature."""
     return (counts + 1) / (class_counts[:, None] + 2)
 
 
-def binary_evidence(counts: Integers, class_counts: Integers) -> tuple[Floats, Floats]:
+def binary_evidence(counts: Floats, class_counts: Floats) -> tuple[Floats, Floats]:
     """What each binary feature adds to the log-odds when absent, and when present. One never seen adds 0."""
     benign, malicious = presence_rates(counts, class_counts)
     seen = counts.any(axis=0)
     return seen * np.log((1 - malicious) / (1 - benign)), seen * np.log(malicious / benign)
 
 
-def _categorical_evidence(counts: Integers) -> Floats:
+def _categorical_evidence(counts: Floats) -> Floats:
     """From counts by class (first axis) and value (last axis). A value never seen adds 0."""
     seen = counts.any(axis=0)
     totals = (counts + seen).sum(axis=-1, keepdims=True)
@@ -70,12 +70,12 @@ def _bin(rank: float, bins: int) -> int:
 
 
 @kernel
-def count_bins(ranks: Floats, malicious: Mask, bins: int) -> Integers:
+def count_bins(ranks: Floats, malicious: Mask, repeats: Floats, bins: int) -> Floats:
     """(2, numbers, bins + 1): benign and malicious events by quantile, and then those missing."""
-    counts = np.zeros((2, ranks.shape[1], bins + 1), np.int64)
+    counts = np.zeros((2, ranks.shape[1], bins + 1))
     for event in range(len(ranks)):
         for feature in range(ranks.shape[1]):
-            counts[int(malicious[event]), feature, _bin(ranks[event, feature], bins)] += 1
+            counts[int(malicious[event]), feature, _bin(ranks[event, feature], bins)] += repeats[event]
     return counts
 
 

@@ -1,9 +1,9 @@
 """Adversary-aware naive Bayes, after Dalvi et al. (2004).
 
-Features are binary: a flag, or whether a number is above its median. With L(x) the log-odds of naive Bayes, a
-flagged attacker turns features to their benign-leaning value, the largest swing first, until L(x) is at most
-the threshold, provided that this takes at most K changes. The attacks that end up at x are then F(x) times as
-likely as x was before, and the log-odds become
+Features are binary: a flag, or whether a number is in its upper half. With L(x) the log-odds of naive Bayes,
+a flagged attacker turns features to their benign-leaning value, the largest swing first, until L(x) is at
+most the threshold, provided that this takes at most K changes. The attacks that end up at x are then F(x)
+times as likely as x was before, and the log-odds become
 
     L(x) + log(1 − P_A + P_A·F(x))
 """
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.classifiers.bayes import binary_evidence, presence_rates, prior_log_odds
+from models.classifiers.bayes import binary_evidence, count_bins, presence_rates, prior_log_odds
 from models.design import Examples, Inputs
 from models.options import TrainingOptions
 from solver.arrays import Floats, Integers, Mask
@@ -31,13 +31,12 @@ class Dalvi(NamedTuple):
     adaptive_share: float
 
     def log_odds(self, inputs: Inputs) -> Floats:
-        return _log_odds(*inputs, *self)
+        return _log_odds(inputs.ranks, inputs.starts, inputs.flags, *self)
 
 
 def fit_dalvi(examples: Examples, options: TrainingOptions) -> Dalvi:
-    above = examples.inputs.ranks > 0.5
-    above_counts = np.stack([above[~examples.malicious].sum(axis=0), above[examples.malicious].sum(axis=0)])
-    counts = np.hstack([above_counts, examples.flag_counts])
+    halves = count_bins(examples.inputs.ranks, examples.malicious, examples.counts, 2)
+    counts = np.hstack([halves[:, :, 1], examples.flag_counts])
     absent, present = binary_evidence(counts, examples.class_counts)
     weights = present - absent
     rates = presence_rates(counts, examples.class_counts)[1]
@@ -72,7 +71,7 @@ def _log_odds(
     for event in range(count):
         plain = bias
         for feature in range(width):
-            present[feature] = ranks[event, feature] > 0.5
+            present[feature] = ranks[event, feature] >= 0.5
             plain += weights[feature] * present[feature]
         raised = flags[starts[event] : starts[event + 1]]
         for flag in raised:

@@ -27,7 +27,7 @@ def fit_logistic(examples: Examples, options: TrainingOptions) -> Linear:
     matrix, columns = examples.matrix(np.float64)
     narrow = not sparse.issparse(matrix) and len(columns) <= _WIDEST_FOR_NEWTON
     fitted = LogisticRegression(solver="newton-cholesky" if narrow else "lbfgs", tol=1e-6, max_iter=2000)
-    fitted.fit(matrix, examples.malicious)
+    fitted.fit(matrix, examples.malicious, examples.counts)
     return _spread(examples, columns, fitted.coef_[0], fitted.intercept_[0])
 
 
@@ -44,7 +44,7 @@ def fit_bruckner_scheffer(examples: Examples, options: TrainingOptions) -> Linea
     result = optimize.minimize(
         _adversarial_loss,
         np.zeros(len(columns) + 1),
-        args=(matrix, signs, steps),
+        args=(matrix, signs, steps, examples.counts),
         method="L-BFGS-B",
         jac=True,
         options={"maxiter": 2000, "gtol": 1e-6, "ftol": 1e-14, "maxcor": 30},
@@ -52,14 +52,16 @@ def fit_bruckner_scheffer(examples: Examples, options: TrainingOptions) -> Linea
     return _spread(examples, columns, result.x[:-1], result.x[-1])
 
 
-def _adversarial_loss(point: Floats, matrix: Any, signs: Floats, steps: Floats) -> tuple[float, Floats]:
+def _adversarial_loss(
+    point: Floats, matrix: Any, signs: Floats, steps: Floats, counts: Floats
+) -> tuple[float, Floats]:
     weights, bias = point[:-1], point[-1]
     squared_norm = weights @ weights
     margins = signs * (matrix @ weights + bias - steps * squared_norm)
-    slopes = -signs * special.expit(-margins)
-    loss = squared_norm / 2 - special.log_expit(margins).sum()
+    slopes = -signs * counts * special.expit(-margins)
+    loss = squared_norm / 2 - counts @ special.log_expit(margins)
     gradient = np.append(slopes @ matrix + (1 - 2 * (slopes @ steps)) * weights, slopes.sum())
-    return loss / len(signs), gradient / len(signs)
+    return loss / counts.sum(), gradient / counts.sum()
 
 
 def _spread(examples: Examples, columns: Integers, fitted: Floats, bias: float) -> Linear:

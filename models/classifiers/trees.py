@@ -13,6 +13,8 @@ from solver.jit import kernel
 
 FOREST_SIZE = 100
 MOST_LEAVES = 4096  # bounds a stored forest to about 20 MB
+_MOST_BINS = 255
+_BINS_PER_UNIT = 126.9  # no round number, so that no level such as 0.5 lies on the edge of a bin
 _TILE_CELLS = 1 << 16
 
 
@@ -45,30 +47,42 @@ def fit_decision_tree(examples: Examples, options: TrainingOptions) -> Trees:
     from sklearn.tree import DecisionTreeClassifier
 
     matrix, columns = examples.matrix(np.float32)
+    smallest_leaf = _smallest_leaf(examples.class_counts, 10)
     tree = DecisionTreeClassifier(
-        min_samples_leaf=_smallest_leaf(examples, 10), max_leaf_nodes=MOST_LEAVES, random_state=options.seed
-    )
-    return _average([tree.fit(matrix, examples.malicious)], columns, examples, smoothing=2.0)
+        min_weight_fraction_leaf=(smallest_leaf - 0.5) / examples.counts.sum(),
+        max_leaf_nodes=MOST_LEAVES,
+        random_state=options.seed,
+    ).fit(matrix, examples.malicious, examples.counts)
+    return _average([tree], columns, examples, smoothing=2.0)
 
 
 def fit_random_forest(examples: Examples, options: TrainingOptions) -> Trees:
     from sklearn.ensemble import RandomForestClassifier
 
     matrix, columns = examples.matrix(np.float32)
-    forest = RandomForestClassifier(FOREST_SIZE, max_leaf_nodes=MOST_LEAVES, random_state=options.seed)
-    return _average(forest.fit(matrix, examples.malicious).estimators_, columns, examples, smoothing=0.2)
+    forest = RandomForestClassifier(
+        FOREST_SIZE,
+        max_samples=1.0,  # as many draws as events, repeats included
+        max_leaf_nodes=MOST_LEAVES,
+        random_state=options.seed,
+    ).fit(matrix, examples.malicious, examples.counts)
+    return _average(forest.estimators_, columns, examples, smoothing=0.2)
 
 
 def fit_gradient_boosting(examples: Examples, options: TrainingOptions) -> Trees:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     matrix, columns = examples.matrix(np.float64, dense=True)
+    # Levels are quantiles already, so rounding bins them. scikit-learn's weighted binning is far slower.
+    fine = np.flatnonzero(np.diff(examples.design.schema.rank_table.starts) > _MOST_BINS)
+    matrix[:, fine] = np.round(matrix[:, fine] * _BINS_PER_UNIT) / _BINS_PER_UNIT
     boosted = HistGradientBoostingClassifier(
-        min_samples_leaf=_smallest_leaf(examples, 20),
+        min_samples_leaf=_smallest_leaf(np.bincount(examples.malicious), 20),
         l2_regularization=1.0,
         early_stopping=False,  # its own split would put repeats on both sides
         random_state=options.seed,
-    ).fit(matrix, examples.malicious)
+    ).fit(matrix, examples.malicious, examples.counts)
+    # There is no public view of these trees. A test checks the copy against the original.
     trees = (
         _Tree(
             np.where(nodes["is_leaf"], -1, columns[nodes["feature_idx"]]),
@@ -77,22 +91,17 @@ def fit_gradient_boosting(examples: Examples, options: TrainingOptions) -> Trees
         )
         for nodes in (predictor.nodes for (predictor,) in boosted._predictors)
     )
-    copied = _join(trees, examples, float(boosted._baseline_prediction.item()), averaged=False)
-    # scikit-learn has no public view of these trees, so make sure that they were read rightly.
-    rows = np.arange(0, len(matrix), 1 + len(matrix) // 32)
-    if not np.allclose(copied.log_odds(examples.inputs.take(rows)), boosted.decision_function(matrix[rows])):
-        raise RuntimeError("This release of scikit-learn lays out boosted trees in an unknown way.")
-    return copied
+    return _join(trees, examples, float(boosted._baseline_prediction.item()), averaged=False)
 
 
-def _smallest_leaf(examples: Examples, usual: int) -> int:
+def _smallest_leaf(class_counts: Floats | Integers, usual: int) -> int:
     """Small enough that a rare class can still fill a leaf."""
-    return int(np.clip(examples.class_counts.min() // 5, 1, usual))
+    return int(np.clip(class_counts.min() // 5, 1, usual))
 
 
 def _average(estimators: list[Any], columns: Integers, examples: Examples, smoothing: float) -> Trees:
     """Each leaf gains `smoothing` events at the base rate: none is then 0 or 1, and larger ones are surer."""
-    base_rate = examples.malicious.mean()
+    base_rate = examples.class_counts[1] / examples.class_counts.sum()
 
     def copy(tree: Any) -> _Tree:
         is_leaf, sizes = tree.children_left < 0, tree.weighted_n_node_samples

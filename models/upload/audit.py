@@ -1,0 +1,102 @@
+"""What can be checked about an upload without constructing anything from it."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import orjson
+
+from models.schema import listing
+from models.upload.allowlist import ALLOWED
+from solver.errors import InvalidError, TooLargeError, UnreadableError, UnsupportedError
+
+MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_SCHEMA_BYTES = 64 * 2**20
+MAX_ENTRIES = 100_000
+
+_SCHEMA = "schema.json"
+# Pickle protocols 2 to 5, then 0 and 1 as they begin an object; then joblib's zlib, bz2, xz, lzma and lz4.
+_PICKLE = re.compile(
+    rb"\x80[\x02-\x05]|c(copy_reg|sklearn\.[\w.]+)\n\w+\n[pq]"
+    rb"|\x78[\x01\x9c\xda]|\x78\x5e(?=.{0,30}[^\t-~])|BZh[1-9]1AY&SY|\xfd7zXZ|\x5d\x00\x00|\x04\x22\x4d\x18",
+    re.DOTALL,
+)
+_HOW_TO_CONVERT = (
+    "Convert it on the machine that made it, and upload the result: "
+    "`import joblib, skops.io; skops.io.dump(joblib.load('model.pkl'), 'model.skops')`."
+)
+
+
+class Contents(NamedTuple):
+    types: list[str]
+    sklearn_releases: list[str]
+
+
+def is_model_file(data: bytes) -> bool:
+    """Whether these bytes are meant as a model, even one that will be refused, and not as events."""
+    if data.startswith(b"PK\x03\x04"):
+        return _SCHEMA.encode() in data or b".npy" in data[:200]  # the second finds one that was cut short
+    return _PICKLE.match(data) is not None
+
+
+def audit(data: bytes) -> Contents:
+    """Refuse a file unless it is a skops file, within the caps, that holds only allowed types."""
+    if _PICKLE.match(data):
+        raise UnsupportedError(
+            f"This looks like a pickle or joblib file, and opening one can run any code. {_HOW_TO_CONVERT}"
+        )
+    nodes, releases = set(), set()
+    for item in _objects(_read_schema(data)):
+        if isinstance(loader := item.get("__loader__"), str):
+            nodes.add((loader, f"{item.get('__module__')}.{item.get('__class__')}"))
+        if isinstance(release := item.get("_sklearn_version"), dict):
+            releases.add(str(release.get("content"))[:40].strip('"'))
+    if refused := sorted({name for loader, name in nodes if name not in ALLOWED.get(loader, ())}):
+        raise InvalidError(
+            f"The file holds types that are not on the allowlist: {listing(refused, 10)}. Build the pipeline "
+            "from those that docs/models.md lists; from a search, upload its `best_estimator_`. "
+            "Or score the events yourself and send `scores`."
+        )
+    return Contents(sorted({name for _, name in nodes}), sorted(releases))
+
+
+def _read_schema(data: bytes) -> Any:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            entries = archive.infolist()
+            # zipfile stops at the size that an entry states, so a false size gains nothing.
+            if (
+                len(entries) > MAX_ENTRIES
+                or sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES
+                or archive.getinfo(_SCHEMA).file_size > MAX_SCHEMA_BYTES
+            ):
+                raise TooLargeError(
+                    f"A model may unpack to {MAX_UNPACKED_BYTES >> 20} MiB, in {MAX_ENTRIES:,} arrays and "
+                    f"{MAX_SCHEMA_BYTES >> 20} MiB of structure. Use fewer trees, leaves or tokens."
+                )
+            if any(
+                entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries
+            ):
+                raise UnsupportedError("A skops file must be uncompressed, or use zipfile.ZIP_DEFLATED.")
+            with archive.open(_SCHEMA) as schema:
+                return orjson.loads(schema.read(MAX_SCHEMA_BYTES))
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, EOFError) as error:
+        raise UnreadableError(
+            "This is not a whole skops file. Write it with `skops.io.dump(model, 'model.skops')`, "
+            "and send it as it is, with `curl --data-binary`."
+        ) from error
+
+
+def _objects(schema: Any) -> Iterator[dict[str, Any]]:
+    """Every JSON object, and so every node, wherever in the file it stands."""
+    pending = [schema]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            pending += item
+        elif isinstance(item, dict):
+            pending += item.values()
+            yield item
