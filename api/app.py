@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from api import access, docs_page, health, openapi
+from api.decisions import routes as decisions
 from api.dispatch import App
 from api.jobs import routes as jobs
 from api.models import routes as models
@@ -10,6 +11,7 @@ from api.services import Services
 from api.settings import Settings
 
 BLUEPRINTS = [
+    decisions.blueprint,
     models.blueprint,
     jobs.blueprint,
     health.blueprint,

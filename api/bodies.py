@@ -119,7 +119,7 @@ def read_options(body: Body, schema: Schema) -> Any:
 
 def _json_members(data: bytes, *, has_query: bool) -> dict[str, Any] | None:
     """The members of a JSON request, or None if the bytes are a file of events."""
-    head = decode(data[:_PEEK])
+    head = decode(data[:_PEEK]).text
     if _OPENS_ROWS.match(head):
         return {"events": parse_json(data)}
     if not _OPENS_OBJECT.match(head):
@@ -223,6 +223,3 @@ def _first_problem(problems: Any) -> str:
         prefix = "" if place in ("key", "value") else f"At {place!r:.100}: "
         return prefix + _first_problem(inner)
     return _first_problem(problems[0]) if isinstance(problems, list) else str(problems)
-
-
-_load = load_options
