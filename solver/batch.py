@@ -1,0 +1,124 @@
+"""A game's distinct events, and what any policy is worth on them."""
+
+import math
+
+import numpy as np
+
+from solver.arrays import Floats, Integers, Mask
+from solver.errors import TooLargeError
+from solver.game import BestResponses, Game
+from solver.merge import find_repeats, fixed_groups
+from solver.points import UNREACHABLE, Layout
+from solver.program import dot
+from solver.search import Matches, search
+
+MAX_DISTINCT_EVENTS = 250_000
+MAX_DISTINCT_CELLS = 25_000_000
+STAY_PUT_MARGIN = 1e-6
+
+_NO_SUCCESS = 1e-300
+
+
+class Batch:
+    """Arrays here have one entry for each distinct event, with the weight of all its repeats."""
+
+    def __init__(self, game: Game, deadline: float = math.inf, policies: Floats | None = None) -> None:
+        """Repeats are kept apart where `policies`, of shape (n, any), treat them differently."""
+        terms = _terms_of(game)
+        keys = terms if policies is None else np.column_stack((terms, policies))
+        self.first, self.kind = find_repeats(game.features, keys)
+        _check_size(game, len(self.first))
+        features = game.features.take(self.first)
+        self.groups = fixed_groups(features)
+        self.points = Layout.fit(features).place(features, self.groups)
+
+        self.repeats = np.bincount(self.kind).astype(np.float64)
+        self.scores, attack_value, benign_value, cost, rule = np.ascontiguousarray(terms[self.first].T)
+        attack = self.repeats * self.scores * attack_value
+        self.passing = self.repeats * benign_value * (1 - self.scores) - (1 - game.adaptive_share) * attack
+        self.threat = game.adaptive_share * attack
+        self.cost = self.repeats * cost
+        self.always: Mask = rule > 0
+        self.never: Mask = rule < 0
+        self.scale = float(np.abs(self.passing).sum() + self.threat.sum())
+        self.is_exact = True  # false where time ran out before `auto` had seen every event
+        self.evasion_cost = self._halving_cost(deadline) if game.evasion_cost is None else game.evasion_cost
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def search(
+        self,
+        attackers: Integers,
+        limits: Floats,
+        targets: Integers,
+        tolls: Floats,
+        keep: int = 1,
+        deadline: float = math.inf,
+    ) -> Matches:
+        points = self.points
+        return search(points, attackers, limits, points, targets, tolls, self.evasion_cost, keep, deadline)
+
+    def best_responses(self, passes: Floats) -> BestResponses:
+        """Over all pairs, against these chances of passing. A move must be strictly better than staying."""
+        everyone, targets = np.arange(len(self)), np.flatnonzero(passes > 0)
+        tolls = toll_of(passes)
+        found = self.search(everyone, tolls, targets, tolls[targets])
+        index, distance = (
+            np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0]),
+            found.distances[:, 0],
+        )
+        return BestResponses(index, distance, np.exp(-self.evasion_cost * distance) * passes[index])
+
+    def utility(self, inspection: Floats, responses: BestResponses) -> float:
+        return dot(self.passing, 1 - inspection) - dot(self.threat, responses.success)
+
+    def for_each_event(self, responses: BestResponses, passes: Floats) -> BestResponses:
+        """The responses in the caller's order, without moves that gain next to nothing."""
+        stays = responses.success <= passes + STAY_PUT_MARGIN
+        index = np.where(stays[self.kind], np.arange(len(self.kind)), self.first[responses.index][self.kind])
+        distance, success = (
+            np.where(stays, 0.0, responses.distance),
+            np.where(stays, passes, responses.success),
+        )
+        return BestResponses(index, distance[self.kind], success[self.kind])
+
+    def _halving_cost(self, deadline: float) -> float:
+        """ln 2 over the median distance from an event scoring above the mean to the nearest that does not."""
+        is_high = self.scores > dot(self.scores, self.repeats) / self.repeats.sum()
+        high, low = np.flatnonzero(is_high), np.flatnonzero(~is_high)
+        limits, tolls = np.full(len(high), UNREACHABLE), np.zeros(len(low))
+        found = search(self.points, high, limits, self.points, low, tolls, 1.0, deadline=deadline)
+        self.is_exact = found.is_complete
+        distances = np.repeat(found.distances[:, 0], self.repeats[high].astype(np.int64))
+        distances = distances[distances > 1e-100]
+        return math.log(2) / float(np.median(distances)) if len(distances) else 1.0
+
+
+def toll_of(chances: Floats) -> Floats:
+    return -np.log(np.maximum(chances, _NO_SUCCESS))
+
+
+def _terms_of(game: Game) -> Floats:
+    terms = np.zeros((len(game.scores), 5))
+    for column, term in enumerate((game.scores, game.attack_value, game.benign_value, game.inspection_cost)):
+        terms[:, column] = term
+    for rule, code in ((game.never_inspect, -1), (game.always_inspect, 1)):
+        if rule is not None:
+            terms[rule, 4] = code
+    return terms
+
+
+def _check_size(game: Game, distinct: int) -> None:
+    features = game.features
+    width = features.quantities.shape[1] + features.categories.shape[1]
+    if features.tokens is not None:
+        width += math.ceil(features.tokens.nnz / len(features))
+    if distinct > MAX_DISTINCT_EVENTS or distinct * width > MAX_DISTINCT_CELLS:
+        raise TooLargeError(
+            f"The batch has {distinct:,} distinct events of {width:,} features. One solve takes at most "
+            f"{MAX_DISTINCT_EVENTS:,} distinct events, and at most {MAX_DISTINCT_CELLS:,} distinct events × "
+            "features. Split the batch, name fewer `features`, merge similar events with `group_by`, or fit a "
+            "standing policy on a sample.",
+            field="events",
+        )

@@ -1,0 +1,107 @@
+"""Equal events become one, in an order that does not depend on the order of the batch."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solver.arrays import Floats, Integers
+from solver.features import Features
+from solver.jit import inner_kernel, kernel
+
+
+class Repeats(NamedTuple):
+    """Kinds of event, sorted by a hash of their content. So any first few are a fair sample."""
+
+    first: Integers  # the first event of each kind
+    kind: Integers  # of each event
+
+
+class _Content(NamedTuple):
+    quantities: Floats
+    terms: Floats
+    categories: Integers
+    token_starts: Integers
+    tokens: Integers
+
+
+def find_repeats(features: Features, terms: Floats | None = None) -> Repeats:
+    """Events are of one kind if they agree on every feature and on their row of `terms`."""
+    if features.tokens is not None:
+        features.tokens.sort_indices()
+    content = _Content(
+        np.ascontiguousarray(features.quantities, np.float64),
+        np.empty((len(features), 0)) if terms is None else terms,
+        np.ascontiguousarray(features.categories, np.int32),
+        *features.token_lists(),
+    )
+    first, kind, hashes = _number_kinds(content)
+    order = np.argsort(hashes)
+    position = np.empty_like(order)
+    position[order] = np.arange(len(order))
+    return Repeats(first[order], position[kind])
+
+
+def fixed_groups(features: Features) -> Integers | None:
+    """A number for each event, shared by just those that agree on every fixed feature."""
+    fixed = features.fixed()
+    return None if fixed is None else find_repeats(fixed).kind
+
+
+@kernel
+def _number_kinds(content: _Content) -> tuple[Integers, Integers, NDArray[np.uint64]]:
+    """An open-addressing hash table. Equal hashes are never trusted: the events are compared."""
+    count = len(content.quantities)
+    size = 2 ** int(np.log2(count) + 2)
+    slots = np.full(size, -1, np.int32)
+    first, kind, hashes = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.uint64)
+    longest = content.quantities.shape[1] + content.terms.shape[1] + content.categories.shape[1]
+    longest += np.diff(content.token_starts).max()
+    mine, theirs = np.empty(longest), np.empty(longest)
+    kinds = 0
+    for event in range(count):
+        length = _spell(content, event, mine)
+        digest = _hash(mine[:length].view(np.uint64))
+        slot = np.int64(digest & np.uint64(size - 1))
+        known = slots[slot]
+        while known >= 0:
+            alike = hashes[known] == digest and _spell(content, first[known], theirs) == length
+            if alike and np.array_equal(mine[:length], theirs[:length]):
+                break
+            slot = (slot + 1) & (size - 1)
+            known = slots[slot]
+        if known < 0:
+            slots[slot], first[kinds], hashes[kinds] = kinds, event, digest
+            kinds += 1
+        kind[event] = slots[slot]
+    return first[:kinds], kind, hashes[:kinds]
+
+
+@inner_kernel
+def _spell(content: _Content, event: int, out: Floats) -> int:
+    """Write an event as one run of floats, with one spelling for zero and one for a missing value."""
+    end = 0
+    for matrix in (content.quantities, content.terms):
+        for column in range(matrix.shape[1]):
+            value = matrix[event, column]
+            out[end + column] = np.inf if np.isnan(value) else value + 0.0
+        end += matrix.shape[1]
+    for column in range(content.categories.shape[1]):
+        out[end + column] = content.categories[event, column]
+    end += content.categories.shape[1]
+    for entry in range(content.token_starts[event], content.token_starts[event + 1]):
+        out[end] = content.tokens[entry]
+        end += 1
+    return end
+
+
+@inner_kernel
+def _hash(words: NDArray[np.uint64]) -> np.uint64:
+    """A sum and not a chain, so that the loop vectorises."""
+    total = np.uint64(0)
+    for position in range(len(words)):
+        mixed = words[position] + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+        mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0x94D049BB133111EB)
+        total += mixed ^ (mixed >> np.uint64(32))
+    return total

@@ -1,0 +1,96 @@
+"""From a game to its certified solution."""
+
+import time
+
+import numpy as np
+
+from solver.arrays import Floats
+from solver.batch import Batch
+from solver.game import Game, Solution
+from solver.generation import RowGeneration
+from solver.program import Program, Relaxation, dot
+from solver.rules import Rules
+from solver.search import Matches
+
+SOLVER_VERSION = 1  # raise it when the same game could get another answer: caches key on it
+OPTIMAL_GAP = 1e-7  # of the objective's scale
+TIE_TOLERANCE = 1e-9
+
+
+def solve(game: Game, *, time_limit: float = 20.0, presolve: bool = True) -> Solution:
+    """The inspection probabilities q that, with s = 1 − q,
+
+        maximise    Σ_j (G_j(1 − p_j) − (1 − P_A)·p_j·V_j)·s_j  −  Σ_i P_A·p_i·V_i · max_j exp(−δ·d_ij)·s_j
+        subject to  Σ_j k_j·q_j ≤ B,   0 ≤ q ≤ 1,   and the game's rules.
+
+    The game's arrays and the solution's have shape (n,). The answer comes within the time limit plus one
+    search over all pairs, which gives its true utility.
+
+    >>> from solver.features import Features
+    >>> game = Game(Features.of(np.array([[0.0], [1.0]])), np.array([0.9, 0.1]), budget_total=0.5)
+    >>> solve(game).inspection.round(2)
+    array([0.5, 0. ])
+    """
+    deadline = time.monotonic() + time_limit
+    batch = Batch(game, deadline)
+    rules = Rules(batch, game.budget_total, game.explore_fraction)
+    return _certified(rules, RowGeneration(batch, rules.program, deadline, presolve))
+
+
+def _certified(rules: Rules, generation: RowGeneration) -> Solution:
+    batch, program = rules.batch, rules.program
+    relaxation = None
+    while True:
+        relaxation = generation.converge() or relaxation or _ranking(program)
+        inspection = rules.inspection(_share_ties(program, relaxation))
+        responses = batch.best_responses(1 - inspection)
+        utility, bound = batch.utility(inspection, responses), relaxation.bound + rules.fixed_utility
+        is_optimal = bound - utility <= OPTIMAL_GAP * batch.scale
+        if is_optimal or time.monotonic() > generation.deadline:
+            break
+        # Row generation looks only where violations can matter in theory. This search has seen everything.
+        movers = np.flatnonzero(responses.index != np.arange(len(batch)))
+        moves = Matches(responses.index[movers, None], np.empty(0), responses.distance[movers, None], True)
+        if not generation.add(movers, moves):
+            break
+    return Solution(
+        inspection=inspection[batch.kind],
+        responses=batch.for_each_event(responses, 1 - inspection),
+        status="optimal" if is_optimal and batch.is_exact else "time_limit",
+        utility=utility,
+        upper_bound=float(max(bound, utility)),
+        budget_used=dot(batch.cost, inspection),
+        budget_price=float(relaxation.price),
+        evasion_cost=batch.evasion_cost,
+        distinct_events=len(batch),
+        highs_variables=generation.workload.variables,
+        highs_rows=generation.workload.rows,
+    )
+
+
+def _ranking(program: Program) -> Relaxation:
+    """The optimum with no rows at all, which is Proposition 2's. It needs no time."""
+    order = np.argsort(-program.break_even)
+    cost, returns = program.cost[order], program.break_even[order]
+    left = program.budget - np.append(0.0, np.cumsum(cost)[:-1])
+    inspection = np.empty(len(program))
+    inspection[order] = np.divide(left.clip(0, cost), cost, out=np.ones(len(cost)), where=cost > 0) * (
+        returns > 0
+    )
+    price = program.break_even[inspection < 1].max(initial=0.0)
+    return Relaxation(inspection, 1 - inspection, price, program.value(inspection, 1 - inspection))
+
+
+def _share_ties(program: Program, relaxation: Relaxation) -> Floats:
+    """Events worth nothing either way at the final price share what is left of the budget evenly.
+
+    The LP is indifferent, but a vertex would favour an arbitrary few.
+    """
+    worth = program.worth(relaxation.price)
+    is_tied = (np.abs(worth) <= TIE_TOLERANCE * np.abs(program.passing)) & (program.cost > 0)
+    ceiling = relaxation.success[is_tied] if program.threat.any() else np.ones(is_tied.sum())
+    cost, inspection = program.cost[is_tied], relaxation.inspection.copy()
+    left = program.budget - dot(program.cost[~is_tied], inspection[~is_tied])
+    extra = (left - dot(cost, 1 - ceiling)) / (dot(cost, ceiling) or 1.0)
+    inspection[is_tied] = 1 - ceiling + min(max(extra, 0.0), 1.0) * ceiling
+    return inspection

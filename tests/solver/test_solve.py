@@ -1,0 +1,192 @@
+"""One suite that every solve path must pass."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from solver import batch, presolve
+from solver.errors import InvalidError, TooLargeError
+from solver.features import Features
+from solver.game import Game
+from solver.solve import solve as solve_game
+from tests.solver import oracle
+from tests.solver.games import random_game, traffic, with_rules
+
+
+@pytest.fixture(params=["presolve", "highs", "presolve-stopped-early"])
+def solve(request, monkeypatch):
+    if request.param == "presolve-stopped-early":
+        monkeypatch.setattr(presolve, "MOST_PRICES", 3)
+    return partial(solve_game, presolve=request.param != "highs", time_limit=120)
+
+
+def on_a_line(positions, scores, **options):
+    return Game(Features.of(np.array(positions, float)[:, None]), np.array(scores, float), **options)
+
+
+def check_certificate(game, solution):
+    """All that a solution claims, bar optimality."""
+    inspection, tolerance = solution.inspection, 1e-9 * oracle.scale(game)
+    least, most = oracle.inspection_limits(game)
+    assert np.all((least - 1e-12 <= inspection) & (inspection <= most))
+    assert solution.budget_used == pytest.approx(oracle.costs(game) @ inspection, rel=1e-9)
+    assert solution.budget_used <= game.budget_total * (1 + 1e-9)
+    assert solution.utility == pytest.approx(oracle.utility(game, inspection), abs=tolerance)
+    assert solution.utility <= solution.upper_bound
+
+    events, responses = np.arange(len(inspection)), solution.responses
+    success = oracle.retained(game.features, game.evasion_cost) * (1 - inspection)
+    np.testing.assert_allclose(responses.success, success[events, responses.index], atol=1e-9)
+    np.testing.assert_allclose(responses.success, success.max(axis=1), atol=1.01e-6)
+    np.testing.assert_allclose(
+        responses.distance, oracle.distances(game.features)[events, responses.index], atol=1e-9
+    )
+    assert np.all((responses.index == events) | (responses.success > 1 - inspection + 1e-6))
+
+
+def check_optimal(game, solution):
+    check_certificate(game, solution)
+    best, tolerance = oracle.utility(game, oracle.textbook(game)), 1e-6 * oracle.scale(game)
+    assert solution.status == "optimal"
+    assert solution.utility == pytest.approx(best, abs=tolerance)
+    assert solution.upper_bound == pytest.approx(best, abs=tolerance)
+
+
+@pytest.mark.parametrize("first_seed", [0, 100, 200])
+def test_utility_equals_the_textbook_lp(solve, first_seed):
+    for seed in range(first_seed, first_seed + 100):
+        game = random_game(seed)
+        check_optimal(game, solve(game))
+
+
+def test_rules_and_exploration_are_solved_exactly(solve):
+    for seed in range(1000, 1150):
+        game = with_rules(random_game(seed), seed)
+        check_optimal(game, solve(game))
+
+
+@pytest.mark.parametrize("evasion_cost", [0.0, 0.02, 0.3, 3.0])
+def test_paths_agree_on_batches_large_enough_to_sample(evasion_cost):
+    game = traffic(1, 700, evasion_cost=evasion_cost, attack_value=5.0)
+    fast, plain = solve_game(game), solve_game(game, presolve=False, time_limit=120)
+    check_certificate(game, fast)
+    assert (fast.status, plain.status) == ("optimal", "optimal")
+    assert fast.utility == pytest.approx(plain.utility, abs=1e-7 * oracle.scale(game))
+    assert (fast.highs_variables, plain.highs_variables) == (0, 1400)
+
+
+def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypatch):
+    game = traffic(2, 250)
+    finished = solve_game(game)
+    monkeypatch.setattr(presolve, "MOST_PRICES", 6)
+    stopped = solve_game(game)
+    assert 0 < stopped.highs_variables < 500
+    assert stopped.utility == pytest.approx(finished.utility)
+
+
+def test_a_batch_searched_on_several_threads_is_certified():
+    game = traffic(3, 9000)
+    solution = solve_game(game, time_limit=120)
+    some = np.arange(0, 9000, 45)
+    success = oracle.retained(game.features.take(some), 0.3, game.features) * (1 - solution.inspection)
+    assert solution.status == "optimal"
+    np.testing.assert_allclose(solution.responses.success[some], success.max(axis=1), atol=1.01e-6)
+
+
+def test_proposition_1_without_budget_or_adaptation_the_policy_is_a_threshold(solve):
+    rng = np.random.default_rng(0)
+    scores, attack, benign = rng.random((3, 50))
+    scores[0], attack[0], benign[0] = 0.5, 1, 1
+    game = on_a_line(
+        range(50), scores, budget_total=50, attack_value=attack, benign_value=benign, adaptive_share=0
+    )
+    assert solve(game).inspection.tolist() == (scores >= benign / (benign + attack)).tolist()
+
+
+def test_proposition_2_without_adaptation_the_policy_is_a_ranking(solve):
+    scores = np.random.default_rng(0).permutation(np.linspace(0, 1, 50))
+    solution = solve(on_a_line(range(50), scores, budget_total=10, adaptive_share=0))
+    np.testing.assert_allclose(solution.inspection, scores >= np.sort(scores)[-10], atol=1e-9)
+
+
+def test_the_reports_lp_has_only_adaptive_attackers_and_no_budget(solve):
+    """Passing the benign event is worth 1 and costs Q·V, so it passes if Q·V < 1. The attack needs no more
+    inspection than makes staying as bad as moving."""
+    options = {"budget_total": 2, "adaptive_share": 1, "evasion_cost": np.log(4)}
+    mild = solve(on_a_line([0, 1], [1, 0], attack_value=2, **options))
+    assert (mild.utility, mild.inspection[1]) == pytest.approx((1 - 2 / 4, 0))
+    assert mild.inspection[0] >= 3 / 4
+    grave = solve(on_a_line([0, 1], [1, 0], attack_value=8, **options))
+    assert (grave.utility, *grave.inspection) == pytest.approx((0, 1, 1))
+
+
+def test_the_order_of_events_changes_nothing(solve):
+    for seed in range(2000, 2040):
+        game = random_game(seed)
+        order = np.random.default_rng(seed).permutation(len(game.scores))
+        per_event = ("scores", "attack_value", "benign_value", "inspection_cost")
+        moved = {name: np.broadcast_to(getattr(game, name), len(order))[order] for name in per_event}
+        shuffled = replace(game, features=game.features.take(order), **moved)
+        assert solve(shuffled).inspection.tolist() == solve(game).inspection[order].tolist()
+
+
+def test_equal_events_get_equal_probabilities(solve):
+    solution = solve(on_a_line([0, 5, 0, 0, 0], [0.9, 0.1, 0.9, 0.9, 0.9], budget_total=1))
+    np.testing.assert_allclose(solution.inspection, [0.25, 0, 0.25, 0.25, 0.25], atol=1e-9)
+    assert solution.distinct_events == 2
+
+
+def test_different_events_that_tie_share_the_budget(solve):
+    solution = solve(on_a_line(range(8), [0.9] * 8, budget_total=2, adaptive_share=0))
+    np.testing.assert_allclose(solution.inspection, 0.25)
+
+
+@pytest.mark.parametrize("budget", [0, 3.3, 11.7, 60])
+def test_the_price_is_what_more_budget_buys(solve, budget):
+    game = traffic(4, 60, budget_total=budget)
+    solution, richer = solve(game), solve(replace(game, budget_total=budget + 1e-3))
+    assert solution.budget_price == pytest.approx((richer.utility - solution.utility) / 1e-3, abs=1e-5)
+
+
+def test_auto_evasion_cost_halves_the_value_of_a_typical_disguise():
+    # Nearest low scores: 0 (left out), 2 three times over, 4 and 7.
+    game = on_a_line([0, 0, 0, 0, 2, 2, 2, 4, 7], [0, 0, 0, 1, 1, 1, 1, 1, 1], budget_total=1)
+    assert solve_game(game).evasion_cost == pytest.approx(np.log(2) / 2)
+    assert solve_game(on_a_line([0, 1], [0.5, 0.5], budget_total=1)).evasion_cost == 1
+
+
+def test_auto_evasion_cost_is_1_when_all_scores_are_equal():
+    for count in range(2, 40):
+        assert solve_game(on_a_line(range(0, 5 * count, 5), [0.7] * count, budget_total=1)).evasion_cost == 1
+
+
+@pytest.mark.parametrize("use_presolve", [True, False])
+def test_whenever_time_runs_out_the_gap_holds_the_true_optimum(monkeypatch, use_presolve):
+    game = traffic(5, 400, attack_value=10.0, adaptive_share=1.0)
+    best, gaps = solve_game(game).utility, []
+    for ticks in [0, 1, 3, 6, 10, 15, 20, 30, 45, 60, 80]:
+        readings = iter([0.0] * (1 + ticks))  # a clock that jumps past the deadline after so many looks
+        with monkeypatch.context() as patch:
+            patch.setattr("time.monotonic", lambda readings=readings: next(readings, 1000.0))
+            solution = solve_game(game, time_limit=100, presolve=use_presolve)
+        check_certificate(game, solution)
+        assert solution.utility - 1e-6 <= best <= solution.upper_bound + 1e-6
+        gaps.append(solution.upper_bound - solution.utility)
+        assert (solution.status == "optimal") == (gaps[-1] <= 1e-7 * oracle.scale(game))
+    assert gaps[0] > 1
+    assert gaps[-1] < gaps[0] / 2
+
+
+def test_rules_that_alone_exceed_the_budget_are_refused():
+    game = on_a_line([0, 1, 2], [0.5] * 3, budget_total=1, always_inspect=np.array([True, True, False]))
+    with pytest.raises(InvalidError, match="2 events that match always_inspect takes 2, and the budget is 1"):
+        solve_game(game)
+
+
+def test_the_size_limit_counts_distinct_events(monkeypatch):
+    monkeypatch.setattr(batch, "MAX_DISTINCT_CELLS", 10)
+    assert solve_game(on_a_line([0, 1] * 50, [0.9, 0.1] * 50, budget_total=1)).distinct_events == 2
+    with pytest.raises(TooLargeError, match="11 distinct events"):
+        solve_game(on_a_line(range(11), [0.5] * 11, budget_total=1))
