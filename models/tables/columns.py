@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from models.tables.cells import MISSING_NUMBERS, canonical_label, json_ready, to_number, to_text
+from models.tables.lazy import lazy
 from models.tables.nesting import check_depth
 from solver.arrays import Floats, Integers
 
 Codes = NDArray[np.int32]
 
 _PEEK = 8
+_WORTH_ARROW = 100
 # Text that a JSON number gives back unharmed, which rules out 007, 12e4 and ids too long for a float.
 _SAFE_NUMBER = (
     r"^\s*(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d{1,3})?|(?i:[+-]?inf(inity)?|nan|null|n/?a|[-?]|))\s*$"
@@ -38,7 +39,7 @@ class Column(ABC):
 
     @abstractmethod
     def distinct(self) -> tuple[Codes, Sequence[Any]]:
-        """The distinct values in order of appearance, and each row's position among them."""
+        """Each row's position among the distinct values, and those values."""
 
     @abstractmethod
     def numbers(self) -> Floats:
@@ -54,7 +55,7 @@ class Column(ABC):
             check_depth(cells)
         return list(map(json_ready, cells)) if float in kinds else list(cells)
 
-    @cached_property
+    @lazy
     def is_numeric(self) -> bool:
         try:
             self.numbers()
@@ -97,10 +98,46 @@ class ListColumn(Column):
         with suppress(TypeError):
             return np.frombuffer(array("d", self._cells))
         _require_numbers(self._cells[:_PEEK])
+        kinds = set(map(type, self._cells)) - {type(None)}
+        if kinds <= {int, float, bool}:
+            return np.array(self._cells, np.float64)
+        if kinds == {str} and len(self._cells) > _WORTH_ARROW:
+            return ArrowColumn(pa.chunked_array([self._cells], pa.string())).numbers()
         return self._numbers_by_distinct_value()
 
     def take(self, rows: Integers) -> Column:
         return ListColumn(list(map(self._cells.__getitem__, rows.tolist())))
+
+
+class SparseColumn(Column):
+    """A field that only some events have. Its Python work grows with those events, not with the table."""
+
+    def __init__(self, length: int, rows: Sequence[int], values: Sequence[Any]) -> None:
+        self._values = ListColumn([*values, None])
+        self._length = length
+        self._rows = rows
+
+    def cells(self) -> Sequence[Any]:
+        return self._values.take(self._positions()).cells()
+
+    def distinct(self) -> tuple[Codes, Sequence[Any]]:
+        codes, values = self._values.distinct()
+        return codes[self._positions()], values
+
+    def numbers(self) -> Floats:
+        try:
+            return self._values.numbers()[self._positions()]
+        except NotANumberError as error:
+            raise NotANumberError(error.value, self._rows[error.row]) from None
+
+    def take(self, rows: Integers) -> Column:
+        return self._values.take(self._positions()[rows])
+
+    def _positions(self) -> Integers:
+        """Where each row's value is. Rows that have none point at the None that follows the values."""
+        positions = np.full(self._length, len(self._rows))
+        positions[self._rows] = np.arange(len(self._rows))
+        return positions
 
 
 class ArrowColumn(Column):
@@ -142,7 +179,7 @@ class TextColumn(ArrowColumn):
         numbers = chosen.numbers().tolist()
         return [int(x) if x.is_integer() and abs(x) < 2**53 else json_ready(x) for x in numbers]
 
-    @cached_property
+    @lazy
     def _holds_safe_numbers(self) -> bool:
         return self.is_numeric and all_match(self.data.unique(), _SAFE_NUMBER)
 

@@ -5,6 +5,7 @@ from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from models.tables.cells import fold
+from models.tables.columns import Column, ListColumn, SparseColumn
 from models.tables.limits import check_nesting, check_shape, join_path
 
 # Looking each key up in each object is this much quicker, per value, than walking the objects in Python.
@@ -17,14 +18,8 @@ class Field(NamedTuple):
     rows: Sequence[int]
     values: Sequence[Any]
 
-    def spread(self, length: int) -> Sequence[Any]:
-        """One value for every row of the table."""
-        if self.rows == range(length):
-            return self.values
-        cells = [None] * length
-        for row, value in zip(self.rows, self.values, strict=True):
-            cells[row] = value
-        return cells
+    def column(self, length: int) -> Column:
+        return ListColumn(self.values) if self.rows == range(length) else SparseColumn(length, *self)
 
     def present(self) -> dict[int, Any]:
         return {row: value for row, value in zip(self.rows, self.values, strict=True) if value is not None}

@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from itertools import chain, dropwhile, islice, repeat
+from itertools import chain, dropwhile, islice
+from operator import contains
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,9 @@ import pyarrow.csv
 
 from models.tables.columns import all_match
 from models.tables.layout import Layout, is_remark, lines_of
-from models.tables.limits import MAX_CELLS, MAX_EVENTS, check_shape, row_too_long
+from models.tables.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, check_shape, row_too_long
 from models.tables.payload import Decoded
-from solver.errors import UnreadableError
+from solver.errors import TooLargeError, UnreadableError
 
 # Arrow's reader takes several microseconds to set up each column, which is longer than Python needs for this.
 _SMALL_TEXT = 8_000
@@ -71,7 +72,8 @@ def _count(data: pa.Buffer, character: str) -> int:
 
 def _check_size(data: pa.Buffer, lines: int, layout: Layout) -> None:
     width = len(layout.header)
-    check_shape(lines // 4)
+    if lines > MAX_LINES:
+        raise TooLargeError(f"The input has more than {MAX_LINES:,} lines. Send it in smaller batches.")
     if lines > MAX_EVENTS or lines * width > MAX_CELLS:
         # Some lines may be blank or inside a cell, so count again by the separators.
         check_shape(min(lines, _count(data, layout.separator) // (width - 1)) if width > 1 else lines, width)
@@ -149,9 +151,7 @@ def _tidy_rows(text: str, start: int, layout: Layout) -> Iterator[list[str]]:
     fillers = _fillers(layout.header)
     named = len(list(dropwhile(lambda name: not name.strip(), reversed(layout.header))))
     for line, cells in _split_rows(text, start, layout):
-        if all(
-            cell.strip() in filler for cell, filler in zip(cells, chain(fillers, repeat([""])), strict=False)
-        ):
+        if not "".join(cells[width:]).strip() and all(map(contains, fillers, map(str.strip, cells))):
             continue
         if len(cells) == width:
             yield cells

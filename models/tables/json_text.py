@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from models.tables.limits import MAX_CELLS, MAX_JSON_CONTAINERS, nested_too_deeply
+from models.tables.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES, nested_too_deeply
 from models.tables.nesting import check_depth
 from models.tables.payload import decode
 from solver.errors import TooLargeError, UnreadableError
@@ -20,7 +20,7 @@ _UP_TO_NON_FINITE = re.compile(
 
 def parse_json(data: bytes) -> Any:
     """Parse a JSON document. The nesting of its events is checked later, as their fields are read."""
-    document = parse_text(decode(data).text)
+    document = parse_text(decode(data))
     if isinstance(document, dict):
         check_depth(value for key, value in document.items() if key != "events")
     return document
@@ -59,7 +59,7 @@ def _check_size(text: str) -> None:
     """Two bytes of JSON can become a hundred in memory, so count what it holds before it is parsed."""
     if len(text) > 2 * MAX_JSON_CONTAINERS and text.count("{") + text.count("[") > MAX_JSON_CONTAINERS:
         raise _too_large()
-    if len(text) > 2 * MAX_CELLS and text.count(",") > MAX_CELLS:
+    if len(text) > 2 * MAX_JSON_VALUES and text.count(",") > MAX_JSON_VALUES:
         raise _too_large()
 
 

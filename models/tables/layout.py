@@ -15,7 +15,7 @@ from solver.errors import UnreadableError
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 24
 _SAMPLE_LINES = 10_000
-_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_LINE = re.compile(rf"[^\r\n]{{1,{MAX_ROW_LENGTH + 1}}}+(?:\r\n?|\n)?|\r\n?|\n")
 _SURROUNDINGS = re.compile(r"#|```")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
@@ -46,7 +46,10 @@ class _Guess(NamedTuple):
 
 def lines_of(text: str, start: int = 0) -> Iterator[str]:
     """Lines with their ends. Unlike `str.splitlines` it is lazy, and only CR and LF end a line."""
-    return map(re.Match.group, _LINE.finditer(text, start))
+    for line in map(re.Match.group, _LINE.finditer(text, start)):
+        if len(line) > MAX_ROW_LENGTH:
+            raise row_too_long()
+        yield line
 
 
 def is_remark(cells: list[str]) -> bool:
@@ -56,14 +59,12 @@ def is_remark(cells: list[str]) -> bool:
 
 def find_layout(text: str) -> Layout:
     """Choose the separator that gives a header of names and rows as wide as it, skipping any title."""
-    head = text[:MAX_ROW_LENGTH]
+    head = text[: MAX_ROW_LENGTH + 1]
     guess = _best_guess(head)
     if guess is None or (not guess.named and len(guess.layout.header) <= 2):
         guess = _guess(head, ";")  # One column, perhaps of decimal commas.
     if guess is None:
         raise UnreadableError("The input holds no table. Send a header row and then one row for each event.")
-    if len(text) > len(head) and not any(islice(lines_of(head), guess.layout.lines_above, None)):
-        raise row_too_long()
     if not guess.named or (len(guess.layout.header) == 1 and _is_data(guess.layout.header[0].split(","))):
         raise UnreadableError(
             f"Line {guess.layout.lines_above} holds numbers where the column names should be. "

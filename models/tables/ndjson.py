@@ -16,7 +16,7 @@ from models.tables.cells import fold
 from models.tables.columns import ArrowColumn, Column, ListColumn
 from models.tables.json_text import parse_text
 from models.tables.json_types import IrregularError, common_type, count_leaves, widen
-from models.tables.limits import MAX_CELLS, check_shape
+from models.tables.limits import MAX_CELLS, MAX_EVENTS, check_shape
 from models.tables.records import table_from_json
 from models.tables.table import Table
 from models.tables.typed import TypedTable
@@ -49,6 +49,8 @@ def read_ndjson(text: str) -> Table:
         parts.append(part)
         events += len(part)
         check_shape(events)
+        if start == 0 and events * len(text) > MAX_EVENTS * stop:
+            check_shape(text.count("\n{"))  # At this rate there are too many, so count before reading on.
     return _Stack(parts)
 
 

@@ -1,12 +1,12 @@
 """Rewrites 1.234,5 and 1,234.5, as spreadsheets save numbers, to 1234.5."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.tables.columns import all_match
+from models.tables.lazy import lazy
 from solver.errors import InvalidError
 
 _SAMPLE = 1_000
@@ -67,7 +67,7 @@ class Numerals:
             row=row,
         )
 
-    @cached_property
+    @lazy
     def _file_mark(self) -> str | None:
         """The decimal mark of the columns that leave no doubt, if they agree."""
         found = [_possible_marks(self._column_at(at).slice(0, _SAMPLE)) for at in range(self._width)]

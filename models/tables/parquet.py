@@ -1,6 +1,8 @@
 """Parquet, measured before it is unpacked: a file of a few kilobytes can describe terabytes."""
 
-from collections.abc import Iterator
+import subprocess
+import sys
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +10,7 @@ import pyarrow.parquet as pq
 
 from models.tables.limits import (
     MAX_CELLS,
+    MAX_EVENTS,
     MAX_UNPACKED_BYTES,
     check_nesting,
     check_shape,
@@ -17,8 +20,14 @@ from models.tables.table import Table
 from models.tables.typed import TypedTable
 from solver.errors import TooLargeError, UnreadableError
 
-_BATCH_ROWS = 65_536
 _FEWEST_BATCH_ROWS = 16
+_NUMBER_BYTES = 8  # The limit on cells already covers this much of each.
+_COUNT_VALUES = """
+import sys, pyarrow, pyarrow.parquet
+file = pyarrow.parquet.read_metadata(pyarrow.py_buffer(sys.stdin.buffer.read()))
+groups = map(file.row_group, range(file.num_row_groups))
+print(sum(abs(group.column(at).num_values) for group in groups for at in range(group.num_columns)))
+"""
 
 
 def read_parquet(data: bytes) -> Table:
@@ -33,52 +42,47 @@ def read_parquet(data: bytes) -> Table:
 
 def _read(data: pa.Buffer) -> pa.Table:
     metadata = pq.read_metadata(data)
-    check_shape(metadata.num_rows, metadata.num_columns)
-    chunks = list(_column_chunks(metadata))
-    _check_declared_size(metadata, chunks)
+    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+    columns = list(metadata.schema)
+    check_shape(sum(abs(group.num_rows) for group in groups), len(columns))
+    sizes = [group.total_byte_size for group in groups]
+    values = sum(group.num_rows for group in groups) * len(columns)
+    if any(column.max_repetition_level for column in columns):
+        values = _count_values(data)
+    if values > MAX_CELLS:
+        raise TooLargeError(f"The file holds more than {MAX_CELLS:,} values. Send it in smaller batches.")
+    check_unpacked_size(sum(sizes) - _NUMBER_BYTES * values)
+    check_unpacked_size(sum(max(0, column.length) for column in columns) * values // max(1, len(columns)))
 
-    # Repeated text stays a dictionary until it has been measured. Text stored as shared prefixes cannot,
-    # so it is read a few rows at a time.
-    delta = {
-        at: chunk
-        for at, chunk in chunks
-        if any("DELTA" in name and "BYTE" in name for name in chunk.encodings)
-    }
-    largest = max((chunk.total_uncompressed_size for at, chunk in chunks if at in delta), default=1)
-    batch_rows = min(_BATCH_ROWS, max(_FEWEST_BATCH_ROWS, MAX_UNPACKED_BYTES // max(1, largest)))
-    texts = {at for at, chunk in chunks if chunk.physical_type == "BYTE_ARRAY"} - delta.keys()
-    file = pq.ParquetFile(
-        data, metadata=metadata, read_dictionary=sorted(texts), arrow_extensions_enabled=False
-    )
+    # Repeated text stays a dictionary until it has been measured.
+    texts = [at for at, column in enumerate(columns) if column.physical_type == "BYTE_ARRAY"]
+    with suppress(OSError, pa.ArrowNotImplementedError):
+        return _read_batches(data, texts, MAX_EVENTS)
+    # Arrow cannot read every encoding that way. No value is larger than its group, so a few rows are safe.
+    return _read_batches(data, [], max(_FEWEST_BATCH_ROWS, MAX_UNPACKED_BYTES // max([1, *sizes])))
 
+
+def _read_batches(data: pa.Buffer, dictionaries: list[int], batch_rows: int) -> pa.Table:
+    file = pq.ParquetFile(data, read_dictionary=dictionaries, arrow_extensions_enabled=False)
     batches = []
-    rows = size = 0
-    for group in range(metadata.num_row_groups):
-        for batch in file.iter_batches(batch_rows if delta else 2**30, row_groups=[group]):
+    size = 0
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(batch_rows, row_groups=[group]):
             batch.validate(full=True)
-            rows += batch.num_rows
             size += sum(_text_size(column, 1) for column in batch.columns)
-            check_shape(rows, metadata.num_columns)
             check_unpacked_size(size)
             batches.append(batch)
     return pa.Table.from_batches(batches, file.schema_arrow)
 
 
-def _column_chunks(metadata: pq.FileMetaData) -> Iterator[tuple[int, pq.ColumnChunkMetaData]]:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        yield from enumerate(map(group.column, range(group.num_columns)))
-
-
-def _check_declared_size(metadata: pq.FileMetaData, chunks: list[tuple[int, pq.ColumnChunkMetaData]]) -> None:
-    if sum(chunk.num_values for _, chunk in chunks) > MAX_CELLS:
-        raise TooLargeError(f"The file holds more than {MAX_CELLS:,} values. Send it in smaller batches.")
-    size = 0
-    for position, chunk in chunks:
-        if chunk.physical_type == "BYTE_ARRAY":
-            size += chunk.total_uncompressed_size
-        elif chunk.physical_type == "FIXED_LEN_BYTE_ARRAY":
-            size += chunk.num_values * metadata.schema.column(position).length
-    check_unpacked_size(size)
+def _count_values(data: pa.Buffer) -> int:
+    """Count list items too, in another process: pyarrow aborts its own if a column's metadata is damaged."""
+    counted = subprocess.run(
+        [sys.executable, "-P", "-c", _COUNT_VALUES], input=memoryview(data), capture_output=True
+    )
+    if counted.returncode:
+        raise OSError("its columns cannot be counted")
+    return int(counted.stdout)
 
 
 def _text_size(data: pa.Array, depth: int) -> int:

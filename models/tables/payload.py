@@ -1,11 +1,10 @@
 """From the bytes that were sent to the bytes or text that they hold."""
 
-import gzip
 import io
-import zlib
 from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
+from isal import igzip, isal_zlib
 
 from models.tables.limits import check_unpacked_size
 from solver.errors import UnreadableError
@@ -20,10 +19,10 @@ def unpack(data: bytes) -> bytes:
         return data
     unpacked = io.BytesIO()
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        with igzip.IGzipFile(fileobj=io.BytesIO(data)) as stream:
             while unpacked.write(stream.read(_STEP)):
                 check_unpacked_size(unpacked.tell())
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise UnreadableError(
             f"The gzip data is damaged or cut short ({error}). With curl, send it with --data-binary."
         ) from None
@@ -37,7 +36,11 @@ class Decoded(NamedTuple):
     utf8: bytes
 
 
-def decode(data: bytes) -> Decoded:
+def decode(data: bytes) -> str:
+    return decode_for_arrow(data).text
+
+
+def decode_for_arrow(data: bytes) -> Decoded:
     result = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
     text = result.unicode_markup or ""
     return Decoded(text, result.markup if result.original_encoding == "utf-8" else text.encode())

@@ -6,7 +6,7 @@ from models.tables.delimited import read_delimited
 from models.tables.json_text import parse_text
 from models.tables.ndjson import read_ndjson
 from models.tables.parquet import read_parquet
-from models.tables.payload import decode, unpack
+from models.tables.payload import decode_for_arrow, unpack
 from models.tables.records import table_from_json
 from models.tables.table import Table
 from models.tables.zeek import OPENS_ZEEK_LOG, read_zeek
@@ -45,10 +45,10 @@ def read_table(data: bytes, media_type: str | None = None) -> Table:
     for description, signatures in _OTHER_FORMATS.items():
         if data.startswith(signatures):
             raise UnsupportedError(f"The input is {description}. {_FORMATS}")
-    decoded = decode(data)
-    text = decoded.text
-    if not text or text.isspace():
+    if not data or data.isspace():
         raise UnreadableError(f"The input is empty. {_FORMATS}")
+    decoded = decode_for_arrow(data)
+    text = decoded.text
     if _OPENS_OBJECT.match(text):
         return read_ndjson(text)
     if _OPENS_ARRAY.match(text):

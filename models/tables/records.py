@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import starmap
 from operator import itemgetter
 from typing import Any
@@ -14,6 +13,7 @@ from models.tables.cells import fold
 from models.tables.columns import Column, ListColumn
 from models.tables.flattening import Field, flatten
 from models.tables.headed import HeadedTable
+from models.tables.lazy import lazy
 from models.tables.limits import check_shape
 from models.tables.table import Table
 from solver.arrays import Floats
@@ -55,7 +55,7 @@ class ObjectTable(Table):
             return name
         return super().find(name)
 
-    @cached_property
+    @lazy
     def _fields(self) -> dict[str, Field]:
         return flatten(self._events)
 
@@ -66,10 +66,10 @@ class ObjectTable(Table):
         with suppress(KeyError):
             return ListColumn(list(map(itemgetter(name), self._events)))
         field = self._fields.get(name) or self._fields[self._spellings[fold(name)]]
-        return ListColumn(field.spread(len(self)))
+        return field.column(len(self))
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
-        return _pack_numbers(self._events, names)
+        return _pack_numbers(_pick(self._events, names), len(names))
 
 
 class RowTable(HeadedTable):
@@ -81,8 +81,12 @@ class RowTable(HeadedTable):
         return ListColumn(list(map(itemgetter(position), self._rows)))
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
-        positions = self._sole_positions(names)
-        return _pack_numbers(self._rows, positions) if positions else None
+        if not (positions := self._sole_positions(names)):
+            return None
+        width = len(self._rows[0])
+        if 2 * len(positions) > width and (whole := _pack_numbers(self._rows, width)) is not None:
+            return whole.take(positions, axis=1)
+        return _pack_numbers(_pick(self._rows, positions), len(positions))
 
 
 def _table_of_rows(rows: list[list[Any]], columns: Sequence[str] | None) -> Table:
@@ -104,12 +108,15 @@ def _table_of_rows(rows: list[list[Any]], columns: Sequence[str] | None) -> Tabl
     return RowTable(rows, columns)
 
 
-def _pack_numbers(events: Sequence[Any], keys: Sequence[str] | Sequence[int]) -> Floats | None:
-    """Copy JSON numbers to an array without a Python step per value. None if any value is something else."""
-    pack = struct.Struct(f"{len(keys)}d").pack
+def _pick(events: Sequence[Any], keys: Sequence[str] | Sequence[int]) -> Iterable[Sequence[Any]]:
     picked = map(itemgetter(*keys), events)
+    return picked if len(keys) > 1 else zip(picked)
+
+
+def _pack_numbers(rows: Iterable[Sequence[Any]], width: int) -> Floats | None:
+    """Copy JSON numbers to an array without a Python step per value. None if any value is something else."""
     try:
-        packed = bytearray().join(starmap(pack, picked) if len(keys) > 1 else map(pack, picked))
+        packed = bytearray().join(starmap(struct.Struct(f"{width}d").pack, rows))
     except (KeyError, struct.error):
         return None
-    return np.ndarray((len(events), len(keys)), np.float64, packed)
+    return np.ndarray((len(packed) // (8 * width), width), np.float64, packed)

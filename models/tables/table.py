@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from difflib import get_close_matches
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from models.tables.cells import fold, to_text
 from models.tables.columns import Codes, Column, NotANumberError
+from models.tables.lazy import lazy
 from models.tables.limits import check_shape
 from models.tables.timestamps import are_timestamps
 from solver.arrays import Floats, Integers
@@ -109,11 +109,11 @@ class Table(ABC):
     def _source_row(self, row: int) -> int:
         return row
 
-    @cached_property
+    @lazy
     def _names(self) -> dict[str, None]:
         return dict.fromkeys(self._list_names())
 
-    @cached_property
+    @lazy
     def _spellings(self) -> dict[str, str]:
         return {fold(name): name for name in reversed(self._names)}
 

@@ -196,3 +196,9 @@ def test_damaged_input_is_read_or_refused(form, position, removed, added):
     data = data.encode() if isinstance(data, str) else data
     position %= len(data)
     read_or_refuse(data[:position] + added.encode() + data[position + removed :])
+
+
+def test_no_damage_to_a_parquet_footer_ends_the_process():
+    data = as_parquet([{"n": 1, "text": "a"}])
+    for position in range(len(data)):
+        read_or_refuse(data[:position] + b"\0" + data[position + 1 :])

@@ -90,3 +90,9 @@ def test_the_deepest_nesting_allowed():
 def test_a_million_events_of_42_fields():
     header = ",".join(f"f{n}" for n in range(42))
     assert len(read_table(f"{header}\n".encode() + (b"0," * 41 + b"1\n") * 1_000_000)) == 1_000_000
+
+
+def test_parquet_bomb_of_one_long_list():
+    column = pa.chunked_array([pa.ListArray.from_arrays([0, 10_100_000], pa.nulls(10_100_000))] * 10)
+    with pytest.raises(TooLargeError, match="100,000,000 values"):
+        read_table(as_parquet(column, row_group_size=1))
