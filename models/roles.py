@@ -136,7 +136,7 @@ def kind_of(table: Table, name: str, *, for_training: bool) -> Kind:
         words = (0 if _ADDRESS.fullmatch(label) else len(tokenize(label)) for label in _sample(labels))
         return "text" if varied and fmean(words) >= 2.5 else "category"
     varied = len(labels) > max(MANY, min(_MOST_CATEGORIES, 0.8 * len(codes)))
-    return "text" if varied and fmean(len(label.split()) for label in _sample(labels)) >= 5 else "category"
+    return "text" if varied and fmean(len(label.split()) for label in _sample(labels)) >= 12 else "category"
 
 
 def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[str]) -> None:

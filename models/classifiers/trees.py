@@ -62,7 +62,7 @@ def fit_random_forest(examples: Examples, options: TrainingOptions) -> Trees:
     matrix, columns = examples.matrix(np.float32)
     forest = RandomForestClassifier(
         FOREST_SIZE,
-        max_samples=1.0,  # as many draws as events, repeats included
+        max_samples=int(examples.counts.sum()),  # as many draws as events, repeats included
         max_leaf_nodes=MOST_LEAVES,
         random_state=options.seed,
     ).fit(matrix, examples.malicious, examples.counts)

@@ -2,7 +2,7 @@
 
 from models.model import Model
 from models.options import TrainingOptions
-from models.upload.audit import audit, is_model_file
+from models.upload.audit import check_contents, is_model_file
 from models.upload.scorer import open_upload
 from models.upload.trial import try_elsewhere
 
@@ -11,6 +11,6 @@ __all__ = ["accept_upload", "is_model_file"]
 
 def accept_upload(data: bytes, options: TrainingOptions) -> Model:
     """Of the options, `malicious` or `benign` names the classes, and `features` names unnamed columns."""
-    audit(data)
+    check_contents(data)
     try_elsewhere(data, options)
     return open_upload(data, options)

@@ -42,7 +42,7 @@ def is_model_file(data: bytes) -> bool:
     return _PICKLE.match(data) is not None
 
 
-def audit(data: bytes) -> Contents:
+def check_contents(data: bytes) -> Contents:
     """Refuse a file unless it is a skops file, within the caps, that holds only allowed types."""
     if _PICKLE.match(data):
         raise UnsupportedError(

@@ -18,7 +18,7 @@ from models.schema import Feature, Schema, listing
 from models.tables import canonical_label
 from models.tables.cells import fold, to_number
 from models.text import tokenize
-from models.upload.audit import audit
+from models.upload.audit import check_contents
 from solver.arrays import Floats
 from solver.errors import InvalidError
 
@@ -165,7 +165,7 @@ def _construct(data: bytes) -> Any:
     from models.upload.structure import make_safe
 
     with catch_warnings(action="ignore", category=InconsistentVersionWarning):  # the probes judge that
-        estimator = skops.io.loads(data, trusted=audit(data).types)
+        estimator = skops.io.loads(data, trusted=check_contents(data).types)
     make_safe(estimator)
     return estimator
 
@@ -206,7 +206,7 @@ def _warnings(data: bytes, unused: list[str], made_up_names: list[str]) -> Itera
             "For other names, upload it again with `features`."
         )
     installed = version("scikit-learn")
-    if others := [release for release in audit(data).sklearn_releases if release != installed]:
+    if others := [release for release in check_contents(data).sklearn_releases if release != installed]:
         yield (
             f"The model was saved under scikit-learn {listing(others)}, and this service runs {installed}. "
             "Compare a few scores with your own, or fit it again under that release."

@@ -1,0 +1,91 @@
+import gc
+import io
+import weakref
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from models.demo import demo_events, ensure_demo
+from models.model import TrainedScorer
+from models.store import ModelStore
+from models.tables import table_from_json
+from models.training import TrainingOptions, train
+from solver.errors import DamagedError, InvalidError
+
+EVENTS = table_from_json(demo_events(200))
+
+# Written by the first release of each format. Never write them again: add others beside them.
+STORED = Path(__file__).parent / "stored"
+
+
+def fit(algorithm="naive_bayes"):
+    return train(EVENTS, TrainingOptions(algorithm=algorithm, malicious=["phishing"]))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return ModelStore(tmp_path, capacity=2)
+
+
+@pytest.mark.parametrize("algorithm", ["logistic", "naive_bayes", "dalvi", "decision_tree"])
+def test_another_replica_gives_the_same_scores_from_a_file_that_names_no_class_of_ours(
+    store, tmp_path, algorithm
+):
+    model = fit(algorithm)
+    version = store.save("mail", model)
+    replica = ModelStore(tmp_path)
+    assert (replica.load(replica.resolve("mail")).score(EVENTS) == model.score(EVENTS)).all()
+    with zipfile.ZipFile(io.BytesIO(store.versions.read(version, "model.skops"))) as archive:
+        assert b'"models.' not in archive.read("schema.json")
+
+
+@pytest.mark.parametrize("name", ["logistic", "naive_bayes", "dalvi", "decision_tree", "uploaded"])
+def test_models_stored_in_format_1_still_open_and_pass_their_probes(name):
+    store = ModelStore(STORED)
+    event = {"links": 9, "has_ip": 1, "spf": "fail", "subject": "urgent: verify your account"}
+    assert store.load(store.resolve(name)).score(table_from_json([event]))[0] > 0.5
+
+
+def test_a_model_whose_scores_have_drifted_is_refused(store, monkeypatch):
+    version = store.save("mail", fit())
+    score = TrainedScorer.score
+    monkeypatch.setattr(TrainedScorer, "score", lambda *arguments: score(*arguments) * 0.999)
+    with pytest.raises(DamagedError, match="mail@1.*no longer gives the scores.*scikit-learn"):
+        store.load(version)
+
+
+def test_a_damaged_version_is_listed_as_such_beside_the_others(store, tmp_path):
+    store.save("mail", fit())
+    damaged = store.save("mail", fit())
+    store.set_alias("mail", "live", 1)
+    (tmp_path / "models/mail/2/model.skops").write_bytes(b"")
+    (listed,) = store.list()
+    good, bad = listed["versions"]
+    assert (good["aliases"], good["algorithm"]) == (["live"], "naive_bayes")
+    assert "model.skops has changed" in bad["damaged"]
+    with pytest.raises(DamagedError):
+        store.load(damaged)
+    assert len(store.load(store.resolve("mail@live")).score(EVENTS)) == 200
+
+
+def test_only_the_models_used_last_stay_in_memory(store):
+    first, second, third = (
+        store.save("mail", fit(algorithm)) for algorithm in ("logistic", "naive_bayes", "dalvi")
+    )
+    alive = [weakref.ref(store.load(version)) for version in (first, second, first, third)]
+    gc.collect()
+    assert [model() is not None for model in alive] == [True, False, True, True]
+
+
+def test_a_bad_name_is_refused_before_any_training(store):
+    with pytest.raises(InvalidError):
+        store.find("../mail", None)
+
+
+def test_the_demo_is_trained_once_and_is_good(store):
+    ensure_demo(store)
+    ensure_demo(store)
+    card = store.describe(store.resolve("demo"))
+    assert (card["version"], card["warnings"]) == (1, [])
+    assert card["quality"]["auc"] > 0.9
