@@ -118,8 +118,8 @@ def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
 
 
 def _fillers(header: list[str]) -> list[list[str]]:
-    """What each cell holds in a row that is no event: nothing, or its name where files were joined."""
-    return [["", name.strip()] for name in header] if len(header) > 1 else [[""]]
+    """What each cell holds in a row that is no event: nothing, a dash, or its name where files were joined."""
+    return [["", "-", name.strip()] for name in header] if len(header) > 1 else [[""]]
 
 
 def _without_filler(table: pa.Table, header: list[str]) -> pa.Table:

@@ -81,6 +81,7 @@ SAVED = {
     "comments": lambda e: "# a, b, c, d\n" + as_csv(e) + "# end\n",
     "code fence": lambda e: f"```csv\n{as_csv(e)}```\n",
     "empty rows": lambda e: as_csv(e).replace("\n009", "\n\n,,,,\n009"),
+    "row of dashes": lambda e: as_csv(e).replace("note\n", "note\n,,-,-,\n"),
     "rows of spaces": lambda e: as_csv(e).replace("\n009", "\n  \n009"),
     "trailing separators": lambda e: as_csv(e, lineterminator=",\n", quoting=csv.QUOTE_NONNUMERIC),
     "joined files": lambda e: as_csv(e[:2]) + as_csv(e[2:]),
