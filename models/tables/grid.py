@@ -118,7 +118,7 @@ def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
 
 
 def _fillers(header: list[str]) -> list[list[str]]:
-    """What each cell holds in a row that is no event: nothing, a dash, or its name where files were joined."""
+    """What each cell holds in a row that is no event: nothing, a dash, or its name in joined files."""
     return [["", "-", name.strip()] for name in header] if len(header) > 1 else [[""]]
 
 
