@@ -6,7 +6,6 @@ and one for each known value; for each text, one for each token and one for a mi
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy import sparse
 
 from models.encoding import EncodedTable
 from models.schema import Schema
+from models.tables.lazy import lazy
 from solver.arrays import Floats, Integers, Mask
 from solver.jit import kernel
 
@@ -40,13 +40,13 @@ class Inputs(NamedTuple):
 class Design:
     schema: Schema
 
-    @cached_property
+    @lazy
     def category_starts(self) -> Integers:
         """The first flag of each category, and then of the tokens."""
         sizes = (len(feature.categories) + 1 for feature in self.schema.categories)
         return np.cumsum([len(self.schema.numbers), *sizes])
 
-    @cached_property
+    @lazy
     def flag_count(self) -> int:
         return int(self.category_starts[-1]) + sum(len(text.vocabulary) + 1 for text in self.schema.texts)
 
@@ -75,13 +75,13 @@ class Examples:
     def take(self, rows: Integers) -> Self:
         return type(self)(self.design, self.inputs.take(rows), self.malicious[rows], self.counts[rows])
 
-    @cached_property
+    @lazy
     def flag_counts(self) -> Floats:
         """(2, flags): how many benign and how many malicious events raise each."""
         _, starts, flags = self.inputs
         return _count_flags(starts, flags, self.malicious, self.counts, self.design.flag_count)
 
-    @cached_property
+    @lazy
     def class_counts(self) -> Floats:
         return np.bincount(self.malicious, self.counts, minlength=2).astype(np.float64)
 

@@ -5,7 +5,6 @@ or many values that look like nothing else.
 """
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
@@ -15,7 +14,7 @@ import numpy as np
 
 from models.encoding import EncodedTable
 from models.tables import Table
-from models.tables.cells import fold, to_number
+from models.tables.cells import to_number
 from models.text import tokenize
 from solver.arrays import Integers
 from solver.errors import InvalidError
@@ -85,18 +84,14 @@ def _hints(name: str) -> _Hints:
     )
 
 
-def plain_numbers(encoded: EncodedTable, names: Iterable[str]) -> set[str]:
-    """A short cut for wide tables: all the fields with unremarkable names, if all of those are numeric."""
-    plain = tuple(sorted((name for name in names if _hints(name).silent), key=fold))
-    try:
-        encoded.numbers(plain)
-    except InvalidError:
-        return set()
-    return set(plain)
+def has_plain_name(name: str) -> bool:
+    """Whether the field is sure to be a number feature if its values are numbers."""
+    return _hints(name).silent
 
 
-def non_feature(table: Table, name: str) -> NonFeature | None:
+def non_feature(encoded: EncodedTable, name: str) -> NonFeature | None:
     """Why a field says nothing about what kind of event this is, if it does not."""
+    table = encoded.table
     hints, numeric = _hints(name), table.is_numeric(name)
     if numeric and hints.silent:
         return None
@@ -106,7 +101,7 @@ def non_feature(table: Table, name: str) -> NonFeature | None:
         return "timestamp"
     if numeric and hints.id_from is None:
         return None
-    codes, labels = table.categories(name)
+    codes, labels = encoded.categories(name)
     present = np.count_nonzero(codes >= 0)
     if not present:
         return "empty"
@@ -118,15 +113,16 @@ def non_feature(table: Table, name: str) -> NonFeature | None:
     return "id" if present >= MANY and opaque >= 0.7 else None
 
 
-def kind_of(table: Table, name: str, *, for_training: bool) -> Kind:
+def kind_of(encoded: EncodedTable, name: str, *, for_training: bool) -> Kind:
     """Strings are text if they have several words and seldom repeat.
 
     A model can learn nothing from such a category, so URLs and command lines count. In a batch, tokens would
     outweigh every other feature, so only prose counts.
     """
+    table = encoded.table
     if table.is_numeric(name):
         return "category" if _hints(name).code and _is_whole(table, name) else "number"
-    codes, labels = table.categories(name)
+    codes, labels = encoded.categories(name)
     if not labels:
         return "category"
     if len(labels) > MANY and not _hints(name).code:

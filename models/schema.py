@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from models.encoding import EncodedTable, Events
 from models.ranks import Ranks, RankTable
-from models.roles import Kind, kind_of, non_feature, plain_numbers
+from models.roles import Kind, has_plain_name, kind_of, non_feature
 from models.tables import Table
 from models.tables.cells import fold
+from models.tables.lazy import lazy
 from solver.errors import InvalidError
 
 
@@ -25,7 +25,7 @@ class Feature:
     categories: tuple[str, ...] = ()
     vocabulary: tuple[str, ...] = ()
 
-    @cached_property
+    @lazy
     def codes(self) -> dict[str, int]:
         """The place of each category or token."""
         return {label: code for code, label in enumerate(self.categories or self.vocabulary)}
@@ -51,31 +51,31 @@ class Schema:
 
     features: tuple[Feature, ...]
 
-    @cached_property
+    @lazy
     def names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
 
-    @cached_property
+    @lazy
     def numbers(self) -> tuple[Feature, ...]:
         return self._block("number")
 
-    @cached_property
+    @lazy
     def categories(self) -> tuple[Feature, ...]:
         return self._block("category")
 
-    @cached_property
+    @lazy
     def texts(self) -> tuple[Feature, ...]:
         return self._block("text")
 
-    @cached_property
+    @lazy
     def number_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.numbers)
 
-    @cached_property
+    @lazy
     def rank_table(self) -> RankTable:
         return RankTable.join([feature.ranks for feature in self.numbers if feature.ranks])
 
-    @cached_property
+    @lazy
     def is_ranked(self) -> bool:
         return all(feature.ranks for feature in self.numbers)
 
@@ -90,7 +90,7 @@ class Schema:
     def from_json(cls, data: list[dict[str, Any]]) -> Self:
         return cls(tuple(map(Feature.from_json, data)))
 
-    @cached_property
+    @lazy
     def _by_name(self) -> dict[str, Feature]:
         return {fold(feature.name): feature for feature in self.features}
 
@@ -146,15 +146,26 @@ def infer_schema(
         excluded = set(map(table.find, exclude))
         names = [name for name in table.names if name not in excluded]
         wanted = {*stated, *filter(None, map(table.find, keep))}
-    stated |= dict.fromkeys(plain_numbers(encoded, (name for name in names if name not in stated)), "number")
-    doubtful = (name for name in names if name not in wanted and name not in stated)
-    left_out: dict[str, str] = {name: why for name in doubtful if (why := non_feature(table, name))}
-    kinds = {
-        name: stated.get(name) or kind_of(table, name, for_training=for_training)
-        for name in names
-        if name not in left_out
-    }
-    fitted = fit_features(encoded, kinds)
+    kinds = {name: stated[name] for name in names if name in stated}
+    left_out: dict[str, str] = {}
+
+    def judge(name: str) -> None:
+        if name not in wanted and (reason := non_feature(encoded, name)):
+            left_out[name] = reason
+        else:
+            kinds[name] = kind_of(encoded, name, for_training=for_training)
+
+    plain = dict.fromkeys(name for name in names if name not in stated and has_plain_name(name))
+    for name in names:
+        if name not in stated and name not in plain:
+            judge(name)
+    try:  # A wide table is usually all numbers, which one block shows sooner than a look at each field.
+        encoded.numbers(_block_order([*plain, *(name for name in kinds if kinds[name] == "number")]))
+        kinds |= dict.fromkeys(plain, "number")
+    except InvalidError:
+        for name in plain:
+            judge(name)
+    fitted = fit_features(encoded, {name: kinds[name] for name in names if name in kinds})
     empty = (feature.name for feature in fitted if feature.ranks and not len(feature.ranks.values))
     left_out |= {name: "empty" for name in empty if name not in wanted}
     return Schema(tuple(feature for feature in fitted if feature.name not in left_out)), left_out
@@ -162,7 +173,7 @@ def infer_schema(
 
 def fit_features(encoded: EncodedTable, kinds: Mapping[str, Kind]) -> list[Feature]:
     """Learn each feature's ranks, categories or vocabulary from the events."""
-    numeric = tuple(sorted((name for name, kind in kinds.items() if kind == "number"), key=fold))
+    numeric = _block_order(name for name, kind in kinds.items() if kind == "number")
     fitted = RankTable.fit(encoded.numbers(numeric), np.arange(len(numeric)))
     ranks = dict(zip(numeric, fitted.split(), strict=True))
 
@@ -174,3 +185,7 @@ def fit_features(encoded: EncodedTable, kinds: Mapping[str, Kind]) -> list[Featu
         return Feature(name, kind, vocabulary=encoded.texts(name).vocabulary())
 
     return [fit(name, kind) for name, kind in kinds.items()]
+
+
+def _block_order(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(names, key=fold))

@@ -11,7 +11,6 @@ text        the number of tokens that only one of the two holds, under every dis
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,6 +21,7 @@ from models.ranks import UNSEEN, Ranks, RankTable
 from models.roles import Kind
 from models.schema import Feature, Schema, find_fields, fit_features, infer_schema, listing
 from models.tables.cells import fold
+from models.tables.lazy import lazy
 from solver.arrays import Floats, Integers
 from solver.errors import InvalidError
 from solver.features import MAX_FEATURE_COST, Features
@@ -156,17 +156,17 @@ class Space:
         labelled = [encoded.codes(name, known) for name, known in self._label_codes.items()]
         return np.column_stack([codes, *labelled]) if labelled else codes
 
-    @cached_property
+    @lazy
     def _label_codes(self) -> dict[str, dict[str, int]]:
         return {
             name: {label: code for code, label in enumerate(labels)} for name, labels in self.labels.items()
         }
 
-    @cached_property
+    @lazy
     def _texts(self) -> list[Feature]:
         return [feature for feature in self.schema.texts if self.costs.get(feature.name) != 0]
 
-    @cached_property
+    @lazy
     def _column_costs(self) -> tuple[Floats, Floats, Floats]:
         def costs_of(names: Iterable[str]) -> Floats:
             return np.array([self.costs.get(name, 1.0) for name in names], np.float64)

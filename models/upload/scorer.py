@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Self
 from warnings import catch_warnings
@@ -17,6 +16,7 @@ from models.probes import make_probes, probe_table
 from models.schema import Feature, Schema, listing
 from models.tables import canonical_label
 from models.tables.cells import fold, to_number
+from models.tables.lazy import lazy
 from models.text import tokenize
 from models.upload.audit import check_contents
 from solver.arrays import Floats
@@ -95,12 +95,12 @@ class UploadedScorer:
             block[:, self.columns.index(name)] = values[rows]
         return block
 
-    @cached_property
+    @lazy
     def _number_places(self) -> list[int]:
         places = {name: place for place, name in enumerate(self.columns)}
         return [places[name] for name in self.schema.number_names]
 
-    @cached_property
+    @lazy
     def _spellings(self) -> dict[str, dict[str | None, Any]]:
         from models.upload.columns import column_uses
 

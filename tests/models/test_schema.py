@@ -83,12 +83,12 @@ def test_what_the_caller_names_is_never_second_guessed():
 
 
 def test_an_option_that_names_an_absent_field_is_refused():
-    with pytest.raises(InvalidError, match="`features` names 'sise'.*size"):
+    with pytest.raises(InvalidError, match=r"`features` names 'sise'.*size"):
         role("size", [1], features=["sise"])
 
 
 def test_one_stray_word_does_not_turn_a_quantity_into_categories():
-    with pytest.raises(InvalidError, match="row 60 has '1O5'.*categorical_features"):
+    with pytest.raises(InvalidError, match=r"row 60 has '1O5'.*categorical_features"):
         role("size", [*MANY, "1O5"])
     assert role("size", [*MANY, "1O5"], categorical=["size"]) == "category"
 

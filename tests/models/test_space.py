@@ -111,7 +111,7 @@ def test_hamming_and_manhattan_take_numbers_as_they_are():
 
 @pytest.mark.parametrize("value", [None, "Infinity", "-inf", 1e308])
 def test_manhattan_refuses_what_would_break_the_triangle_inequality(value):
-    with pytest.raises(InvalidError, match="'x'.*row 2.*mixed") as refusal:
+    with pytest.raises(InvalidError, match=r"'x'.*row 2.*mixed") as refusal:
         distances(column([1, 2, value]), distance="manhattan")
     assert (refusal.value.field, refusal.value.row) == ("x", 2)
 

@@ -51,7 +51,7 @@ def test_a_model_whose_scores_have_drifted_is_refused(store, monkeypatch):
     version = store.save("mail", fit())
     score = TrainedScorer.score
     monkeypatch.setattr(TrainedScorer, "score", lambda *arguments: score(*arguments) * 0.999)
-    with pytest.raises(DamagedError, match="mail@1.*no longer gives the scores.*scikit-learn"):
+    with pytest.raises(DamagedError, match=r"mail@1.*no longer gives the scores.*scikit-learn"):
         store.load(version)
 
 

@@ -127,7 +127,7 @@ def test_odd_values_are_scored_or_named():
         ]
     )
     assert np.isfinite(opened(fitted(mixed_pipeline(), FRAME)).score(odd)).all()
-    with pytest.raises(InvalidError, match="'links' is missing in row 1.*SimpleImputer"):
+    with pytest.raises(InvalidError, match=r"'links' is missing in row 1.*SimpleImputer"):
         opened(fitted(GaussianNB())).score(odd)
 
 
@@ -234,7 +234,7 @@ def test_a_vectorizer_may_not_take_events_for_file_names():
 def test_whatever_goes_wrong_in_the_trial_comes_back_as_a_refusal(monkeypatch):
     estimator = fitted(GaussianNB())
     del estimator.theta_
-    with pytest.raises(InvalidError, match="does not open or score.*theta_"):
+    with pytest.raises(InvalidError, match=r"does not open or score.*theta_"):
         accept_upload(skops.io.dumps(estimator), PHISHING)
     monkeypatch.setattr("models.upload.trial.SECONDS", 0.05)
     with pytest.raises(InvalidError, match="took over"):
