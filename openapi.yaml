@@ -7,6 +7,8 @@ info:
   title: Spotcheck
   version: 0.1.0
 tags:
+- name: decisions
+  description: Which events to inspect.
 - name: Models
   description: The classifiers that score events.
 - name: Jobs
@@ -14,6 +16,416 @@ tags:
 - name: Health
   description: Probes and metrics.
 paths:
+  /v1/decisions:
+    post:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: A decision for each event, in input order.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DecisionReply'
+            application/x-ndjson:
+              schema:
+                type: string
+            text/csv:
+              schema:
+                type: string
+          headers:
+            Server-Timing:
+              description: The milliseconds that the solve took, as `solve;dur=`.
+              schema:
+                type: string
+            Spotcheck-Report:
+              description: 'With CSV and NDJSON: the rest of the JSON reply.'
+              schema:
+                type: string
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Decide which events to inspect
+      description: 'Scores the batch, finds the policy that does best within the budget against attackers who may
+        adapt to
+
+        it, and draws from that policy.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - decisions
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/DecisionRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              Your own scores:
+                value:
+                  events:
+                  - id: a1
+                    risk: 0.95
+                    country: KP
+                    new_device: true
+                    failed_attempts: 9
+                  - id: a2
+                    risk: 0.7
+                    country: US
+                    new_device: true
+                    failed_attempts: 6
+                  - id: a3
+                    risk: 0.4
+                    country: US
+                    new_device: true
+                    failed_attempts: 0
+                  - id: a4
+                    risk: 0.1
+                    country: US
+                    new_device: false
+                    failed_attempts: 1
+                  - id: a5
+                    risk: 0.02
+                    country: US
+                    new_device: false
+                    failed_attempts: 0
+                  scores: risk
+                  id_field: id
+                  attack_value: 5
+                  budget_total: 2
+                  best_response: true
+              A review list from an alert queue:
+                value:
+                  columns:
+                  - rule
+                  - host
+                  - severity
+                  events:
+                  - - port scan
+                    - web1
+                    - low
+                  - - port scan
+                    - web1
+                    - low
+                  - - port scan
+                    - web2
+                    - low
+                  - - webshell
+                    - web2
+                    - high
+                  - - new admin
+                    - dc1
+                    - medium
+                  preset: triage
+                  scores: severity
+                  score_map:
+                    high: 0.8
+                    medium: 0.3
+                    low: 0.05
+                  always_inspect:
+                    host: dc1
+                  budget_total: 2
+                  only: inspected
+                  echo_fields:
+                  - rule
+                  - host
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A retry with the same key, query string and body gets the same draw.
+        schema:
+          type: string
+      - name: model
+        in: query
+        description: 'The model that scores the events: name, name@3 or name@alias.'
+        schema:
+          type: string
+        explode: false
+      - name: scores
+        in: query
+        description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: budget_fraction
+        in: query
+        description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: budget_total
+        in: query
+        description: How many inspections there are to spend, in the units of `inspection_cost`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+        explode: false
+      - name: attack_value
+        in: query
+        description: 'What is lost when an attack passes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: benign_value
+        in: query
+        description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+          is 1, or 0 with a preset.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: inspection_cost
+        in: query
+        description: 'The budget that one inspection takes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: adaptive_share
+        in: query
+        description: The share of attackers who adapt to the policy.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: evasion_cost
+        in: query
+        description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`, the
+          default, a typical disguise halves it.
+        schema:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          pattern: ^auto$
+        explode: false
+      - name: distance
+        in: query
+        description: How far apart two events are. `mixed` needs no scaling of features.
+        schema:
+          type: string
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+        explode: false
+      - name: features
+        in: query
+        description: The fields that an attacker can change. By default the model's features, or else every field
+          that is no id, timestamp, score, value or cost.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: categorical_features
+        in: query
+        description: Features whose numbers are codes and not quantities.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: feature_costs
+        in: query
+        description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1000000.0
+      - name: fixed_features
+        in: query
+        description: Features that an attacker cannot change.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: id_field
+        in: query
+        description: The field to return as each decision's `id`.
+        schema:
+          type: string
+        explode: false
+      - name: time_limit
+        in: query
+        description: Seconds from the start of the call, after which the best policy so far is used.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 3600.0
+        explode: false
+      - name: presolve
+        in: query
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        schema:
+          type: boolean
+        explode: false
+      - name: preset
+        in: query
+        description: Defaults for an alert queue, which the other options override.
+        schema:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+        explode: false
+      - name: group_by
+        in: query
+        description: Events that agree on these fields are one case, which takes one inspection.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: score_map
+        in: query
+        description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1.0
+      - name: default_score
+        in: query
+        description: The score of an event whose own is missing or is not in `score_map`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: always_inspect
+        in: query
+        description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: never_inspect
+        in: query
+        description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: explore_fraction
+        in: query
+        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: best_response
+        in: query
+        description: Add the best move of the attacker behind each event.
+        schema:
+          type: boolean
+        explode: false
+      - name: only
+        in: query
+        description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        schema:
+          type: string
+          enum:
+          - inspected
+        explode: false
+      - name: echo_fields
+        in: query
+        description: Fields to copy into each decision, under `event`.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: seed
+        in: query
+        description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_decisions
+      security:
+      - key: []
+      - {}
   /v1/models:
     get:
       responses:
@@ -577,6 +989,360 @@ components:
         next_page:
           type: integer
           description: Next page number.
+      additionalProperties: false
+    DecisionRequest:
+      type: object
+      properties:
+        model:
+          type: string
+          description: 'The model that scores the events: name, name@3 or name@alias.'
+        scores:
+          description: 'Your own probabilities that the events are malicious, in place of a model: a field or an
+            array.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        budget_fraction:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        budget_total:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: How many inspections there are to spend, in the units of `inspection_cost`.
+        attack_value:
+          default: 1.0
+          description: 'What is lost when an attack passes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        benign_value:
+          description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+            is 1, or 0 with a preset.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        inspection_cost:
+          default: 1.0
+          description: 'The budget that one inspection takes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        adaptive_share:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of attackers who adapt to the policy.
+        evasion_cost:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`,
+            the default, a typical disguise halves it.
+          pattern: ^auto$
+        distance:
+          type: string
+          default: mixed
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+          description: How far apart two events are. `mixed` needs no scaling of features.
+        features:
+          type: array
+          description: The fields that an attacker can change. By default the model's features, or else every field
+            that is no id, timestamp, score, value or cost.
+          items:
+            type: string
+        categorical_features:
+          type: array
+          description: Features whose numbers are codes and not quantities.
+          items:
+            type: string
+        feature_costs:
+          type: object
+          description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
+        fixed_features:
+          type: array
+          description: Features that an attacker cannot change.
+          items:
+            type: string
+        id_field:
+          type: string
+          description: The field to return as each decision's `id`.
+        time_limit:
+          type: number
+          default: 20.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: Seconds from the start of the call, after which the best policy so far is used.
+        presolve:
+          type: boolean
+          default: true
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        preset:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          description: Defaults for an alert queue, which the other options override.
+        group_by:
+          type: array
+          description: Events that agree on these fields are one case, which takes one inspection.
+          items:
+            type: string
+        score_map:
+          type: object
+          description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        default_score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The score of an event whose own is missing or is not in `score_map`.
+        always_inspect:
+          type:
+          - object
+          - array
+          description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+          items:
+            type: object
+          additionalProperties: {}
+        never_inspect:
+          type:
+          - object
+          - array
+          description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+          items:
+            type: object
+          additionalProperties: {}
+        explore_fraction:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        best_response:
+          type: boolean
+          default: false
+          description: Add the best move of the attacker behind each event.
+        only:
+          type: string
+          enum:
+          - inspected
+          description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        echo_fields:
+          type: array
+          description: Fields to copy into each decision, under `event`.
+          items:
+            type: string
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+          description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    BestResponse:
+      type: object
+      properties:
+        index:
+          type: integer
+          description: The event to imitate. Its own index means that the attacker stays put.
+        distance:
+          type: number
+          description: How far that event is.
+        payoff:
+          type: number
+          description: Attack value × the share that the disguise keeps × the chance to pass.
+        changes:
+          type: object
+          description: The features that differ, with the values of the event to imitate.
+          additionalProperties: {}
+      required:
+      - changes
+      - distance
+      - index
+      - payoff
+      additionalProperties: false
+    EventDecision:
+      type: object
+      properties:
+        index:
+          type: integer
+          description: 'With `only`: the event''s position, counted from 0.'
+        id:
+          description: 'With `id_field`: that field''s value.'
+        score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The probability that the event is malicious.
+        inspection_probability:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The policy for this event.
+        inspect:
+          type: boolean
+          description: This call's draw from that probability.
+        group:
+          type: integer
+          description: 'With cases: the index of the event that leads its case.'
+        count:
+          type: integer
+          description: 'With cases: the number of events in its case.'
+        best_response:
+          $ref: '#/components/schemas/BestResponse'
+        event:
+          type: object
+          description: 'With `echo_fields`: those fields.'
+          additionalProperties: {}
+      required:
+      - inspect
+      - inspection_probability
+      - score
+      additionalProperties: false
+    Summary:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+          - optimal
+          - time_limit
+          description: Whether the gap was closed.
+        utility:
+          type: number
+          description: The expected value of benign events passed, less that of attacks passed.
+        upper_bound:
+          type: number
+          description: No policy within the budget has a higher utility.
+        budget_total:
+          type: number
+          description: The budget, in the units of `inspection_cost`.
+        budget_used:
+          type: number
+          description: The expected cost of the policy.
+        budget_price:
+          type: number
+          description: The utility that one more unit of budget buys.
+        evasion_cost:
+          type: number
+          description: As given, or as `auto` chose it.
+        events:
+          type: integer
+          description: The number of events read.
+        cases:
+          type: integer
+          description: The number of cases. Without grouping, each event is one.
+        distinct_events:
+          type: integer
+          description: The number left once the solver merged equal ones.
+        highs_variables:
+          type: integer
+          description: The variables of the largest LP that was left to HiGHS.
+        highs_rows:
+          type: integer
+          description: The rows of that LP.
+        inspected:
+          type: integer
+          description: The number of inspections in this call's draw.
+      required:
+      - budget_price
+      - budget_total
+      - budget_used
+      - cases
+      - distinct_events
+      - evasion_cost
+      - events
+      - highs_rows
+      - highs_variables
+      - inspected
+      - status
+      - upper_bound
+      - utility
+      additionalProperties: false
+    ScoringModel:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+      required:
+      - name
+      - version
+      additionalProperties: false
+    DecisionReply:
+      type: object
+      properties:
+        decisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/EventDecision'
+        summary:
+          $ref: '#/components/schemas/Summary'
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        cached:
+          type: boolean
+          description: Whether the policy came from the cache. The draw never does.
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - cached
+      - decisions
+      - model
+      - summary
+      - warnings
       additionalProperties: false
     ModelBrief:
       type: object

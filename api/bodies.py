@@ -140,10 +140,10 @@ def _read_file(data: bytes, media_type: str | None) -> Table:
     try:
         return _not_empty(read_table(data, media_type))
     except SpotcheckError as error:
-        if data and b"\n" not in data and media_type in (_CURL_DEFAULT_TYPE, "text/csv"):
+        if data[:1] not in b"[" and b"\n" not in data and media_type in (_CURL_DEFAULT_TYPE, "text/csv"):
             raise UnreadableError(
-                "The body is a single line with no events in it. curl -d removes a file's line breaks: "
-                "send it with --data-binary @FILE, and put the options in the query string."
+                "The body is a single line. curl -d removes a file's line breaks, so send it with "
+                f"--data-binary @FILE, and put the options in the query string. As it came: {error}"
             ) from error
         raise
 

@@ -57,6 +57,7 @@ def decide_hour(client: httpx.Client, model: str, alerts: list[dict[str, str]], 
         return [np.array([decision[name] for decision in decisions]) for name in names]
 
     scores, triage, groups = columns("score", "inspection_probability", "group", preset="triage")
+    (exploring,) = columns("inspection_probability", preset="triage", explore_fraction=0.5)
     leads, cases = np.unique(groups, return_inverse=True)
     policies = {
         "Random alerts": top(np.zeros(len(scores)), budget),
@@ -66,6 +67,7 @@ def decide_hour(client: httpx.Client, model: str, alerts: list[dict[str, str]], 
         "Random cases": top(np.zeros(len(leads)), budget),
         "Top cases by score": top(scores[leads], budget),
         "Spotcheck, `triage`": triage[leads],
+        "Spotcheck, `triage`, `explore_fraction` 0.5": exploring[leads],
     }
     return Hour(np.array([alert["time_label"] for alert in alerts]), cases, policies)
 

@@ -71,7 +71,8 @@ def post(
 ) -> Timing:
     """Uses http.client because a heavier client would add the same to both sides, and flatter the ratio."""
     start = time.perf_counter()
-    connection.request("POST", f"/v1/decisions?{query}", body, {"Content-Type": "application/json"})
+    media_type = "application/json" if body.startswith(b"{") else "text/csv"
+    connection.request("POST", f"/v1/decisions?{query}", body, {"Content-Type": media_type})
     reply = connection.getresponse()
     content = reply.read()
     seconds = time.perf_counter() - start

@@ -12,7 +12,7 @@ from api.decisions.presets import PRESETS, Log
 from api.decisions.values import amounts, matches, own_scores
 from models.encoding import EncodedTable
 from models.model import Model
-from models.schema import Schema
+from models.schema import Schema, find_fields
 from models.space import Space
 from models.tables import Table
 from solver.arrays import Floats, Integers, Mask
@@ -55,6 +55,8 @@ def set_up(options: GameOptions, table: Table, model: Model | None) -> Batch:
         return _without_alerts(options, table, logs[0])
     log = _recognise(logs, options, table)
     options = _with_defaults(options, log, table)
+    if options.id_field is not None:
+        find_fields(table, [options.id_field], "id_field")
 
     encoded = EncodedTable(table)
     scores = own_scores(table, options, alerts) if model is None else model.score(encoded)

@@ -4,12 +4,12 @@ import pytest
 
 @pytest.fixture
 def events():
-    """Sixty distinct events whose `risk` loosely follows their features. No two tests get the same."""
-    rng, salt = np.random.default_rng(0), np.random.default_rng().integers(10**9)
+    """Sixty events whose `risk` follows their features. A salt keeps tests out of each other's cache entries."""
+    rng, salt = np.random.default_rng(0), np.random.default_rng().random() * 1e-6
     flags = rng.integers(0, 2, (60, 5))
-    risks = np.clip(flags.mean(axis=1) + rng.normal(0, 0.15, 60), 0.01, 0.99).round(3)
+    risks = np.clip(flags.mean(axis=1) + rng.normal(0, 0.15, 60), 0.01, 0.99).round(3) + salt
     return [
-        {"id": f"e{row}", "risk": float(risks[row]), "size": int(rng.integers(1000) + salt)}
+        {"id": f"e{row}", "risk": float(risks[row]), "size": int(rng.integers(1000))}
         | {"proto": ["tcp", "udp"][row % 2]}
         | {f"flag{column}": int(flag) for column, flag in enumerate(flags[row])}
         for row in range(60)

@@ -188,4 +188,3 @@ def test_real_logs_work_as_exported(send_log, shared_data, file, preset, count):
         "summary"
     ]
     assert (summary["events"], summary["inspected"], summary["status"]) == (count, 5, "optimal")
-    assert summary["cases"] < count

@@ -22,7 +22,6 @@ BODIES = {
     "csv": to_csv,
     "tsv": lambda events: to_csv(events, "\t"),
     "ndjson": to_ndjson,
-    "ndjson as curl -d sends it": lambda events: to_ndjson(events).replace(b"\n", b""),
     "ndjson with a field named events": lambda events: to_ndjson(e | {"events": [1]} for e in events),
     "array": json.dumps,
     "object": lambda events: json.dumps({"events": events}, indent=2),
@@ -40,8 +39,9 @@ def test_every_format_gives_the_same_policy(client, decide, events, name, header
     assert column(reply.json()) == pytest.approx(column(decide()))
 
 
-def test_csv_without_its_line_breaks_gets_the_remedy(client, events):
-    stripped = to_csv(events).replace(b"\r\n", b"")
+@pytest.mark.parametrize("name", ["csv", "tsv", "ndjson"])
+def test_a_file_without_its_line_breaks_gets_the_remedy(client, events, name):
+    stripped = BODIES[name](events).translate(None, b"\r\n")
     reply = client.post("/v1/decisions", params=QUERY, content=stripped, headers=CURL)
     assert reply.status_code == 400
     assert "--data-binary" in reply.json()["detail"]

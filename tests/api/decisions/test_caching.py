@@ -45,8 +45,8 @@ def test_the_same_game_is_found_in_another_form(client, decide, events):
     ids=str,
 )
 def test_another_game_is_a_miss(decide, change):
-    decide(evasion_cost=(cost := 0.1 + hash(str(change)) % 1000 * 1e-6))
-    assert not decide(**{"evasion_cost": cost} | change)["cached"]
+    decide()
+    assert not decide(**change)["cached"]
 
 
 def test_the_cache_follows_new_versions_aliases_and_deletion(client, post, events):
@@ -69,7 +69,7 @@ def test_the_cache_follows_new_versions_aliases_and_deletion(client, post, event
 
 def test_an_idempotency_key_repeats_the_draw_of_one_body(post):
     def draws(key, **options):
-        return column(post({"Idempotency-Key": key}, evasion_cost=0.01, **options).json(), "inspect")
+        return column(post({"Idempotency-Key": key}, explore_fraction=0.9, **options).json(), "inspect")
 
     assert draws("a") == draws("a") != draws("b")
     assert draws("a") != draws("a", time_limit=19)
@@ -79,7 +79,7 @@ def test_replicas_share_policies_and_retries_and_survive_damage(start_server, re
     one, other = (start_server(redis_url=redis_server.url).client for _ in range(2))
 
     def send(target):
-        body = {"events": events, "scores": "risk", "budget_total": 10, "evasion_cost": 0.01}
+        body = {"events": events, "scores": "risk", "budget_total": 10, "explore_fraction": 0.9}
         return target.post("/v1/decisions", json=body, headers={"Idempotency-Key": "k"}).json()
 
     first = send(one)

@@ -122,7 +122,7 @@ def test_a_model_scores_objects_and_rows_alike(client, decide, events):
 
 
 def test_draws_are_fresh_and_match_the_probabilities(decide):
-    replies = [decide() for _ in range(100)]
+    replies = [decide(explore_fraction=0.5) for _ in range(100)]
     chances = np.array(column(replies[0]))
     rates = np.mean([column(reply, "inspect") for reply in replies], axis=0)
     assert np.all(np.abs(rates - chances) <= 6 * np.sqrt(chances * (1 - chances) / 100) + 0.03)
@@ -130,7 +130,7 @@ def test_draws_are_fresh_and_match_the_probabilities(decide):
 
 
 def test_a_seed_repeats_the_draw(decide):
-    first, again, other = (column(decide(seed=seed), "inspect") for seed in (0, 0, 1))
+    first, again, other = (column(decide(seed=seed, explore_fraction=0.9), "inspect") for seed in (0, 0, 1))
     assert first == again != other
 
 
