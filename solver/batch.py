@@ -7,7 +7,7 @@ import numpy as np
 from solver.arrays import Floats, Integers, Mask
 from solver.errors import TooLargeError
 from solver.game import BestResponses, Game
-from solver.merge import find_repeats, fixed_groups
+from solver.merge import find_repeats
 from solver.points import UNREACHABLE, Layout
 from solver.program import dot
 from solver.search import Matches, search
@@ -26,18 +26,19 @@ class Batch:
         """Repeats are kept apart where `policies`, of shape (n, any), treat them differently."""
         terms = _terms_of(game)
         keys = terms if policies is None else np.column_stack((terms, policies))
-        self.first, self.kind = find_repeats(game.features, keys)
+        self.first, self.kind, _ = find_repeats(game.features, keys)
         _check_size(game, len(self.first))
-        features = game.features.take(self.first)
-        self.groups = fixed_groups(features)
-        self.points = Layout.fit(features).place(features, self.groups)
+        self.features = game.features.take(self.first)
+        self.points = Layout.fit(self.features).place(self.features)
 
         self.repeats = np.bincount(self.kind).astype(np.float64)
         self.scores, attack_value, benign_value, cost, rule = np.ascontiguousarray(terms[self.first].T)
-        attack = self.repeats * self.scores * attack_value
-        self.passing = self.repeats * benign_value * (1 - self.scores) - (1 - game.adaptive_share) * attack
-        self.threat = game.adaptive_share * attack
-        self.cost = self.repeats * cost
+        passing, threat = weigh(self.scores, attack_value, benign_value, game.adaptive_share)
+        self.passing, self.threat, self.cost = (
+            self.repeats * passing,
+            self.repeats * threat,
+            self.repeats * cost,
+        )
         self.always: Mask = rule > 0
         self.never: Mask = rule < 0
         self.scale = float(np.abs(self.passing).sum() + self.threat.sum())
@@ -93,6 +94,14 @@ class Batch:
         distances = np.repeat(found.distances[:, 0], self.repeats[high].astype(np.int64))
         distances = distances[distances > 1e-100]
         return math.log(2) / float(np.median(distances)) if len(distances) else 1.0
+
+
+def weigh(
+    scores: Floats, attack_value: Floats | float, benign_value: Floats | float, adaptive_share: float
+) -> tuple[Floats, Floats]:
+    """What it is worth to pass each event, and what its adaptive attacker's success would cost."""
+    attack = scores * attack_value
+    return benign_value * (1 - scores) - (1 - adaptive_share) * attack, adaptive_share * attack
 
 
 def toll_of(chances: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from solver import highs
 from solver.arrays import Floats, Integers
 from solver.batch import Batch, toll_of
+from solver.merge import fixed_groups
 from solver.presolve import Presolve
 from solver.program import Bounds, Program, Relaxation, Rows, dot
 from solver.search import Matches
@@ -144,8 +145,10 @@ class RowGeneration:
 
 def _rows_that_equalise(batch: Batch) -> Rows:
     """When disguises are free, events that can reach each other share one u: that of the first of them."""
-    groups = np.zeros(len(batch), np.int64) if batch.groups is None else batch.groups
-    events = np.arange(len(batch), dtype=np.int32)
-    leaders = np.unique(groups, return_index=True)[1][groups].astype(np.int32)
+    events, groups = np.arange(len(batch), dtype=np.int32), fixed_groups(batch.features)
+    _, firsts, group = np.unique(
+        0 * events if groups is None else groups, return_index=True, return_inverse=True
+    )
+    leaders = firsts[group].astype(np.int32)
     events, leaders = events[events != leaders], leaders[events != leaders]
     return Rows(np.append(events, leaders), np.append(leaders, events), np.ones(2 * len(events)))

@@ -15,6 +15,7 @@ class Repeats(NamedTuple):
 
     first: Integers  # the first event of each kind
     kind: Integers  # of each event
+    hashes: NDArray[np.uint64]  # of each kind
 
 
 class _Content(NamedTuple):
@@ -39,13 +40,16 @@ def find_repeats(features: Features, terms: Floats | None = None) -> Repeats:
     order = np.argsort(hashes)
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
-    return Repeats(first[order], position[kind])
+    return Repeats(first[order], position[kind], hashes[order])
 
 
-def fixed_groups(features: Features) -> Integers | None:
-    """A number for each event, shared by just those that agree on every fixed feature."""
+def fixed_groups(features: Features) -> Floats | None:
+    """A whole number for each event, shared by those that agree on every fixed feature, in any batch."""
     fixed = features.fixed()
-    return None if fixed is None else find_repeats(fixed).kind
+    if fixed is None:
+        return None
+    repeats = find_repeats(fixed)
+    return (repeats.hashes >> np.uint64(11)).astype(np.float64)[repeats.kind]
 
 
 @kernel

@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 from solver.arrays import Floats, Integers, Mask
 from solver.features import Features
 from solver.jit import kernel
+from solver.merge import fixed_groups
 
 UNREACHABLE = 1e280  # a distance this long stands for infinity, which would turn into NaN in sums
 
-_FIXED_STEP = 1e290
-_LARGEST_COORDINATE = 1e200
+_FIXED_COST = 1e290
+_LARGEST_DIFFERENCE = 1e200
 _WIDEST_SPARSE_RANGE = 1e4
 _COMMON_SHARE = 1 / 32  # a word costs as much as two sparse entries
 _MEDIAN_SAMPLE = 63
@@ -31,7 +32,8 @@ class Points(NamedTuple):
     words: NDArray[np.uint64]  # (n, words)
     word_weights: Floats
     dense: Floats  # (n, dense columns)
-    caps: Floats
+    dense_caps: Floats
+    dense_weights: Floats
     starts: Integers  # the sparse part, in compressed rows
     columns: NDArray[np.uint32]
     values: Floats
@@ -45,6 +47,7 @@ class Layout:
 
     medians: Floats
     is_dense: Mask
+    dense_caps: Floats
     first_flags: Integers  # of each category, and then of the tokens
     flag_weights: Floats
     flag_bits: Integers  # −1 for a flag in the sparse part
@@ -53,10 +56,15 @@ class Layout:
     @classmethod
     def fit(cls, features: Features, *, expect_missing: bool = False) -> Self:
         """Suit these events. Later events may hold new categories and, if expected, new missing values."""
-        quantities, costs = features.quantities, features.quantity_costs
+        quantities, costs = (
+            np.ascontiguousarray(features.quantities, np.float64),
+            _finite(features.quantity_costs),
+        )
         sample = np.sort(quantities[:: -(-len(features) // _MEDIAN_SAMPLE)], axis=0)
         medians = sample[len(sample) // 2]
-        is_dense = expect_missing | _too_wide(quantities, medians, _finite(costs))
+        is_dense = (expect_missing | _too_wide(quantities, medians, costs)) & (costs > 0)
+        may_be_missing = expect_missing | np.isnan(quantities[:, is_dense]).any(axis=0)
+        caps = np.where(may_be_missing, 1.0, _LARGEST_DIFFERENCE)
 
         # Each category has a flag for code −1, one for each code seen, and one for all that are new.
         sizes = features.categories.max(axis=0, initial=-1) + 3
@@ -69,14 +77,11 @@ class Layout:
             counts = np.concatenate((counts, uses))
         common = np.flatnonzero((counts >= _COMMON_SHARE * len(features)) & (weights > 0))
         by_weight = common[np.argsort(weights[common], kind="stable")]
-        return cls(medians, is_dense, first_flags, weights, *_assign_bits(by_weight, weights))
+        return cls(medians, is_dense, caps, first_flags, weights, *_assign_bits(by_weight, weights))
 
-    def place(self, features: Features, groups: Integers | None = None) -> Points:
-        """Events in different `groups` cannot reach each other. Fixed features count only through them."""
+    def place(self, features: Features) -> Points:
         costs = _finite(features.quantity_costs)
-        dense, caps = _dense_part(features.quantities, costs, self.is_dense & (costs > 0))
-        if groups is not None:
-            dense, caps = np.column_stack((dense, groups * _FIXED_STEP)), np.append(caps, np.inf)
+        dense_part = self._dense_part(features)
         words, *sparse_part = _pack(
             np.ascontiguousarray(features.quantities, np.float64),
             self.medians,
@@ -89,21 +94,20 @@ class Layout:
             len(self.word_weights),
         )
         column_count = 2 * len(costs) + len(self.flag_weights)
-        return Points(words, self.word_weights, np.ascontiguousarray(dense), caps, *sparse_part, column_count)
+        return Points(words, self.word_weights, *dense_part, *sparse_part, column_count)
+
+    def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:
+        values, weights = features.quantities[:, self.is_dense], features.quantity_costs[self.is_dense]
+        values[np.isnan(values)] = -1.0  # at least 1 from all of [0, 1], and the cap makes that exactly 1
+        caps, groups = self.dense_caps, fixed_groups(features)
+        if groups is not None:
+            values = np.column_stack((values, groups))
+            caps, weights = np.append(caps, 1.0), np.append(weights, _FIXED_COST)
+        return np.ascontiguousarray(values, np.float64), caps, np.ascontiguousarray(weights, np.float64)
 
 
 def _finite(costs: Floats) -> Floats:
     return np.where(np.isinf(costs), 0.0, costs)
-
-
-def _dense_part(quantities: Floats, costs: Floats, chosen: Mask) -> tuple[Floats, Floats]:
-    if not chosen.any():
-        return np.empty((len(quantities), 0)), np.empty(0)
-    values, costs = quantities[:, chosen], costs[chosen]
-    # In a column within [0, 1], −1 is at least 1 from every value, and the cap makes that exactly 1.
-    within_unit = ~((values < 0) | (values > 1)).any(axis=0)
-    values = np.nan_to_num(values, nan=-1.0).clip(-_LARGEST_COORDINATE, _LARGEST_COORDINATE)
-    return values * costs, np.where(within_unit, costs, np.inf)
 
 
 @kernel

@@ -114,9 +114,12 @@ def _search(
             for word in range(len(sources.word_weights)):
                 changed = lanes.differing_bits(tile.words, word, sources.words[event, word])
                 distance = distance + changed * sources.word_weights[word]
-            for feature in range(len(sources.caps)):
+            for feature in range(len(sources.dense_caps)):
                 apart = lanes.difference(lanes.load(tile.dense, feature), sources.dense[event, feature])
-                distance = distance + lanes.minimum(apart, sources.caps[feature])
+                distance = (
+                    distance
+                    + lanes.minimum(apart, sources.dense_caps[feature]) * sources.dense_weights[feature]
+                )
 
             better = lanes.below(lanes.load(tile.tolls, 0) + distance * rate, best_costs[row, last])
             if better:
@@ -157,7 +160,7 @@ def _new_tile(points: Points, targets: Integers) -> _Tile:
     rows = 1 + min(points.column_count, WIDTH * longest)
     return _Tile(
         _aligned(len(points.word_weights)).view(np.uint64),
-        _aligned(len(points.caps)),
+        _aligned(len(points.dense_caps)),
         _aligned(rows),
         np.zeros(points.column_count, np.uint32),
         np.full(rows + 1, -1),
@@ -180,7 +183,7 @@ def _lay_out(tile: _Tile, points: Points, targets: Integers, tolls: Floats) -> N
         tile.tolls[0, lane], tile.norms[0, lane] = tolls[lane], points.norms[target]
         for word in range(len(points.word_weights)):
             tile.words[word, lane] = points.words[target, word]
-        for feature in range(len(points.caps)):
+        for feature in range(len(points.dense_caps)):
             tile.dense[feature, lane] = points.dense[target, feature]
         for entry in range(points.starts[target], points.starts[target + 1]):
             column = points.columns[entry]

@@ -94,9 +94,10 @@ def _rebalance(forest: Forest, gain: Floats, floor: Floats) -> bool:
         above = parent[event]
         if (pull[event] if held_down[event] else -pull[event]) < -noise[event]:
             parent[event], held_down[event] = _ROOT, pull[event] > 0
-            ratio[event] = 1.0 if held_down[event] else max(floor[event], _NEAR_ZERO)
             all_held = False
-        elif above != _ROOT:
+        if parent[event] == _ROOT:
+            ratio[event] = 1.0 if held_down[event] else max(floor[event], _NEAR_ZERO)
+        else:
             pull[above] += ratio[event] * pull[event]
             noise[above] += ratio[event] * noise[event]
         children[above + 1] -= 1

@@ -1,12 +1,13 @@
 """From a game to its certified solution."""
 
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
 from solver.arrays import Floats
 from solver.batch import Batch
-from solver.game import Game, Solution
+from solver.game import BestResponses, Game, Solution
 from solver.generation import RowGeneration
 from solver.program import Program, Relaxation, dot
 from solver.rules import Rules
@@ -31,10 +32,29 @@ def solve(game: Game, *, time_limit: float = 20.0, presolve: bool = True) -> Sol
     >>> solve(game).inspection.round(2)
     array([0.5, 0. ])
     """
+    return solve_frontier(game, [game.budget_total], time_limit=time_limit, presolve=presolve)[0]
+
+
+def solve_frontier(
+    game: Game, budgets: Sequence[float], *, time_limit: float = 20.0, presolve: bool = True
+) -> list[Solution]:
+    """The game at each of these budgets in place of its own. Rows and basis carry over between them."""
     deadline = time.monotonic() + time_limit
     batch = Batch(game, deadline)
-    rules = Rules(batch, game.budget_total, game.explore_fraction)
-    return _certified(rules, RowGeneration(batch, rules.program, deadline, presolve))
+    solutions, generation = {}, None
+    for budget in sorted(set(budgets)):
+        rules = Rules(batch, budget, game.explore_fraction)
+        generation = generation or RowGeneration(batch, rules.program, deadline, presolve)
+        generation.program = rules.program
+        solutions[budget] = _certified(rules, generation)
+    return [solutions[budget] for budget in budgets]
+
+
+def respond_to(game: Game, policies: Sequence[Floats]) -> list[BestResponses]:
+    """The attackers' best responses to each of these inspection probabilities, optimal or not."""
+    batch = Batch(game, policies=np.column_stack(policies))
+    passes = [1 - inspection[batch.first] for inspection in policies]
+    return [batch.for_each_event(batch.best_responses(chances), chances) for chances in passes]
 
 
 def _certified(rules: Rules, generation: RowGeneration) -> Solution:

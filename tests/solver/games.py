@@ -60,13 +60,15 @@ def random_game(seed, most_events=24):
 def with_rules(game, seed):
     rng = np.random.default_rng(seed)
     always, never = rng.random((2, len(game.scores))) < rng.choice([0, 0.2], (2, 1))
-    charged = (game.inspection_cost * always).sum()
+    # What is left once a cost of 1e8 is charged is rounding, which would pay for many inspections at 1e-8.
+    cost = np.clip(game.inspection_cost, 0, 100) * (np.asarray(game.inspection_cost) > 0.01)
     return replace(
         game,
+        inspection_cost=cost,
         always_inspect=always,
         never_inspect=never,
         explore_fraction=pick(rng, 0.0, 0.1, 0.5, 1.0),
-        budget_total=game.budget_total + charged,
+        budget_total=(cost * np.where(always, 1, pick(rng, 0, 0.1, 0.4, 1))).sum(),
     )
 
 

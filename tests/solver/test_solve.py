@@ -10,6 +10,7 @@ from solver import batch, presolve
 from solver.errors import InvalidError, TooLargeError
 from solver.features import Features
 from solver.game import Game
+from solver.solve import respond_to, solve_frontier
 from solver.solve import solve as solve_game
 from tests.solver import oracle
 from tests.solver.games import random_game, traffic, with_rules
@@ -177,6 +178,26 @@ def test_whenever_time_runs_out_the_gap_holds_the_true_optimum(monkeypatch, use_
         assert (solution.status == "optimal") == (gaps[-1] <= 1e-7 * oracle.scale(game))
     assert gaps[0] > 1
     assert gaps[-1] < gaps[0] / 2
+
+
+@pytest.mark.parametrize("use_presolve", [True, False])
+def test_every_point_of_a_frontier_is_optimal(use_presolve):
+    for seed in range(3000, 3030):
+        game = with_rules(random_game(seed), seed)
+        budgets = game.budget_total + oracle.costs(game).sum() * np.array([0.5, 0, 0.1, 1, 0.1, 0.3])
+        for budget, solution in zip(
+            budgets, solve_frontier(game, budgets, presolve=use_presolve), strict=True
+        ):
+            check_optimal(replace(game, budget_total=budget), solution)
+
+
+def test_responses_to_policies_that_treat_equal_events_differently():
+    for seed in range(4000, 4040):
+        game = random_game(seed)
+        policies = list(np.random.default_rng(seed).choice([0, 0.3, 1], (2, len(game.scores))))
+        for inspection, responses in zip(policies, respond_to(game, policies), strict=True):
+            success = oracle.retained(game.features, game.evasion_cost) * (1 - inspection)
+            np.testing.assert_allclose(responses.success, success.max(axis=1), atol=1.01e-6)
 
 
 def test_rules_that_alone_exceed_the_budget_are_refused():

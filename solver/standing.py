@@ -1,0 +1,157 @@
+"""A solution extended to events outside its batch.
+
+A new event x gets the decision that the LP would give to one more event of vanishing weight. With u_i the
+success of reference attacker i, and s the chance of passing:
+
+    ceiling(x) = min(1, min_i u_i / Q(x_i, x))    the most that may pass before some known attacker gains
+    floor(x)   = max_j Q(x, x_j)·s_j              what x's own attacker gets anyway
+
+At the budget's price, x is inspected if passing it is worth less than nothing, passes at the ceiling if
+it is a cover, and otherwise at the floor. By the triangle inequality floor ≤ ceiling, so no reference
+attacker can beat u_i with any input at all.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from solver.arrays import Floats, Integers, Mask
+from solver.batch import Batch, toll_of, weigh
+from solver.features import Features
+from solver.game import Game, Solution
+from solver.points import Layout, Points
+from solver.program import dot
+from solver.rules import Rules
+from solver.search import search
+from solver.solve import TIE_TOLERANCE
+
+_HOPELESS = 700.0  # the toll of an attacker with no chance: any higher would only add rounding
+_SAME_TOLL = 1e-9
+
+
+@dataclass(frozen=True)
+class StandingPolicy:
+    """Of the reference events, only those that set a ceiling or a floor somewhere are kept."""
+
+    reference: Features
+    guards: Integers  # the events that set ceilings
+    guard_tolls: Floats  # log u
+    covers: Integers  # the events that set floors
+    cover_tolls: Floats  # −log s
+    price: float
+    tied_prices: tuple[float, float]  # an event that breaks even in this range passes at tie_share·floor
+    tie_share: float
+    least_inspection: float
+    adaptive_share: float
+    evasion_cost: float
+
+    @classmethod
+    def fit(cls, game: Game, solution: Solution) -> Self:
+        batch = Batch(replace(game, evasion_cost=solution.evasion_cost))
+        rules = Rules(batch, game.budget_total, game.explore_fraction)
+        passes, cap = 1 - solution.inspection[batch.first], 1 - rules.least_inspection
+
+        # In logarithms, since a success too small for a float still sets a ceiling.
+        everyone, passing = np.arange(len(batch)), np.flatnonzero(passes > 0)
+        tolls = toll_of(passes[passing])
+        setbacks = batch.search(everyone, np.full(len(batch), _HOPELESS), passing, tolls).costs[:, 0]
+        guards = covers = everyone[:0]
+        floor = np.full(len(batch), cap)
+        if game.adaptive_share > 0:
+            guards = _undominated(batch, np.flatnonzero(setbacks > 0), -setbacks)
+            covers = _undominated(batch, passing, toll_of(passes))
+            floor = np.minimum(np.exp(-setbacks), cap)
+
+        kept, position = np.unique(np.concatenate((guards, covers)), return_inverse=True)
+        price = solution.budget_price
+        return cls(
+            batch.features.take(kept),
+            position[: len(guards)],
+            -setbacks[guards],
+            position[len(guards) :],
+            toll_of(passes[covers]),
+            price,
+            *_ties(batch, rules.is_free, price, passes, floor),
+            rules.least_inspection,
+            game.adaptive_share,
+            solution.evasion_cost,
+        )
+
+    def inspection(
+        self,
+        features: Features,
+        scores: Floats,
+        attack_value: Floats | float = 1.0,
+        benign_value: Floats | float = 1.0,
+        inspection_cost: Floats | float = 1.0,
+    ) -> Floats:
+        """The inspection probability of each new event. Inspect rules are the caller's to apply."""
+        passing, threat = weigh(scores, attack_value, benign_value, self.adaptive_share)
+        worth = passing + self.price * inspection_cost
+        is_tied = _breaks_even_within(self.tied_prices, passing, inspection_cost)
+        share = np.where(is_tied, self.tie_share, worth > 0)
+        level: Floats | float = 1.0
+        if self.adaptive_share > 0:
+            is_cover = (worth > threat) & ~is_tied
+            level = self._levels(features, is_cover, ~is_cover & (share > 0))
+        return 1 - share * np.minimum(level, 1 - self.least_inspection)
+
+    def success(self, features: Features) -> Floats:
+        """The floor. For a reference event it is the promise: its attacker's best chance with any input."""
+        everyone = np.ones(len(features), np.bool_)
+        return self._levels(features, ~everyone, everyone)
+
+    def _levels(self, features: Features, at_ceiling: Mask, at_floor: Mask) -> Floats:
+        levels = at_ceiling.astype(np.float64)
+        if len(self.reference) == 0:
+            return levels
+        layout, points = self._index_for_gaps if np.isnan(features.quantities).any() else self._index
+        sources = layout.place(features)
+        for chosen, targets, tolls, limit, sign in (
+            (at_ceiling, self.guards, self.guard_tolls, 0.0, 1),
+            (at_floor, self.covers, self.cover_tolls, _HOPELESS, -1),
+        ):
+            events = np.flatnonzero(chosen)
+            if len(events):
+                found = search(
+                    sources, events, np.full(len(events), limit), points, targets, tolls, self.evasion_cost
+                )
+                levels[events] = np.exp(sign * found.costs[:, 0])
+        return levels
+
+    @cached_property
+    def _index(self) -> tuple[Layout, Points]:
+        layout = Layout.fit(self.reference)
+        return layout, layout.place(self.reference)
+
+    @cached_property
+    def _index_for_gaps(self) -> tuple[Layout, Points]:
+        layout = Layout.fit(self.reference, expect_missing=True)
+        return layout, layout.place(self.reference)
+
+
+def _undominated(batch: Batch, events: Integers, tolls: Floats) -> Integers:
+    """Without each event that one of lower toll reaches at no more than its own. Lowest toll first."""
+    found = batch.search(events, tolls[events] + _SAME_TOLL, events, tolls[events], keep=3)
+    is_lower = (found.targets >= 0) & (tolls[found.targets] < tolls[events, None] - _SAME_TOLL)
+    events = events[~is_lower.any(axis=1)]
+    return events[np.argsort(tolls[events], kind="stable")]
+
+
+def _breaks_even_within(prices: tuple[float, float], passing: Floats, cost: Floats | float) -> Mask:
+    return (prices[0] * cost <= -passing) & (-passing <= prices[1] * cost) & (cost > 0)
+
+
+def _ties(
+    batch: Batch, is_free: Mask, price: float, passes: Floats, floor: Floats
+) -> tuple[tuple[float, float], float]:
+    """Scores that differ in the tenth digit may tie too, so the range is read off the solution."""
+    is_priced = is_free & (batch.cost > 0)
+    is_partial = is_priced & (passes > 1e-9) & (passes < floor * (1 - 1e-6))
+    break_even = np.append(-batch.passing[is_partial] / batch.cost[is_partial], price)
+    prices = float(break_even.min() * (1 - TIE_TOLERANCE)), float(break_even.max() * (1 + TIE_TOLERANCE))
+    is_tied = is_priced & _breaks_even_within(prices, batch.passing, batch.cost)
+    most = dot(batch.cost[is_tied], floor[is_tied])
+    return prices, min(dot(batch.cost[is_tied], passes[is_tied]) / most, 1.0) if most else 0.0

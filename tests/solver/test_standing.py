@@ -1,0 +1,78 @@
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+
+from solver.features import Features
+from solver.game import Game
+from solver.solve import solve
+from solver.standing import StandingPolicy
+from tests.solver import oracle
+from tests.solver.games import pick, random_features, traffic
+
+
+def fitted(game):
+    solution = solve(game)
+    return solution, StandingPolicy.fit(game, solution)
+
+
+def game_within(rng, space, scores):
+    chosen = rng.integers(0, len(space), rng.integers(2, 30))
+    return chosen, Game(
+        space.take(chosen),
+        scores[chosen],
+        budget_total=pick(rng, 0, 0.1, 0.3, 0.6, 1) * len(chosen),
+        attack_value=pick(rng, 1.0, 2.0, 10.0),
+        benign_value=pick(rng, 1.0, 1.0, 0.0),
+        adaptive_share=pick(rng, 0.5, 1.0, rng.uniform(0.1, 1)),
+        evasion_cost=pick(rng, 0.0, 0.05, 0.2, 1.0, 5.0, 30.0),
+        explore_fraction=pick(rng, 0.0, 0.0, 0.3),
+    )
+
+
+def check_promise_and_replay(rng, space):
+    scores = pick(rng, rng.random(len(space)), rng.choice([0.1, 0.5, 0.9, 1], len(space)))
+    chosen, game = game_within(rng, space, scores)
+    solution, policy = fitted(game)
+    inspection = policy.inspection(space, scores, game.attack_value, game.benign_value)
+    np.testing.assert_allclose(inspection[chosen], solution.inspection, atol=1e-6)
+
+    promised = (oracle.retained(game.features, game.evasion_cost) * (1 - solution.inspection)).max(axis=1)
+    achieved = (oracle.retained(game.features, game.evasion_cost, space) * (1 - inspection)).max(axis=1)
+    assert np.all(achieved <= promised + 1e-7)
+    np.testing.assert_allclose(policy.success(game.features), promised, atol=1e-7)
+
+
+def test_over_all_binary_inputs_no_reference_attacker_beats_the_promise():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        width = rng.integers(1, 8)
+        inputs = np.array(list(product([0, 1], repeat=width)))
+        costs = pick(rng, np.ones(width), rng.choice([0.5, 1, 2, np.inf], width))
+        check_promise_and_replay(rng, Features(np.empty((len(inputs), 0)), np.empty(0), inputs, costs))
+
+
+def test_the_promise_holds_against_new_categories_tokens_and_missing_values():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        check_promise_and_replay(rng, random_features(rng, 120))
+
+
+def test_without_adaptive_attackers_the_policy_is_a_threshold_and_keeps_no_events():
+    game = Game(
+        Features.of(np.arange(5.0)[:, None]), np.array([0.1, 0.6, 0.8, 0.8, 0.9]), 2, adaptive_share=0
+    )
+    _, policy = fitted(game)
+    scores = np.array([0.79, 0.8, 0.81])
+    assert policy.inspection(Features.of(np.zeros((3, 1))), scores) == pytest.approx([0, 0.5, 1])
+    assert len(policy.reference) == 0
+
+
+def test_a_large_batch_replays_from_only_the_events_that_matter():
+    game = traffic(0, 1500, attack_value=3.0)
+    never = np.arange(1500) % 100 == 0
+    solution, policy = fitted(replace(game, never_inspect=never))
+    replayed = policy.inspection(game.features, game.scores, 3.0)
+    np.testing.assert_allclose(replayed[~never], solution.inspection[~never], atol=1e-6)
+    assert len(policy.guards) + len(policy.covers) <= 1500
