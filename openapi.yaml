@@ -266,7 +266,9 @@ paths:
         description: The fields that an attacker can change. By default the model's features, or else every field
           that is no id, timestamp, score, value or cost.
         schema:
-          type: array
+          type:
+          - array
+          - string
           items:
             type: string
         explode: false
@@ -274,7 +276,9 @@ paths:
         in: query
         description: Features whose numbers are codes and not quantities.
         schema:
-          type: array
+          type:
+          - array
+          - string
           items:
             type: string
         explode: false
@@ -293,7 +297,9 @@ paths:
         in: query
         description: Features that an attacker cannot change.
         schema:
-          type: array
+          type:
+          - array
+          - string
           items:
             type: string
         explode: false
@@ -332,7 +338,9 @@ paths:
         in: query
         description: Events that agree on these fields are one case, which takes one inspection.
         schema:
-          type: array
+          type:
+          - array
+          - string
           items:
             type: string
         explode: false
@@ -405,7 +413,10 @@ paths:
         in: query
         description: Fields to copy into each decision, under `event`.
         schema:
-          type: array
+          type:
+          - array
+          - string
+          maxItems: 100
           items:
             type: string
         explode: false
@@ -1066,13 +1077,17 @@ components:
           - manhattan
           description: How far apart two events are. `mixed` needs no scaling of features.
         features:
-          type: array
+          type:
+          - array
+          - string
           description: The fields that an attacker can change. By default the model's features, or else every field
             that is no id, timestamp, score, value or cost.
           items:
             type: string
         categorical_features:
-          type: array
+          type:
+          - array
+          - string
           description: Features whose numbers are codes and not quantities.
           items:
             type: string
@@ -1084,7 +1099,9 @@ components:
             minimum: 0.0
             maximum: 1000000.0
         fixed_features:
-          type: array
+          type:
+          - array
+          - string
           description: Features that an attacker cannot change.
           items:
             type: string
@@ -1110,7 +1127,9 @@ components:
           - zeek
           description: Defaults for an alert queue, which the other options override.
         group_by:
-          type: array
+          type:
+          - array
+          - string
           description: Events that agree on these fields are one case, which takes one inspection.
           items:
             type: string
@@ -1158,7 +1177,10 @@ components:
           - inspected
           description: 'Return the review list alone: one decision for each inspection, with its `index`.'
         echo_fields:
-          type: array
+          type:
+          - array
+          - string
+          maxItems: 100
           description: Fields to copy into each decision, under `event`.
           items:
             type: string

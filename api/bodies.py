@@ -119,7 +119,7 @@ def read_options(body: Body, schema: Schema) -> Any:
 
 def _json_members(data: bytes, *, has_query: bool) -> dict[str, Any] | None:
     """The members of a JSON request, or None if the bytes are a file of events."""
-    head = decode(data[:_PEEK])
+    head = decode(data[:_PEEK]) if data else ""
     if _OPENS_ROWS.match(head):
         return {"events": parse_json(data)}
     if not _OPENS_OBJECT.match(head):

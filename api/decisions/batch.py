@@ -150,10 +150,10 @@ def _find_cases(
 
 
 def _find_alerts(logs: tuple[Log, ...], table: Table) -> Mask | None:
-    """The records that are alerts, in a log that holds others too."""
+    """The records that are alerts, in a log that holds others too. One that does not say may be an alert."""
     for log in logs:
         if log.alerts and table.find(log.alerts[0]):
-            return matches(table, "preset", [{log.alerts[0]: [log.alerts[1]]}])
+            return matches(table, "preset", [{log.alerts[0]: [log.alerts[1], None]}])
     return None
 
 

@@ -10,6 +10,8 @@ from solver.arrays import Floats
 PerEvent = float | Floats | str
 Rule = dict[str, list[Any]]
 
+MAX_RULES = 1000  # each is a pass over the batch
+
 
 class PerEventField(fields.Field[PerEvent]):
     """One number for all events, an array with one for each, or the name of the field that holds them."""
@@ -35,6 +37,18 @@ class PerEventField(fields.Field[PerEvent]):
             raise ValidationError("The array holds something that is not a number.") from error
 
 
+class NamesField(fields.List[str]):
+    """Field names. In JSON, one name needs no brackets."""
+
+    def __init__(self, description: str, **kwargs: Any) -> None:
+        super().__init__(
+            fields.String(), metadata={"description": description, "type": ["array", "string"]}, **kwargs
+        )
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return super()._deserialize(_listed(value), *args, **kwargs)
+
+
 class RulesField(fields.Dict):
     """As in Sigma: every field of a map must match, and any item of an array may."""
 
@@ -44,6 +58,8 @@ class RulesField(fields.Dict):
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
         rules = [] if value == {} else _listed(value)
+        if len(rules) > MAX_RULES:
+            raise ValidationError(f"Over {MAX_RULES:,} rules. List one field's values in a single rule.")
         if not all(isinstance(rule, dict) and rule for rule in rules):
             raise ValidationError('Not a map of fields to values, like {"host": "dc1"}, or an array of maps.')
         rules = [{name: _listed(wanted) for name, wanted in rule.items()} for rule in rules]

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from marshmallow import Schema, fields, post_load
-from marshmallow.validate import OneOf, Range
+from marshmallow.validate import Length, OneOf, Range
 
-from api.decisions.fields import PerEvent, PerEventField, Rule, RulesField
+from api.decisions.fields import NamesField, PerEvent, PerEventField, Rule, RulesField
 from api.decisions.presets import PRESETS
 from solver.errors import InvalidError
 from solver.features import MAX_FEATURE_COST
 
 MAX_VALUE = 1e15
 MAX_TIME_LIMIT = 3600.0
+MAX_ECHO_FIELDS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,10 +65,6 @@ def _share(description: str, **kwargs: Any) -> fields.Float:
     return fields.Float(validate=Range(0, 1), metadata=_about(description), **kwargs)
 
 
-def _names(description: str) -> fields.List[str]:
-    return fields.List(fields.String(), metadata=_about(description))
-
-
 class _EvasionCostField(fields.Float):
     def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
         return None if value == "auto" else super().deserialize(value, *args, **kwargs)
@@ -114,17 +111,17 @@ class GameSchema(Schema):
         load_default=GameOptions.distance,
         metadata=_about("How far apart two events are. `mixed` needs no scaling of features."),
     )
-    features = _names(
+    features = NamesField(
         "The fields that an attacker can change. By default the model's features, or else every field that "
         "is no id, timestamp, score, value or cost."
     )
-    categorical_features = _names("Features whose numbers are codes and not quantities.")
+    categorical_features = NamesField("Features whose numbers are codes and not quantities.")
     feature_costs = fields.Dict(
         fields.String(),
         fields.Float(validate=Range(0, MAX_FEATURE_COST)),
         metadata=_about('How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'),
     )
-    fixed_features = _names("Features that an attacker cannot change.")
+    fixed_features = NamesField("Features that an attacker cannot change.")
     id_field = fields.String(metadata=_about("The field to return as each decision's `id`."))
     time_limit = fields.Float(
         validate=Range(0, MAX_TIME_LIMIT, min_inclusive=False),
@@ -139,7 +136,7 @@ class GameSchema(Schema):
         validate=OneOf(list(PRESETS)),
         metadata=_about("Defaults for an alert queue, which the other options override."),
     )
-    group_by = _names("Events that agree on these fields are one case, which takes one inspection.")
+    group_by = NamesField("Events that agree on these fields are one case, which takes one inspection.")
     score_map = fields.Dict(
         fields.String(),
         fields.Float(validate=Range(0, 1)),
@@ -171,7 +168,9 @@ class DecisionSchema(GameSchema):
         validate=OneOf(["inspected"]),
         metadata=_about("Return the review list alone: one decision for each inspection, with its `index`."),
     )
-    echo_fields = _names("Fields to copy into each decision, under `event`.")
+    echo_fields = NamesField(
+        "Fields to copy into each decision, under `event`.", validate=Length(max=MAX_ECHO_FIELDS)
+    )
     seed = fields.Integer(
         validate=Range(0, 2**63 - 1),
         metadata=_about("Makes the draw repeatable. For tests only: whoever knows it can predict the draw."),

@@ -5,8 +5,14 @@ from typing import Any
 import numpy as np
 
 from api.decisions.batch import Batch
+from models.schema import Feature
+from models.tables import Table
 from solver.arrays import Integers
+from solver.errors import TooLargeError
 from solver.game import BestResponses
+
+# Many attackers may imitate one event, so one long value could make a reply far larger than its request.
+MAX_CHANGES_BYTES = 500_000_000
 
 
 def response_columns(batch: Batch, responses: BestResponses, rows: Integers) -> dict[str, Any]:
@@ -33,14 +39,29 @@ def _changes(batch: Batch, origins: Integers, targets: Integers) -> list[dict[st
     involved, ends = np.unique(np.divmod(moves, count), return_inverse=True)
     before, after = ends.reshape(2, -1)
 
-    events = batch.table.take(involved)
+    events, copies = batch.table.take(involved), np.bincount(move_of_row, minlength=len(moves))
     changes: list[dict[str, Any]] = [{} for _ in moves]
+    size = 0
     for feature in batch.space.schema.features if batch.space else ():
-        name = feature.name
-        column = events.numbers([name])[:, 0] if feature.kind == "number" else events.categories(name)[0]
+        column, lengths = _comparable(events, feature)
         both_missing = np.isnan(column[before]) & np.isnan(column[after])
         changed = np.flatnonzero((column[before] != column[after]) & ~both_missing)
-        values = batch.table.values(name, involved[after[changed]])
+        size += (len(feature.name) + lengths[after[changed]]) @ copies[changed]
+        if size > MAX_CHANGES_BYTES:
+            raise TooLargeError(
+                f"The `changes` of these best responses would pass {MAX_CHANGES_BYTES:,} bytes. "
+                "Set `only` to inspected, leave long fields out of `features`, or send fewer events.",
+                field="best_response",
+            )
+        values = batch.table.values(feature.name, involved[after[changed]])
         for move, value in zip(changed.tolist(), values, strict=True):
-            changes[move][name] = value
+            changes[move][feature.name] = value
     return [changes[move] for move in move_of_row.tolist()]
+
+
+def _comparable(events: Table, feature: Feature) -> tuple[np.ndarray, Integers]:
+    """Numbers that are equal where the values are, and about how long each value is when written."""
+    if feature.kind == "number":
+        return events.numbers([feature.name])[:, 0], np.full(len(events), 8)
+    codes, labels = events.categories(feature.name)
+    return codes, np.array([*map(len, labels), len("null")])[codes]

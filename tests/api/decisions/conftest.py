@@ -4,7 +4,7 @@ import pytest
 
 @pytest.fixture
 def events():
-    """Sixty events whose `risk` follows their features. A salt keeps tests out of each other's cache entries."""
+    """Sixty events whose `risk` follows their features. A salt keeps tests apart in the cache."""
     rng, salt = np.random.default_rng(0), np.random.default_rng().random() * 1e-6
     flags = rng.integers(0, 2, (60, 5))
     risks = np.clip(flags.mean(axis=1) + rng.normal(0, 0.15, 60), 0.01, 0.99).round(3) + salt

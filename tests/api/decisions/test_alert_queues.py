@@ -42,7 +42,7 @@ def test_a_case_is_one_event_with_its_highest_score_and_value(decide):
     ]
     alone = [(2, "a", 2, 0.6, 9), rows[1], rows[3]]
     options = {"columns": names, "attack_value": "worth", "budget_total": None, "budget_fraction": 0.4}
-    grouped, single = decide(events=rows, group_by=["host"], **options), decide(events=alone, **options)
+    grouped, single = decide(events=rows, group_by="host", **options), decide(events=alone, **options)
     assert column(grouped, "group") == [2, 1, 2, 3, 2]
     assert column(grouped, "count") == [3, 1, 3, 1, 3]
     assert column(grouped) == approx(np.array(column(single))[[0, 1, 0, 2, 0]])
@@ -124,6 +124,10 @@ def test_suricata_ranks_severity_1_first_and_inspects_only_alerts(send_log):
     assert column(reply, "count") == [1, 2, 1, 2, 1, 1]
     assert reply["decisions"][0]["best_response"] == {"index": 0, "distance": 0, "payoff": 1, "changes": {}}
     assert "not calibrated" in reply["warnings"][0]
+
+
+def test_a_record_that_does_not_say_what_it_is_may_be_an_alert(send_log):
+    assert column(send_log([FLOW, eve(1, 10, event_type=None)], preset="suricata")) == [0, 1]
 
 
 def test_an_hour_without_alerts_is_no_error(send_log):

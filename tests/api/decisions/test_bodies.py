@@ -113,6 +113,8 @@ def test_an_unclear_query_is_refused(client, events, query):
         ({"fixed_features": ["hots"]}, "fixed_features", None, "hots"),
         ({"always_inspect": {"hots": 1}}, "always_inspect", None, "no event has"),
         ({"never_inspect": {"agent": {"name": "a"}}}, "never_inspect", None, "path"),
+        ({"never_inspect": [{"size": 1}] * 1001}, "never_inspect", None, "a single rule"),
+        ({"echo_fields": ["size"] * 101}, "echo_fields", None, "100"),
         ({"events": []}, "events", None, "at least one"),
         ({"events": None}, "events", None, "array of objects"),
         ({"events": [[1, 2]]}, "columns", None, "`columns`"),
@@ -162,6 +164,13 @@ def test_event_text_stays_text_in_a_csv_reply_and_its_headers(post):
 
 def test_a_large_reply_is_whole(decide, events):
     assert column(decide(events=events * 150), "id") == [event["id"] for event in events] * 150
+
+
+def test_one_long_value_cannot_blow_up_the_best_responses(post):
+    events = [{"id": 0, "risk": 0, "note": "x" * 10**6}] + [{"id": 1, "risk": 1, "note": "y"}] * 600
+    options = {"events": events, "budget_total": 600, "adaptive_share": 0}
+    assert post(**options).status_code == 200
+    assert post(**options, best_response=True).status_code == 413
 
 
 def _refuse(constant):

@@ -18,6 +18,7 @@ def test_a_budget_that_covers_every_event_has_no_warnings(decide):
         ({"events": COPIES}, "go to repeats", {"group_by": ["x"]}),
         ({"budget_total": 0.5}, "less than one inspection", {"budget_total": 1}),
         ({"id_field": None}, "id (id)", {"features": ["size"]}),
+        ({"echo_fields": ["prot"]}, "they are null", {"echo_fields": ["proto"]}),
         ({"features": []}, "no features", {"adaptive_share": 0}),
         ({"scores": [0, 1] * 30}, "nearly 0 or 1", {"scores": [0.1, 0.9] * 30}),
         (
