@@ -69,3 +69,10 @@ def _cell(value: Any) -> str:
     if isinstance(value, float) and abs(value) < 100:
         return f"{value:.3g}"
     return f"{value:,.0f}" if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
+
+
+def conclude(checks: Iterable[tuple[str, Any, bool]]) -> None:
+    """Prints (check, reading, passed) rows, and ends with a failure if any did not pass."""
+    rows = [(check, reading, "yes" if passed else "NO") for check, reading, passed in checks]
+    print_table(["Check", "Reading", "Passed"], rows)
+    sys.exit(any(verdict == "NO" for *_, verdict in rows))

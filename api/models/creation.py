@@ -1,13 +1,16 @@
 """Makes a model version from labelled events or from a skops file, for HTTP and the command line alike."""
 
+from dataclasses import replace
 from typing import Any
 
 from api import calls
-from api.bodies import Body, read_body
+from api.bodies import Body, load_query, read_body
 from api.models.schemas import TrainingSchema
 from api.services import Services
 from models.model import Model
+from models.tables import unpack
 from models.training import train
+from models.upload import accept_upload, is_model_file
 
 _TRAINING = TrainingSchema()
 
@@ -28,6 +31,10 @@ def create_version(
 
 
 def _make_model(body: Body, progress: calls.Progress) -> Model:
+    body = replace(body, data=unpack(body.data))
+    if is_model_file(body.data):
+        progress("Checking the model", None)
+        return accept_upload(body.data, load_query(body.query, _TRAINING))
     progress("Reading events", 0.0)
     options, table = read_body(body, _TRAINING)
     return train(table, options, lambda done, step: progress(step, done))

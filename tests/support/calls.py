@@ -48,12 +48,13 @@ def metric(client, name, headers=None, **labels):
     return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
 
-def job_once(client, accepted, *statuses, headers=None, seconds=60):
+def job_once(client, accepted, *statuses, headers=None, seconds=30):
     """Polls the job of a 202 reply until it has one of these statuses."""
     assert accepted.status_code == 202, accepted.text
 
     def poll():
         job = client.get(accepted.headers["Location"], headers=headers).raise_for_status().json()
+        assert job["status"] in ("queued", "running", *statuses), job
         return job if job["status"] in statuses else None
 
     return wait_until(poll, seconds, step=0.05)
