@@ -62,9 +62,9 @@ def baseline(table: Table, options: TrainingOptions) -> Callable[[], None]:
         table, TrainingOptions(algorithm="dalvi", label=options.label, benign=options.benign)
     ).schema
     design = Design(schema)
-    malicious = ~np.isin(table.strings(options.label), list(options.benign or ()))
+    malicious = np.array([label not in (options.benign or ()) for label in table.strings(options.label)])
     examples, groups = merge_repeats(design, design.inputs(EncodedTable(table)), malicious, seed=0)
-    folds, labels = assign_folds(examples, groups), examples.malicious
+    folds, labels = np.asarray(assign_folds(examples, groups)), examples.malicious
     matrix, _ = examples.matrix(np.float64, dense=options.algorithm == "gradient_boosting")
     estimator, matrix = estimator_for(options.algorithm, matrix, len(table))
     # Weights would slow scikit-learn's binning, which Spotcheck avoids, so boosting goes without.
@@ -98,7 +98,7 @@ def rows() -> Iterator[list[Any]]:
         table = table.take(range(count)) if count else table
         for algorithm in ALGORITHMS:
             options = TrainingOptions(algorithm=algorithm, **labelling)
-            calls = partial(train, table, options), baseline(table, options)
+            calls: list[Callable[[], Any]] = [partial(train, table, options), baseline(table, options)]
             rounds = [list(map(cpu_seconds, calls))]
             rounds += [list(map(cpu_seconds, calls)) for _ in range(6 if rounds[0][0] < 0.25 else 0)]
             ours, theirs = np.median(rounds, axis=0).tolist()

@@ -93,6 +93,8 @@ class Examples:
         count, level_count = self.inputs.ranks.shape
         room = max(min(_WIDEST_DENSE, _MOST_DENSE_CELLS // count - level_count), 32)
         kept = np.flatnonzero(self.flag_counts.any(axis=0))
+        if not level_count + len(kept):
+            kept = np.arange(1)  # scikit-learn needs a column, even to learn only the base rate
         if dense and len(kept) > room:
             kept = np.sort(kept[np.argsort(-self._chi_squared(kept), kind="stable")[:room]])
         columns = np.concatenate([np.arange(level_count), level_count + kept])

@@ -3,45 +3,54 @@
 They are drawn from the schema, so that no real event is stored.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from models.model import Model
-from models.schema import Feature, Schema
-from models.tables import Table, table_from_json
+from models.schema import Feature
+from models.tables import table_from_json
+from solver.arrays import Floats
+from solver.errors import InvalidError
 
 COUNT = 32
 
-
-def make_probes(schema: Schema) -> dict[str, Any]:
-    rng = np.random.default_rng(0)
-    columns = [_values(feature, rng) for feature in schema.features]
-    return {"columns": list(schema.names), "events": [list(row) for row in zip(*columns, strict=True)]}
-
-
-def probe_table(probes: dict[str, Any]) -> Table:
-    return table_from_json(probes["events"], probes["columns"])
+# An uploaded model's ranges are unknown, and it may refuse zeros or large numbers, so each is tried in turn.
+_GUESSES = ((0, 0, 0.001, 0.03, 0.2, 0.7, 1, 2, 10, 300, 20_000), (0, 1), (1, 2, 10, 300))
 
 
 def record_probes(model: Model) -> dict[str, Any]:
-    probes = make_probes(model.schema)
-    return probes | {"scores": model.score(probe_table(probes)).tolist()}
+    for guesses in _GUESSES[:-1]:
+        with suppress(InvalidError):
+            return _record(model, guesses)
+    return _record(model, _GUESSES[-1])
 
 
 def scores_as_recorded(model: Model, probes: dict[str, Any]) -> bool:
     """Compared by the distance from the nearer of 0 and 1, so that a change shows in sure scores too."""
     recorded = np.array(probes["scores"])
     tolerance = 1e-5 * np.minimum(recorded, 1 - recorded) + 1e-7
-    return bool((np.abs(model.score(probe_table(probes)) - recorded) <= tolerance).all())
+    return bool((np.abs(_score(model, probes["columns"], probes["events"]) - recorded) <= tolerance).all())
 
 
-def _values(feature: Feature, rng: np.random.Generator) -> list[Any]:
-    if feature.kind == "number" and feature.ranks is None:
-        # An uploaded model may refuse missing values, and its ranges are unknown: try many scales.
-        return (rng.integers(0, 3, COUNT) * 10.0 ** (np.arange(COUNT) % 8 - 3)).tolist()
+def _record(model: Model, guesses: Sequence[float]) -> dict[str, Any]:
+    rng, names = np.random.default_rng(0), model.schema.names
+    events = list(zip(*(_values(feature, guesses, rng) for feature in model.schema.features), strict=True))
+    return {"columns": names, "events": events, "scores": _score(model, names, events).tolist()}
+
+
+def _score(model: Model, names: Sequence[str], events: Sequence[Sequence[Any]]) -> Floats:
+    return model.score(table_from_json([dict(zip(names, row, strict=True)) for row in events]))
+
+
+def _values(feature: Feature, guesses: Sequence[float], rng: np.random.Generator) -> list[Any]:
+    def draw(choices: Sequence[Any], count: int) -> list[Any]:
+        return [choices[place] for place in rng.integers(len(choices), size=count)]
+
     if feature.kind == "text":
-        words = feature.vocabulary or ("probe",)
-        return [" ".join(words[place] for place in rng.integers(len(words), size=8)) for _ in range(COUNT)]
-    choices = feature.ranks.values.tolist() if feature.ranks else feature.categories
-    return [choices[place] for place in rng.integers(len(choices), size=COUNT)] if choices else [None] * COUNT
+        return [" ".join(draw(feature.vocabulary or ("probe",), 8)) for _ in range(COUNT)]
+    if feature.kind == "category":
+        return draw(feature.categories or (None,), COUNT)
+    return draw([*feature.ranks.values.tolist(), None] if feature.ranks else guesses, COUNT)

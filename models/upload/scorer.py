@@ -12,7 +12,7 @@ from models.encoding import EncodedTable
 from models.labels import split_labels
 from models.model import Model, describe_features
 from models.options import TrainingOptions
-from models.probes import make_probes, probe_table
+from models.probes import record_probes
 from models.schema import Feature, Schema, listing
 from models.tables import canonical_label
 from models.tables.cells import fold, to_number
@@ -71,7 +71,8 @@ class UploadedScorer:
             codes, labels = encoded.categories(feature.name)
             spellings = self._spellings[feature.name]
             if any(isinstance(value, str) for value in spellings.values()):
-                values = np.array([*(spellings.get(label, label) for label in labels), np.nan], object)
+                spelt = [spellings.get(label, label) for label in labels]
+                values = np.array([*spelt, spellings.get(None, np.nan)], object)
             else:
                 values = np.array([*(to_number(label) for label in labels), np.nan], np.float64)
             cells[feature.name] = values[codes]
@@ -143,7 +144,6 @@ def open_upload(data: bytes, options: TrainingOptions) -> Model:
     columns = _column_names(estimator, width, options.features, is_text=uses[0].kind == "text")
     schema = Schema(tuple(_feature(columns[use.column], use.kind, use.values) for use in uses))
     scorer = UploadedScorer(schema, data, estimator, columns, np.flatnonzero(is_malicious).tolist())
-    scorer.score(EncodedTable(probe_table(make_probes(schema))))  # a model that cannot score is refused now
     is_named = options.features is not None or hasattr(estimator, "feature_names_in_")
     card = {
         "algorithm": FORM,
@@ -155,7 +155,9 @@ def open_upload(data: bytes, options: TrainingOptions) -> Model:
         "quality": None,
         "warnings": list(_warnings(data, unused, [] if is_named else columns)),
     }
-    return Model(schema, scorer, card)
+    model = Model(schema, scorer, card)
+    record_probes(model)  # one that cannot score is refused now
+    return model
 
 
 def _construct(data: bytes) -> Any:

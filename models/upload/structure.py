@@ -89,6 +89,7 @@ def _check_boosting(boosted: Any) -> None:
 def _check_histogram_boosting(boosted: Any) -> None:
     _require(boosted._preprocessor is None and not getattr(boosted, "_in_fit", False), boosted, "its inputs")
     _require(boosted._n_features == boosted.n_features_in_, boosted, "its feature count")
+    _require(not boosted._bin_mapper.is_categorical_.any(), boosted, "its categorical features")
     for stage in boosted._predictors:
         for predictor in stage:
             nodes = predictor.nodes

@@ -47,6 +47,13 @@ def test_models_stored_in_format_1_still_open_and_pass_their_probes(name):
     assert store.load(store.resolve(name)).score(table_from_json([event]))[0] > 0.5
 
 
+@pytest.mark.parametrize("name", ["", "a.b", "a.1", "größe"])
+def test_any_field_name_can_be_stored(store, name):
+    events = table_from_json([{name: value, "label": value > 4} for value in (1, 1, 2, 7, 9, 9)])
+    model = train(events, TrainingOptions(malicious=[True]))
+    assert (store.load(store.save("odd", model)).score(events) == model.score(events)).all()
+
+
 def test_a_model_whose_scores_have_drifted_is_refused(store, monkeypatch):
     version = store.save("mail", fit())
     score = TrainedScorer.score

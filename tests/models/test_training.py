@@ -151,9 +151,10 @@ def test_tiny_sets_get_a_model_and_a_warning(algorithm, benign, malicious, monke
     assert (model.card["quality"] is None) == (malicious == 1)
 
 
-def test_events_that_all_look_alike_score_their_base_rate():
-    events = [{"x": 1, "label": "phishing" if row < 10 else "ok"} for row in range(100)]
-    assert score(fit(events), events[:1]) == pytest.approx([0.1], abs=0.01)
+@pytest.mark.parametrize(("value", "text"), [(1, []), ("a", []), ("...", ["x"])])
+def test_events_that_all_look_alike_score_their_base_rate(value, text):
+    events = [{"x": value, "label": "phishing" if row < 10 else "ok"} for row in range(100)]
+    assert score(fit(events, text_features=text), events[:1]) == pytest.approx([0.1], abs=0.01)
 
 
 def test_a_missing_value_can_be_the_signal():

@@ -16,7 +16,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -79,6 +79,8 @@ def test_a_pipeline_scores_as_it_did_at_home_after_upload_and_storage(tmp_path):
     ("estimator", "inputs"),
     [
         (make_pipeline(FunctionTransformer(np.log1p), LogisticRegression()), NUMBERS),
+        (make_pipeline(FunctionTransformer(np.log), GaussianNB()), FRAME[["links"]]),
+        (CategoricalNB(), NUMBERS),
         (ensemble.ExtraTreesClassifier(3, n_jobs=2), NUMBERS),
         (ensemble.GradientBoostingClassifier(n_estimators=3), NUMBERS),
         (ensemble.HistGradientBoostingClassifier(max_iter=3), NUMBERS),

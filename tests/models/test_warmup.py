@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+# In a fresh process, since other tests compile kernels too.
+SCRIPT = """
+import sys, tempfile
+from numba.core.dispatcher import Dispatcher
+from models.demo import demo_events
+from models.space import Space
+from models.store import ModelStore
+from models.tables import read_table, table_from_json, write_csv
+from models.training import TrainingOptions, train
+from models.warmup import warm_up
+
+def compiled():
+    modules = [module for name, module in sys.modules.items() if name.startswith("models.")]
+    kernels = [item for module in modules for item in vars(module).values() if isinstance(item, Dispatcher)]
+    return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+
+warm_up()
+ready = compiled()
+events = demo_events(100)
+csv = read_table(write_csv({name: [event[name] for event in events] for name in events[0]}))
+store = ModelStore(tempfile.mkdtemp(dir=sys.argv[1]))
+for algorithm, options in [
+    ("logistic", {"features": ["links"]}),
+    ("naive_bayes", {"features": ["spf"], "seed": 2**32 - 1}),
+    ("dalvi", {"text_features": ["spf", "attachment"]}),
+    ("decision_tree", {}),
+]:
+    model = train(csv, TrainingOptions(algorithm=algorithm, malicious=["phishing"], **options))
+    model = store.load(store.save("a", model))
+    for table in (csv, table_from_json(events), table_from_json(events[:1])):
+        model.score(table)
+        for distance in ("mixed", "hamming", "manhattan"):
+            for schema in (model.schema, None):
+                space = Space.fit(table, schema, distance=distance)
+                Space.from_json(space.to_json()).features(csv)
+assert len(ready) > 10
+assert compiled() == ready, compiled() - ready
+"""
+
+
+def test_nothing_is_compiled_after_warm_up(tmp_path):
+    result = subprocess.run([sys.executable, "-c", SCRIPT, tmp_path], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
