@@ -1,0 +1,175 @@
+"""The reference budget at which fresh traffic spends what was asked.
+
+A solution fits its own batch, so it spends more on events that it has not seen. A higher price alone cannot
+cure that, since the ceilings force a minimum spend. So the game is solved again at other budgets, each time
+on four fifths of the events, until the fifths that were held out spend the intended share.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solver.arrays import Floats, Integers, Mask
+from solver.errors import InvalidError
+from solver.game import Game, Solution
+from solver.merge import find_repeats
+from solver.solve import solve
+from solver.standing import StandingPolicy
+
+FOLDS = 5
+FEWEST_EVENTS = 20  # with fewer, a held-out rate would be noise
+
+_MOST_TRIALS = 8
+_CLOSE_ENOUGH = 0.15  # standard errors
+
+Solver = Callable[[Game], Solution]
+
+
+class Rate(NamedTuple):
+    """The share of the traffic's inspection cost that a policy spends."""
+
+    mean: float
+    error: float  # the standard error
+
+
+@dataclass(frozen=True)
+class Budgeted:
+    """`game` has the reference budget. `expected` is None if there were too few events to hold any out."""
+
+    game: Game
+    solution: Solution
+    expected: Rate | None
+
+
+class _Trial(NamedTuple):
+    share: float  # of the reference events that the budget covers
+    held_out: Rate
+    used: float  # the share that the solutions spent on their own events
+    binds: bool
+
+
+def solve_for_fresh_traffic(
+    game: Game,
+    *,
+    calibrate: bool = True,
+    time_limit: float = math.inf,
+    presolve: bool = True,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Budgeted:
+    """Without `calibrate` the game keeps its budget, and the held-out events only say what to expect."""
+    deadline = time.monotonic() + time_limit
+
+    def solve_optimally(part: Game) -> Solution:
+        solution = solve(part, time_limit=max(deadline - time.monotonic(), 0.0), presolve=presolve)
+        if solution.status != "optimal" or time.monotonic() > deadline:
+            raise InvalidError(
+                f"The policy was not fitted within {time_limit:g} seconds, and only an optimal one is stored. "
+                "Raise `time_limit`, or send a sample of the events.",
+                field="time_limit",
+            )
+        return solution
+
+    solution = solve_optimally(game)
+    game = replace(game, evasion_cost=solution.evasion_cost)
+    if len(game.scores) < FEWEST_EVENTS or not costs_of(game).any():
+        return Budgeted(game, solution, None)
+
+    asked, folds = budget_share(game), _deal(game)
+    trials: list[_Trial] = []
+    share: float | None = asked
+    while share is not None:
+        progress((len(trials) + 1) / (_MOST_TRIALS + 1))
+        trials.append(_cross_validate(game, folds, share, solve_optimally))
+        share = _next_share(trials, asked) if calibrate else None
+    best = min(trials, key=lambda trial: _miss(trial, asked))
+    if best.share != asked:
+        game = _with_share(game, best.share, asked)
+        solution = solve_optimally(game)
+    return Budgeted(game, solution, best.held_out)
+
+
+def costs_of(game: Game) -> Floats:
+    return np.broadcast_to(game.inspection_cost, game.scores.shape)
+
+
+def budget_share(game: Game) -> float:
+    whole = float(costs_of(game).sum())
+    return min(game.budget_total / whole, 1.0) if whole else 1.0
+
+
+def inspection_in(game: Game, standing: StandingPolicy) -> Floats:
+    """The policy's probability for each of the game's events, under the game's rules."""
+    terms = game.attack_value, game.benign_value, game.inspection_cost
+    inspection = standing.inspection(game.features, game.scores, *terms)
+    for rule, chance in ((game.never_inspect, 0.0), (game.always_inspect, 1.0)):
+        if rule is not None:
+            inspection[rule] = chance
+    return inspection
+
+
+def _deal(game: Game) -> Integers:
+    """Each event's fold, dealt in order of score so that every fold is like the whole.
+
+    Repeats are parted on purpose: fresh traffic repeats the reference events as often as they do each other.
+    """
+    kinds = find_repeats(game.features).kind
+    folds = np.empty(len(kinds), np.int64)
+    folds[np.lexsort((kinds, game.scores))] = np.arange(len(kinds)) % FOLDS
+    return folds
+
+
+def _cross_validate(game: Game, folds: Integers, share: float, solver: Solver) -> _Trial:
+    costs, asked = costs_of(game), budget_share(game)
+    spent, used, binds = np.empty(len(costs)), 0.0, False
+    for fold in range(FOLDS):
+        known = _with_share(_part(game, folds != fold), share, asked)
+        solution = solver(known)
+        spent[folds == fold] = inspection_in(_part(game, folds == fold), StandingPolicy.fit(known, solution))
+        used += solution.budget_used / (FOLDS - 1)
+        binds |= solution.budget_price > 0
+    spent *= costs
+    whole = float(costs.sum())
+    rate = float(spent.sum()) / whole
+    return _Trial(share, Rate(rate, float(np.linalg.norm(spent - rate * costs)) / whole), used / whole, binds)
+
+
+def _next_share(trials: list[_Trial], asked: float) -> float | None:
+    """A step of the secant method, kept between the nearest trials on either side. None ends the search."""
+    last = trials[-1]
+    excess = last.held_out.mean - asked
+    has_no_use_for_more = excess < 0 and not last.binds
+    is_close = abs(excess) <= _CLOSE_ENOUGH * last.held_out.error + 1e-9
+    if is_close or has_no_use_for_more or len(trials) == _MOST_TRIALS:
+        return None
+    low = max((trial.share for trial in trials if trial.held_out.mean < asked), default=0.0)
+    high = min((trial.share for trial in trials if trial.held_out.mean > asked), default=1.0)
+    used, rate = (trials[-2].used, trials[-2].held_out.mean) if len(trials) > 1 else (0.0, 0.0)
+    rise = last.held_out.mean - rate
+    share = last.used - excess * (last.used - used) / rise if rise else low
+    return share if low < share < high else (low + high) / 2
+
+
+def _miss(trial: _Trial, asked: float) -> float:
+    """Where the rate jumps past its target, it is better to stay under."""
+    excess = trial.held_out.mean - asked
+    return 2 * excess if excess > 0 else -excess
+
+
+def _with_share(game: Game, share: float, asked: float) -> Game:
+    """Rules and exploration cost the same on fresh events, so their part of the budget stays as asked."""
+    costs = costs_of(game)
+    charged = 0.0 if game.always_inspect is None else costs[game.always_inspect].sum()
+    explored = game.explore_fraction * asked * costs.sum()
+    budget = float(max(share * costs.sum(), charged))
+    exploring = min(float(explored) / budget, 1.0) if budget else 0.0
+    return replace(game, budget_total=budget, explore_fraction=exploring)
+
+
+def _part(game: Game, chosen: Mask) -> Game:
+    rows = np.flatnonzero(chosen)
+    arrays: dict[str, Any] = {name: of[rows] for name, of in vars(game).items() if isinstance(of, np.ndarray)}
+    return replace(game, features=game.features.take(rows), **arrays)
