@@ -1,0 +1,76 @@
+"""Defenders of a fixed set of attacks. The two puzzles bring their own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from solver.arrays import Floats, Integers, Mask
+from solver.jit import kernel
+
+
+@dataclass(frozen=True)
+class Static:
+    """A classifier that never changes. `gap` marks the attacks that it misses."""
+
+    gap: Mask
+
+    def judge(self, attacks: Integers) -> Floats:
+        return self.gap[attacks].astype(np.float64)
+
+
+class Dynamic:
+    """The static classifier, and beside it a nearest-neighbour one that is retrained on every catch.
+
+    It also stops an attack that is nearer to one that it caught than to any benign event that it knows. An
+    attack that it caught and then reported as a success is still a catch. Each player has their own.
+    """
+
+    def __init__(self, gap: Mask, features: Floats, benign: Integers, players: int, trials: int) -> None:
+        self._gap, self._features, self._benign = gap, features, benign
+        self._caught = np.zeros((players, trials), np.int64)
+        self._counts = np.zeros(players, np.int64)
+
+    def judge(self, attacks: Integers) -> Floats:
+        return _judge(self._features, self._benign, self._caught, self._counts, attacks, self._gap[attacks])
+
+
+@dataclass(frozen=True)
+class Inspecting:
+    """A threshold or a policy: an attack fails if it is drawn for inspection."""
+
+    inspection: Floats
+    rng: np.random.Generator
+
+    def judge(self, attacks: Integers) -> Floats:
+        return (self.rng.random(len(attacks)) >= self.inspection[attacks]).astype(np.float64)
+
+
+def warm_up() -> None:
+    first = np.zeros(1, np.int64)
+    Dynamic(np.ones(1, np.bool_), np.zeros((1, 1)), first, 1, 1).judge(first)
+
+
+@kernel
+def _judge(
+    features: Floats, benign: Integers, caught: Integers, counts: Integers, attacks: Integers, missed: Mask
+) -> Floats:
+    verdicts = np.zeros(len(attacks))
+    for player, attack in enumerate(attacks):
+        known = caught[player, : counts[player]]
+        if missed[player] and _nearest(features, attack, benign) <= _nearest(features, attack, known):
+            verdicts[player] = 1
+        else:
+            caught[player, counts[player]] = attack
+            counts[player] += 1
+    return verdicts
+
+
+@kernel
+def _nearest(features: Floats, attack: int, others: Integers) -> float:
+    nearest = np.inf
+    for other in others:
+        distance = 0.0
+        for column in range(features.shape[1]):
+            distance += (features[attack, column] - features[other, column]) ** 2
+        nearest = min(nearest, distance)
+    return nearest

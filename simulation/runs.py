@@ -1,0 +1,104 @@
+"""Many machine adversaries against one scenario, on several cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from simulation.adversaries import Machines
+from simulation.loop import Match, play
+from simulation.obfuscation import Obfuscation
+from simulation.options import Experiment
+from simulation.scenarios import Scenario
+from solver.arrays import Integers, Mask
+from solver.errors import TooLargeError
+
+MAX_ATTACKS = 3_000_000
+MAX_WORK = 2e11  # up to about 40 seconds of one core
+_LARGEST_COHORT = 50
+_FEWEST_COHORTS = 8
+
+
+@dataclass(frozen=True)
+class Run:
+    """What became of each attack, as (adversaries, trials)."""
+
+    passed: Mask
+    obfuscated: Mask
+    tallies: dict[str, Integers]
+
+    @classmethod
+    def join(cls, runs: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([run.passed for run in runs]),
+            np.concatenate([run.obfuscated for run in runs]),
+            {name: np.concatenate([run.tallies[name] for run in runs]) for name in runs[0].tallies},
+        )
+
+
+def run(
+    scenario: Scenario,
+    experiment: Experiment,
+    *,
+    cores: int = 1,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Run:
+    """The cohorts and their seeds depend on the experiment alone, so `cores` changes no result.
+
+    They run in threads: the learners release the GIL, and a server's worker cannot safely fork.
+    """
+    check_size(scenario, experiment)
+    count = experiment.adversaries
+    size = min(_LARGEST_COHORT, -(-count // _FEWEST_COHORTS))
+    sizes = [min(size, count - first) for first in range(0, count, size)]
+    # Runs with and without obfuscation share no draws, as Welch's test assumes.
+    seeds = np.random.SeedSequence([experiment.seed, experiment.obfuscation_rate > 0]).spawn(len(sizes))
+    cohorts: list[Run] = []
+    pool = ThreadPoolExecutor(cores)
+    try:
+        for cohort in pool.map(partial(_run_cohort, scenario, experiment), sizes, seeds):
+            cohorts.append(cohort)
+            progress(len(cohorts) / len(sizes))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Run.join(cohorts)
+
+
+def _run_cohort(
+    scenario: Scenario, experiment: Experiment, players: int, seed: np.random.SeedSequence
+) -> Run:
+    trials = experiment.trials
+    setting, lying, guessing = map(np.random.default_rng, seed.spawn(3))
+    strategy = Obfuscation(experiment.obfuscation, experiment.obfuscation_rate)
+    match = Match(*scenario.start(players, trials, setting), strategy, lying.random((players, trials)))
+    play(match, Machines(experiment.adversary, scenario.features, players, trials, guessing), trials)
+    return Run(match.passed, match.obfuscated, match.producer.tallies())
+
+
+def check_size(scenario: Scenario, experiment: Experiment) -> None:
+    attacks = experiment.adversaries * experiment.trials
+    most = min(MAX_ATTACKS, int(MAX_WORK / work_per_attack(scenario, experiment)))
+    if attacks > most:
+        fit = most // experiment.trials
+        remedy = f"Lower `adversaries` to {fit:,}, or lower `trials`." if fit else "Lower `trials`."
+        raise TooLargeError(
+            f"{experiment.adversaries:,} adversaries of {experiment.trials:,} trials each are too much work "
+            f"for one call with this scenario and learner. {remedy}",
+            field="adversaries" if fit else "trials",
+        )
+
+
+def work_per_attack(scenario: Scenario, experiment: Experiment) -> float:
+    """Roughly the arithmetic in one refit and choice: so many passes over the attacks seen so far."""
+    seen = min(experiment.trials, scenario.longest_round or experiment.trials) / 2
+    passes = {
+        "random": 0,
+        "logistic": 150,
+        "tree": 150,
+        "neighbours": scenario.choices,
+        "svm": scenario.choices + 2 * seen,
+    }[experiment.adversary]
+    return (passes * seen + 10 * scenario.choices + 1000) * (scenario.features.shape[1] + 20)

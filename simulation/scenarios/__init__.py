@@ -1,0 +1,28 @@
+"""What is attacked. A scenario supplies the attacks, and a producer and a defender for each cohort."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from simulation.loop import Defender, Producer
+from solver.arrays import Floats
+
+CHOICES = 5
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """
+    features       what an adversary sees of each attack
+    start          takes the number of players, the number of trials and their randomness
+    longest_round  in trials, if the secret changes
+    facts          for the reply
+    """
+
+    features: Floats
+    start: Callable[[int, int, np.random.Generator], tuple[Producer, Defender]]
+    choices: int = CHOICES
+    longest_round: int | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)

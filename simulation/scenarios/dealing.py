@@ -1,0 +1,75 @@
+"""Trials that are dealt beforehand from a fixed set of attacks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulation.defenders import Dynamic, Static
+from simulation.loop import Defender, Producer
+from simulation.scenarios import CHOICES, Scenario
+from solver.arrays import Floats, Integers, Mask
+
+KNOWN_BENIGN = 200  # the benign events that a dynamic defender holds
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """`attacks` is (players, trials, choices)."""
+
+    attacks: Integers
+
+    def offer(self, trial: int) -> Integers:
+        return self.attacks[:, trial]
+
+    def advance(self, attacks: Integers, outcomes: Floats) -> Mask:
+        return np.zeros(len(attacks), np.bool_)
+
+    def tallies(self) -> dict[str, Integers]:
+        return {}
+
+
+def deal(deck: Integers, trials: int, each: int, rng: np.random.Generator) -> Integers:
+    """(trials, each) from the deck. Nothing comes twice until the deck has run out."""
+    needed = trials * each
+    passes = [rng.choice(deck, min(needed, len(deck)), replace=False) for _ in range(0, needed, len(deck))]
+    return np.concatenate(passes)[:needed].reshape(trials, each)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A defence with a hole. Each trial hides one of `winners` among four `decoys`, all rows of `features`.
+
+    `is_unfit` marks the trials, of some (trials, choices), that must be dealt again.
+    """
+
+    features: Floats
+    winners: Integers
+    decoys: Integers
+    benign: Integers
+    is_unfit: Callable[[Integers], Mask] | None = None
+
+    def deal(self, trials: int, rng: np.random.Generator) -> Integers:
+        spare = 0
+        while True:
+            count = trials + spare
+            dealt = np.hstack([deal(self.winners, count, 1, rng), deal(self.decoys, count, CHOICES - 1, rng)])
+            if self.is_unfit:
+                dealt = dealt[~self.is_unfit(dealt)]
+            if len(dealt) >= trials:
+                return rng.permuted(dealt[:trials], axis=1)
+            spare += trials // 10 + 1
+
+    def scenario(self, *, dynamic: bool) -> Scenario:
+        missed = np.zeros(len(self.features), np.bool_)
+        missed[self.winners] = True
+
+        def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
+            producer = Dealt(np.stack([self.deal(trials, rng) for _ in range(players)]))
+            if not dynamic:
+                return producer, Static(missed)
+            # The same for every cohort, or players would differ by more than chance.
+            known = np.random.default_rng(0).choice(self.benign, min(KNOWN_BENIGN, len(self.benign)), False)
+            return producer, Dynamic(missed, self.features, known, players, trials)
+
+        return Scenario(self.features, start, facts={"gap": len(self.winners), "decoys": len(self.decoys)})
