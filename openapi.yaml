@@ -272,6 +272,16 @@ paths:
           items:
             type: string
         explode: false
+      - name: ignore
+        in: query
+        description: Fields that are no features, such as a label.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
       - name: categorical_features
         in: query
         description: Features whose numbers are codes and not quantities.
@@ -1082,6 +1092,13 @@ components:
           - string
           description: The fields that an attacker can change. By default the model's features, or else every field
             that is no id, timestamp, score, value or cost.
+          items:
+            type: string
+        ignore:
+          type:
+          - array
+          - string
+          description: Fields that are no features, such as a label.
           items:
             type: string
         categorical_features:

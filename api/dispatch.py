@@ -50,6 +50,8 @@ class App(flask.Flask):
             reply = super().full_dispatch_request()
             _add_headers(reply, call)
             self._record(request, call, reply.status_code)
+            if reply.status_code >= 400:
+                reply.call_on_close(request.discard_body)
             return reply
         finally:
             calls.current.reset(token)

@@ -1,6 +1,8 @@
 """Reads a request's body, within the limit and never from a client that has stalled."""
 
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +16,7 @@ from solver.errors import TooLargeError, UnreadableError
 
 SMALL_BYTES = 256 * 1024
 STALL_SECONDS = 30
+DISCARD_SECONDS = 5
 _PACKED = (b"\x1f\x8b", b"PAR1", b"PK")  # gzip, Parquet and zip, whose size says little about the work
 
 
@@ -50,6 +53,13 @@ class Request(flask.Request):
             self._whole = b"".join(self.chunks())
         return self._whole.decode(errors="replace") if as_text else self._whole
 
+    def discard_body(self) -> None:
+        """Reads what a refusal left unread. Many clients cannot see a reply until they have sent it all."""
+        deadline = time.monotonic() + DISCARD_SECONDS
+        with suppress(RequestTimeout, UnreadableError):
+            while self._read(SMALL_BYTES, stall_seconds=1) and time.monotonic() < deadline:
+                pass
+
     def _check_size(self, size: int) -> None:
         if size > self._limit:
             raise TooLargeError(
@@ -57,10 +67,10 @@ class Request(flask.Request):
                 "Send fewer events or fields, or send them as CSV or Parquet."
             )
 
-    def _read(self, size: int) -> bytes:
+    def _read(self, size: int, stall_seconds: float = STALL_SECONDS) -> bytes:
         connection = self.environ.get("gunicorn.socket")
         if connection:
-            connection.settimeout(STALL_SECONDS)
+            connection.settimeout(stall_seconds)
         try:
             return self.environ["wsgi.input"].read(size)
         except TimeoutError:

@@ -78,9 +78,8 @@ def _copy_cache(source: Path, target: Path) -> None:
 
 def warm_up() -> None:
     """Compiles every kernel, or loads it from the cache. Processes take turns, so only one compiles."""
-    import solver.warmup
-
     import models.warmup
+    import solver.warmup
 
     turn = os.open(os.environ.get(VARIABLE, SOURCE), os.O_RDONLY)
     try:

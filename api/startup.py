@@ -43,6 +43,7 @@ def prepare(services: Services) -> None:
     log.info("Kernels are loaded", extra={"facts": {"seconds": round(time.perf_counter() - started, 1)}})
     gc.collect()
     gc.freeze()  # Collections then skip what was loaded, and leave its pages shared between the workers.
+    gc.set_threshold(50_000)  # A parsed batch is thousands of lists, which each collection would walk again.
 
 
 def _check_redis_memory(services: Services) -> None:

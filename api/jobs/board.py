@@ -9,8 +9,7 @@ from typing import Any, get_args
 import orjson
 from redis import Redis
 from rq import Queue, Retry, Worker
-from rq.command import send_stop_job_command
-from rq.exceptions import DuplicateJobError, InvalidJobOperation, NoSuchJobError
+from rq.exceptions import DuplicateJobError, NoSuchJobError
 from rq.serializers import JSONSerializer
 from werkzeug.exceptions import TooManyRequests
 
@@ -83,10 +82,10 @@ class Board:
         return self.end(job, outcome, orjson.dumps(problems.problem(http_status, detail)))
 
     def cancel(self, job: SpooledJob) -> bool:
-        """False if it had ended already. The outcome comes first, for a worker that is starting to see."""
+        """False if it had ended already. A worker that has the job sees the outcome, and stops it."""
         if not self.end_with_problem(job, "cancelled", 409, "The job was cancelled. Send the call again."):
             return False
-        with suppress(UnavailableError, NoSuchJobError, InvalidJobOperation):
+        with suppress(UnavailableError):
             self._redis.run(lambda client: _withdraw(client, job))
         return True
 
@@ -117,9 +116,7 @@ class Board:
 
 def _withdraw(client: Redis, job: SpooledJob) -> None:
     queue = queue_on(client)
-    if not queue.remove(job.id):
-        send_stop_job_command(client, job.id, JSONSerializer)
-    elif queued := queue.fetch_job(job.id):
+    if queue.remove(job.id) and (queued := queue.fetch_job(job.id)):
         queued.delete()
 
 

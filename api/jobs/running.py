@@ -22,7 +22,7 @@ def run(job_id: str) -> None:
     assert board is not None
     with suppress(NotFoundError):  # It was erased meanwhile.
         job = board.spool.get(job_id)
-        if job.has("outcome"):
+        if job.has("outcome") or not job.has("ticket"):
             return
         try:
             reply = _replay(job)

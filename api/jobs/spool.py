@@ -94,6 +94,12 @@ class SpooledJob:
     def has(self, name: Literal["ticket", "outcome"]) -> bool:
         return (self.path / name).exists()
 
+    def is_unwanted(self) -> bool:
+        with suppress(DamagedError):
+            if outcome := self.outcome():
+                return outcome.status == "cancelled"
+        return not self.has("ticket")
+
     def idle_seconds(self) -> float:
         """The time since anything in the job changed, which for one that has ended is its end."""
         try:

@@ -1,7 +1,6 @@
 """`spotcheck worker`: takes jobs one at a time, each in a child process."""
 
 import logging
-import signal
 import time
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,7 @@ from flask import Response
 from redis import RedisError
 from rq import Worker
 from rq.exceptions import StopRequested
+from rq.executions import Execution
 from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.timeouts import JobTimeoutException
@@ -17,13 +17,14 @@ from rq.timeouts import JobTimeoutException
 from api import problems
 from api.app import create_app
 from api.dispatch import App
-from api.jobs.board import queue_on
+from api.jobs.board import Board, queue_on
 from api.redis_link import connect
 from api.settings import Settings
 from api.startup import prepare
 from solver.errors import InvalidError, TooLargeError
 
-HEARTBEAT_SECONDS = 5
+HEARTBEAT_SECONDS = 1
+SWEEP_SECONDS = 4
 SILENCE_SECONDS = 20  # A job whose worker has been silent this long goes to another.
 REDIS_SECONDS = 15
 
@@ -35,33 +36,33 @@ class JobWorker(Worker):
 
     max_connection_wait_time = 2.0
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, board: Board) -> None:
         client = connect(app.services.settings.redis_url or "", REDIS_SECONDS)
         super().__init__(
             [queue_on(client)],
             connection=client,
             serializer=JSONSerializer,
             worker_ttl=SILENCE_SECONDS,
-            maintenance_interval=HEARTBEAT_SECONDS - 1,
+            maintenance_interval=SWEEP_SECONDS,
             job_monitoring_interval=HEARTBEAT_SECONDS,
         )
-        self.app = app
+        self.app, self.board = app, board
 
     def get_heartbeat_ttl(self, job: Job, working_time: float = 0.0) -> int:
         return SILENCE_SECONDS
 
-    def maintain_heartbeats(self, *arguments: Any, **options: Any) -> None:
+    def maintain_heartbeats(self, job: Job, execution: Execution) -> None:
+        if self.board.spool.get(job.id).is_unwanted():
+            self.kill_horse()  # RQ then tries it again, and that try ends at once.
         with suppress(RedisError):  # The job does not need Redis to finish.
-            super().maintain_heartbeats(*arguments, **options)
+            super().maintain_heartbeats(job, execution)
 
     def run_maintenance_tasks(self) -> None:
         super().run_maintenance_tasks()
-        assert self.app.services.jobs is not None
-        self.app.services.jobs.sweep(self.connection)
+        self.board.sweep(self.connection)
 
-    def kill_horse(self, sig: signal.Signals = signal.SIGKILL) -> None:
-        if self.horse_pid:  # Just after a job it is 0, which would mean this worker's own process group.
-            super().kill_horse(sig)
+    def subscribe(self) -> None:
+        """Cancelling goes through the spool. RQ's command thread would delay a stop by up to a minute."""
 
     def request_stop(self, signum: int, frame: Any) -> None:
         self.app.stopping = True
@@ -69,16 +70,16 @@ class JobWorker(Worker):
 
 
 def work(settings: Settings) -> None:
-    if not settings.jobs:
-        raise InvalidError("Jobs are switched off. Set SPOTCHECK_JOBS=on and SPOTCHECK_REDIS_URL.")
     app = create_app(settings)
+    if not (board := app.services.jobs):
+        raise InvalidError("Jobs are switched off. Set SPOTCHECK_JOBS=on and SPOTCHECK_REDIS_URL.")
     app.register_error_handler(JobTimeoutException, lambda _: _overran(settings))
     prepare(app.services)
     log.info("Ready for jobs")
     with app.app_context(), suppress(StopRequested):
         while not app.stopping:
             with suppress(RedisError):
-                JobWorker(app).work(logging_level="WARNING")
+                JobWorker(app, board).work(logging_level="WARNING")
             if not app.stopping:  # RQ gives up on some faults of Redis.
                 log.warning("Waiting for Redis")
                 time.sleep(2)

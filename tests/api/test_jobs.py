@@ -1,0 +1,151 @@
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from models import disk
+from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
+from tests.support.processes import JobWorker, RedisServer, Server, wait_until
+
+ANNA, BEN, ADMIN = (bearer(f"key-of-{name}") for name in ("anna", "ben", "admin"))
+KEYS = "decide:key-of-anna,decide:key-of-ben,admin:key-of-admin"
+
+
+@pytest.fixture(scope="module")
+def redis(require, tmp_path_factory):
+    require("redis-server")
+    with RedisServer(tmp_path_factory.mktemp("redis")) as redis:
+        yield redis
+
+
+@pytest.fixture(scope="module")
+def service(redis, tmp_path_factory):
+    settings = {"redis_url": redis.url, "redis_timeout": 5, "jobs": "on", "max_queued_jobs": 2}
+    with Server(tmp_path_factory.mktemp("jobs"), api_keys=KEYS, **settings) as server:
+        server.client.headers.update(ADMIN)
+        yield server
+
+
+@pytest.fixture(scope="module")
+def worker(service):
+    with JobWorker(service) as worker:
+        yield worker
+
+
+@pytest.fixture
+def api(service, worker):
+    return service.client
+
+
+@contextmanager
+def stuck_training(service, name):
+    """A job that keeps the worker busy, by waiting for its model's lock until the block ends."""
+    (service.data_dir / "models" / name).mkdir(parents=True)
+    with disk.locked(service.data_dir / "models" / name / "lock"):
+        accepted = service.client.post(f"/v1/models/{name}/versions", json=training(), headers=ASYNC)
+        job_once(service.client, accepted, "running")
+        yield accepted
+
+
+def submit(api, headers=(), **options):
+    return api.post("/v1/decisions", json=batch(**options), headers=ASYNC | dict(headers))
+
+
+def test_a_job_gives_the_answer_of_the_direct_call_and_is_audited(api, worker):
+    accepted = submit(api, seed=1)
+    assert accepted.headers["Preference-Applied"] == "respond-async"
+    job = job_once(api, accepted, "succeeded")
+    assert job["result"]["cached"] is False
+    assert probabilities(job["result"]) == probabilities(api.post("/v1/decisions", json=batch(seed=1)).json())
+    assert api.get(job["result_url"]).json() == job["result"]
+    (line,) = worker.log_lines(message="audit", job=job["id"])
+    assert (line["request_id"], line["events"]) == (accepted.headers["X-Request-Id"], 20)
+
+
+def test_the_result_comes_in_the_format_that_was_asked_for(api):
+    result = api.get(job_once(api, submit(api, {"Accept": "text/csv"}), "succeeded")["result_url"])
+    assert result.headers["Content-Type"].startswith("text/csv")
+    assert len(result.text.splitlines()) == 21
+
+
+def test_a_bad_call_fails_its_job_with_the_usual_problem(api):
+    job = job_once(api, submit(api, budget_fraction=7), "failed")
+    assert job["error"]["field"] == "budget_fraction"
+    assert problem(api.get(job["result_url"]), 422) == job["error"]
+
+
+def test_a_job_is_visible_only_to_its_key_and_to_admins(api):
+    accepted = submit(api, ANNA)
+    job, address = job_once(api, accepted, "succeeded", headers=ANNA), accepted.headers["Location"]
+    for method, path in (("GET", address), ("GET", job["result_url"]), ("DELETE", address)):
+        problem(api.request(method, path, headers=BEN), 404)
+    assert api.get(address, headers=ADMIN).is_success
+    problem(api.post("/v1/models/m/versions", json=training(), headers=ASYNC | ANNA), 403)
+
+
+def test_jobs_wait_their_turn_up_to_a_limit_and_can_be_cancelled(api, service):
+    cancelled_before = metric(api, "spotcheck_jobs_ended_total", status="cancelled")
+    with stuck_training(service, "cancelled") as running:
+        assert api.get(running.headers["Location"]).json()["progress"]["step"]
+        problem(api.get(running.headers["Location"] + "/result"), 409)
+        unwanted, wanted, refused = (submit(api) for _ in range(3))
+        problem(refused, 429)
+        assert refused.headers["Retry-After"]
+        gauges = [metric(api, f"spotcheck_{name}") for name in ("jobs_queued", "jobs_running", "job_workers")]
+        assert gauges == [2, 1, 1]
+        for accepted in (unwanted, running):
+            assert api.delete(accepted.headers["Location"]).status_code == 204
+            job_once(api, accepted, "cancelled")
+        job_once(api, wanted, "succeeded", seconds=20)
+    problem(api.get("/v1/models/cancelled/versions/1"), 404)
+    assert metric(api, "spotcheck_jobs_ended_total", status="cancelled") == cancelled_before + 2
+
+
+def test_a_job_whose_process_is_killed_runs_again(api, service, worker):
+    with stuck_training(service, "killed") as accepted:
+        (child,) = worker.children()
+        os.kill(child, signal.SIGKILL)
+    assert job_once(api, accepted, "succeeded")["result"]["version"] == 1
+
+
+def test_an_ended_job_expires_or_is_erased(api, service):
+    old, unwanted = (job_once(api, submit(api), "succeeded") for _ in range(2))
+    assert not (service.data_dir / "jobs" / old["id"] / "body").exists()
+    os.utime(service.data_dir / "jobs" / old["id"], (0, 0))
+    api.delete(f"/v1/jobs/{unwanted['id']}")
+    for job in (old, unwanted):
+        problem(api.get(f"/v1/jobs/{job['id']}"), 404)
+
+
+def test_a_damaged_result_is_reported(api, service):
+    job = job_once(api, submit(api), "succeeded")
+    outcome = service.data_dir / "jobs" / job["id"] / "outcome"
+    outcome.write_bytes(outcome.read_bytes()[:-9])
+    assert "damaged" in problem(api.get(job["result_url"]), 500)["detail"]
+
+
+def test_losing_redis_loses_no_job(api, service, redis):
+    expired = service.data_dir / "jobs" / job_once(api, submit(api), "succeeded")["id"]
+    with stuck_training(service, "survivor") as running:
+        queued = submit(api)
+        redis.kill()
+        assert submit(api).status_code == 200
+    job_once(api, running, "succeeded")
+    os.utime(expired, (0, 0))
+    redis.start()
+    job_once(api, queued, "succeeded")
+    wait_until(lambda: not expired.exists() and api.get("/readyz").json()["status"] == "ready")
+
+
+def test_a_worker_that_is_told_to_stop_finishes_its_job(api, service, worker):
+    """The last to use the worker, since it ends it."""
+    with stuck_training(service, "last") as accepted:
+        worker.signal(signal.SIGTERM)
+    assert worker.process.wait(30) == 0
+    assert api.get(accepted.headers["Location"]).json()["status"] == "succeeded"
+
+
+def test_with_jobs_off_the_call_answers_directly(client):
+    assert len(submit(client).json()["decisions"]) == 20
+    assert "SPOTCHECK_JOBS" in problem(client.get(f"/v1/jobs/{'0' * 32}"), 404)["detail"]

@@ -1,0 +1,101 @@
+import pickle
+import resource
+
+import pytest
+import skops.io
+from sklearn.linear_model import LogisticRegression
+
+from models.demo import demo_events
+from tests.support.calls import problem, training
+
+
+@pytest.fixture
+def name(request):
+    return request.node.originalname[-60:].strip("_")
+
+
+def train(client, name, headers=None, **options):
+    return client.post(f"/v1/models/{name}/versions", json=training(**options), headers=headers)
+
+
+def decide(client, ref):
+    return client.post("/v1/decisions", json={"model": ref, "events": demo_events(5), "budget_total": 1})
+
+
+def test_a_version_is_made_listed_and_read_back(client, name):
+    made = train(client, name, algorithm="naive_bayes")
+    assert (made.status_code, made.json()["version"], made.json()["algorithm"]) == (201, 1, "naive_bayes")
+    assert client.get(made.headers["Location"]).json() == made.json()
+    assert name in [model["name"] for model in client.get("/v1/models").json()["models"]]
+
+
+def test_a_csv_file_trains_with_its_options_in_the_query(client, name):
+    rows = "size,verdict\n" + "".join(f"{size},{1 if size < 20 else -1}\n" for size in range(40))
+    made = client.post(f"/v1/models/{name}/versions?label=verdict&malicious=-1", content=rows).json()
+    assert (made["malicious"], made["malicious_events"]) == (["-1"], 20)
+
+
+def test_a_skops_file_is_stored_and_a_pickle_is_refused(client, name):
+    classifier = LogisticRegression().fit([[0], [1], [8], [9]], [0, 0, 1, 1])
+    address = f"/v1/models/{name}/versions?features=links&malicious=1"
+    assert "skops" in problem(client.post(address, content=pickle.dumps(classifier)), 415)["detail"]
+    assert client.post(address, content=skops.io.dumps(classifier)).json()["version"] == 1
+    scores = [decision["score"] for decision in decide(client, name).json()["decisions"]]
+    assert scores == pytest.approx(classifier.predict_proba([[e["links"]] for e in demo_events(5)])[:, 1])
+
+
+def test_a_retry_gets_the_same_version_and_other_events_a_new_one(client, name):
+    key = {"Idempotency-Key": "nightly"}
+    assert [train(client, name, key, seed=seed).json()["version"] for seed in (0, 0, 1)] == [1, 1, 2]
+
+
+def test_decisions_follow_an_alias_which_keeps_its_version_from_deletion(client, name):
+    alias = f"/v1/models/{name}/aliases/live"
+    for version in (1, 2):
+        train(client, name, seed=version)
+        assert client.put(alias, content=f'{{"version": {version}}}').json()["version"] == version
+        assert decide(client, f"{name}@live").json()["model"]["version"] == version
+    problem(client.delete(f"/v1/models/{name}/versions/2"), 409)
+    assert client.delete(alias).status_code == 204
+    assert client.delete(f"/v1/models/{name}/versions/2").status_code == 204
+    problem(decide(client, f"{name}@2"), 404)
+    assert train(client, name).json()["version"] == 3
+
+
+@pytest.mark.parametrize("body", ["", "[1]", "{}", '{"version": 1.5}', '{"version": true}', '{"number": 1}'])
+def test_an_alias_needs_a_version_number(client, body):
+    assert client.put("/v1/models/demo/aliases/live", content=body).status_code in (400, 422)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"algorithm": "svm"}, {"label": "absent"}, {"malicious": [[1]]}, {"seed": -1}, {"algoritm": "logistic"}],
+)
+def test_a_wrong_option_is_named(client, name, option):
+    reply = client.post(f"/v1/models/{name}/versions", json=training() | option)
+    assert [problem(reply, 422)["field"]] == list(option)
+
+
+def test_a_damaged_version_is_reported_and_takes_nothing_else_down(server, name):
+    for _ in range(2):
+        train(server.client, name)
+    largest = max((server.data_dir / "models" / name / "1").iterdir(), key=lambda file: file.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-1])
+    assert f"{name}@1" in problem(decide(server.client, f"{name}@1"), 500)["detail"]
+    assert decide(server.client, f"{name}@2").is_success
+    (listed,) = (model for model in server.client.get("/v1/models").json()["models"] if model["name"] == name)
+    assert ["damaged" in version for version in listed["versions"]] == [True, False]
+    assert server.client.delete(f"/v1/models/{name}/versions/1").status_code == 204
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_write_that_finds_no_room_stores_nothing_and_harms_nothing(start_server):
+    server = start_server(log_level="error")
+    train(server.client, "m")
+    (worker,) = server.children()
+    limits = resource.prlimit(worker, resource.RLIMIT_FSIZE)
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, (4096, limits[1]))
+    assert "full" in problem(train(server.client, "m"), 507)["detail"]
+    assert decide(server.client, "m").json()["model"]["version"] == 1
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, limits)
+    assert train(server.client, "m").json()["version"] == 2

@@ -1,0 +1,86 @@
+import re
+from dataclasses import fields
+
+import jsonschema_rs
+import pytest
+import yaml
+
+from api import openapi
+from api.app import create_app
+from api.models.schemas import TrainingSchema
+from api.operations import UNDECLARED, declared
+from api.settings import Settings
+from models.options import TrainingOptions
+from tests.support.fuzzing import fuzz
+from tests.support.processes import ROOT, Server
+
+WRITTEN = (ROOT / "openapi.yaml").read_text(encoding="utf-8")
+DOCUMENT = yaml.safe_load(WRITTEN)
+
+
+@pytest.fixture(scope="module")
+def app():
+    return create_app(Settings())
+
+
+@pytest.fixture(scope="module")
+def own_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("openapi"), demo="on", games="on") as server:
+        yield server
+
+
+def test_the_file_is_what_the_routes_give(app):
+    matches = openapi.as_yaml(app.extensions["openapi"]) == WRITTEN
+    assert matches, "Run `make openapi`"
+
+
+def test_every_route_declares_its_role(app):
+    assert [name for name, view in app.view_functions.items() if declared(view) is UNDECLARED] == []
+
+
+def test_every_training_option_can_be_given():
+    assert set(TrainingSchema().fields) == {option.name for option in fields(TrainingOptions)}
+
+
+def examples():
+    """Each call whose parts have examples, in the document's order but with deletions last and reversed."""
+    calls, deletions = [], []
+    for template, entries in DOCUMENT["paths"].items():
+        values = {parameter["name"]: parameter.get("example") for parameter in entries.get("parameters", [])}
+        if any(values.get(name) is None for name in re.findall(r"{(\w+)}", template)):
+            continue
+        for method, entry in entries.items():
+            if method != "parameters":
+                for body in bodies(entry):
+                    call = (method, template.format(**values), body, entry)
+                    deletions.insert(0, call) if method == "delete" else calls.append(call)
+    return calls + deletions
+
+
+def bodies(entry):
+    if "requestBody" not in entry:
+        return [None]
+    content = entry["requestBody"]["content"]["application/json"]
+    found = [example["value"] for example in content.get("examples", {}).values()] or [content["example"]]
+    for body in found:
+        check(body, content["schema"])
+    return found
+
+
+def check(value, schema):
+    jsonschema_rs.validate(schema | {"components": DOCUMENT["components"]}, value)
+
+
+def test_every_example_works_and_gets_the_documented_reply(own_server):
+    for method, path, body, entry in examples():
+        reply = own_server.client.request(method, path, json=body)
+        assert reply.is_success, f"{method} {path}: {reply.text}"
+        if reply.headers.get("Content-Type") == "application/json":
+            documented = entry["responses"][str(reply.status_code)]["content"]["application/json"]
+            check(reply.json(), documented["schema"])
+
+
+def test_generated_requests_get_no_500_and_no_undocumented_reply(own_server, tmp_path):
+    run = fuzz(own_server, tmp_path, examples=8)
+    assert run.passed, run.output
+    assert run.cases > 50
