@@ -32,6 +32,8 @@ class Calibration(NamedTuple):
         weights = counts / min(counts[malicious].mean(), counts[~malicious].mean())
         positives, negatives = weights[malicious].sum(), weights[~malicious].sum()
         targets = np.where(malicious, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+        log_odds, places = np.unique(log_odds, return_inverse=True)  # a tree gives only a few
+        hits, weights = np.bincount(places, weights * targets), np.bincount(places, weights)
         terms = np.stack([log_odds, np.arcsinh(log_odds), np.ones(len(log_odds))])
         scales = np.maximum(np.abs(terms).mean(axis=1), 1.0)
         terms /= scales[:, None]
@@ -41,9 +43,9 @@ class Calibration(NamedTuple):
             fitted = point @ terms
             slope, damped_slope, offset = point / scales
             excess = slope + damped_slope - 1
-            value = weights @ (np.logaddexp(0, fitted) - targets * fitted) + (excess**2 + offset**2 / 10) / 2
+            value = weights @ np.logaddexp(0, fitted) - hits @ fitted + (excess**2 + offset**2 / 10) / 2
             pull = np.array([excess, excess, offset / 10]) / scales
-            return value / total, (terms @ (weights * (special.expit(fitted) - targets)) + pull) / total
+            return value / total, (terms @ (weights * special.expit(fitted) - hits) + pull) / total
 
         bounds = [(0, None), (_LEAST_SLOPE * scales[1], None), (None, None)]
         result = optimize.minimize(loss, [1.0, 1.0, 0.0], method="L-BFGS-B", jac=True, bounds=bounds)

@@ -47,7 +47,7 @@ _CODE_WORDS = _ID_WORDS | {
 }  # fmt: skip
 _MEASURE_WORDS = {"count", "num", "number", "n", "per", "rate", "total", "same", "unique", "distinct"}
 _MOMENT_WORDS = {
-    "time", "date", "at", "start", "end", "created", "updated", "modified", "seen", "stime", "ltime",
+    "time", "date", "start", "end", "created", "updated", "modified", "seen", "stime", "ltime",
     "starttime", "endtime", "eventtime", "ts", "timestamp", "datetime", "epoch",
 }  # fmt: skip
 
@@ -79,7 +79,7 @@ def _hints(name: str) -> _Hints:
     return _Hints(
         id_from=1 if phrase in _IDS_IF_DISTINCT else MANY if id_like else None,
         always_id=phrase in _ID_NAMES or (id_like and qualifier in _RECORD_WORDS),
-        moment=not _MOMENT_WORDS.isdisjoint(words),
+        moment=last == "at" or not _MOMENT_WORDS.isdisjoint(words),
         code=(last in _CODE_WORDS and not measure) or words[-2:] in (["orig", "p"], ["resp", "p"]),
     )
 
