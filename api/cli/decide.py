@@ -32,12 +32,10 @@ def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
     """
     with local_services(data_dir) as services:
         body = body_from(file, given)
-        with terminal.progress("Loading the solver") as show:
+        with terminal.solver_progress() as show:
             from api.decisions import rendering
             from api.decisions.decide import decide as decide_body
-            from api.kernels import warm_up
 
-            warm_up()  # so that compiling takes nothing from the time limit
             decision, _ = decide_body(services, body, progress=show)
 
         renderers = {"json": rendering.as_json, "csv": rendering.as_csv, "ndjson": rendering.as_ndjson}

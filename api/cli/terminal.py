@@ -13,6 +13,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from api import kernels
 from api.cli.options import Command, in_command_terms
 
 
@@ -34,6 +35,14 @@ def progress(stage: str) -> Iterator[Callable[[str], None]]:
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
         task = display.add_task(stage)
         yield lambda stage: display.update(task, description=stage)
+
+
+@contextmanager
+def solver_progress() -> Iterator[Callable[[str], None]]:
+    """`progress` for a command that solves. The kernels load first, outside its time limit."""
+    with progress("Loading the solver") as show:
+        kernels.warm_up()
+        yield show
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -47,8 +47,11 @@ class Batch:
         return np.where(cases < 0, otherwise, np.append(of_cases, 0)[cases])
 
 
-def set_up(options: GameOptions, table: Table, model: Model | None) -> Batch:
-    """Score the events, group them into cases and measure their distances."""
+def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Space | None = None) -> Batch:
+    """Score the events, group them into cases and measure their distances.
+
+    A `frozen` space, fitted to an earlier batch, is used as it is.
+    """
     logs = PRESETS[options.preset] if options.preset else ()
     alerts = _find_alerts(logs, table)
     if alerts is not None and not alerts.any():
@@ -63,14 +66,14 @@ def set_up(options: GameOptions, table: Table, model: Model | None) -> Batch:
     terms = {name: amounts(table, name, getattr(options, name), alerts) for name in _AMOUNTS}
     always = matches(table, "always_inspect", options.always_inspect)
     never = matches(table, "never_inspect", options.never_inspect)
-    space = _fit_space(encoded, model.schema if model else None, options)
+    space = frozen or _fit_space(encoded, model.schema if model else None, options)
 
     if not (options.group_by or alerts is not None or (options.preset and options.group_by is None)):
         game = _game(options, space.features(encoded), scores, terms, always, never)
         return Batch(options, table, scores, game, space, None, log)
 
     cases = _find_cases(encoded, space.schema, options, scores, alerts, always, never)
-    if model is None:
+    if model is None and frozen is None:
         space = _refit_to_cases(space, table, cases, options)
     game = _game(
         options,
@@ -110,15 +113,19 @@ def _game(
 
 def _fit_space(encoded: EncodedTable, schema: Schema | None, options: GameOptions) -> Space:
     named = (getattr(options, name) for name in ("id_field", "scores", *_AMOUNTS))
+    ignored = find_fields(encoded.table, options.ignore, "ignore")
+    features = options.features
+    if ignored and (listed := schema.names if schema and features is None else features):
+        features = [name for name in listed if encoded.table.find(name) not in ignored]
     return Space.fit(
         encoded,
         schema,
         distance=options.distance,
-        features=options.features,
+        features=features,
         categorical=options.categorical_features or (),
         feature_costs=options.feature_costs,
         fixed_features=options.fixed_features,
-        exclude=[name for name in named if isinstance(name, str)],
+        exclude=[*ignored, *(name for name in named if isinstance(name, str))],
     )
 
 

@@ -2,20 +2,19 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from blake3 import blake3
 
 from api import calls
-from api.bodies import Body, read_body
+from api.bodies import Body
 from api.decisions import caching
 from api.decisions.batch import set_up
-from api.decisions.options import DecisionOptions, DecisionSchema
+from api.decisions.options import DecisionSchema
 from api.decisions.plan import Decision, Plan, make_plan
+from api.decisions.reading import identify, read_request
 from api.decisions.solving import solve_once
 from api.services import Services
-from models.versions import Version
 
 _SCHEMA = DecisionSchema()
 
@@ -41,54 +40,41 @@ def decide(
         if plan.summary["status"] == "optimal":
             caching.keep_plan(services.cache, digest, plan)
 
-    seed = plan.seed
+    decision = plan.decide(luck(services, digest, plan.seed, idempotency_key), cached=cached)
+    _audit(decision, seeded=plan.seed is not None)
+    return decision, seconds
+
+
+def luck(
+    services: Services, digest: str, seed: int | None, idempotency_key: str | None
+) -> np.random.Generator:
+    """The randomness of one call: the system's, unless the call has a seed or may be retried."""
     if seed is None and idempotency_key:
         # Keyed by the server's secret, so that whoever knows the request still cannot foretell the draw.
         retry = f"{digest} {idempotency_key}".encode(errors="backslashreplace")
         seed = int.from_bytes(blake3(retry, key=services.secret).digest())
-    decision = plan.decide(np.random.default_rng(seed), cached=cached)
-    _audit(decision, seeded=plan.seed is not None)
-    return decision, seconds
+    return np.random.default_rng(seed)
 
 
 def _recall_plan(services: Services, digest: str) -> Plan | None:
     """The plan made for the same request, unless its model's name has moved to another version since."""
     plan = caching.find_plan(services.cache, digest)
-    if (
-        plan
-        and plan.model
-        and _identify(services.models.resolve(plan.model["ref"])) != plan.model["identity"]
-    ):
-        return None
-    return plan
+    if plan is None or plan.model is None:
+        return plan
+    return plan if identify(services.models.resolve(plan.model["ref"])) == plan.model["identity"] else None
 
 
 def _make_plan(
     services: Services, body: Body, started: float, progress: Callable[[str], None]
 ) -> tuple[Plan, bool, float]:
-    versions: dict[str, Version] = {}
-
-    def resolve(ref: str) -> Version:
-        """Once, so that an alias that moves meanwhile cannot mix two versions."""
-        return versions.get(ref) or versions.setdefault(ref, services.models.resolve(ref))
-
-    def row_order(options: DecisionOptions) -> tuple[str, ...] | None:
-        return None if options.model is None else services.models.load(resolve(options.model)).schema.names
-
     progress("Reading events")
-    options, table = read_body(body, _SCHEMA, row_order=row_order)
-    version = None if options.model is None else resolve(options.model)
+    options, table, model, identity = read_request(services, body, _SCHEMA)
     progress("Scoring")
-    batch = set_up(options, table, services.models.load(version) if version else None)
+    batch = set_up(options, table, model)
     progress("Solving")
-    identity = _identify(version) if version else None
     solved = solve_once(services, batch.game, options, identity, started)
-    model = {"ref": options.model, "identity": identity} if version else None
-    return make_plan(batch, solved.solution, options, model), solved.cached, solved.seconds
-
-
-def _identify(version: Version) -> dict[str, Any]:
-    return {"name": version.name, "version": version.number, "digest": version.digest}
+    source = {"ref": options.model, "identity": identity} if model else None
+    return make_plan(batch, solved.solution, options, source), solved.cached, solved.seconds
 
 
 def _audit(decision: Decision, *, seeded: bool) -> None:

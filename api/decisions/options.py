@@ -32,6 +32,7 @@ class GameOptions:
     evasion_cost: float | None = None
     distance: Literal["mixed", "hamming", "manhattan"] = "mixed"
     features: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
     categorical_features: Sequence[str] | None = None
     feature_costs: Mapping[str, float] | None = None
     fixed_features: Sequence[str] = ()
@@ -115,6 +116,7 @@ class GameSchema(Schema):
         "The fields that an attacker can change. By default the model's features, or else every field that "
         "is no id, timestamp, score, value or cost."
     )
+    ignore = NamesField("Fields that are no features, such as a label.")
     categorical_features = NamesField("Features whose numbers are codes and not quantities.")
     feature_costs = fields.Dict(
         fields.String(),

@@ -46,7 +46,7 @@ def _changes(batch: Batch, origins: Integers, targets: Integers) -> list[dict[st
         column, lengths = _comparable(events, feature)
         both_missing = np.isnan(column[before]) & np.isnan(column[after])
         changed = np.flatnonzero((column[before] != column[after]) & ~both_missing)
-        size += (len(feature.name) + lengths[after[changed]]) @ copies[changed]
+        size += int((len(feature.name) + lengths[after[changed]]) @ copies[changed])
         if size > MAX_CHANGES_BYTES:
             raise TooLargeError(
                 f"The `changes` of these best responses would pass {MAX_CHANGES_BYTES:,} bytes. "

@@ -14,6 +14,8 @@ from solver.errors import InvalidError
 
 def amounts(table: Table, option: str, given: PerEvent, wanted: Mask | None) -> Floats | float:
     """A value or cost. One number stays one number, which spares the solver an array."""
+    if isinstance(given, float) and 0 <= given <= MAX_VALUE:
+        return given
     values = _look_up(table, option, given)
     if wanted is not None and isinstance(values, np.ndarray):
         values = np.where(wanted, values, 0.0)

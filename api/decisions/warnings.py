@@ -31,10 +31,11 @@ def _time_ran_out(batch: Batch, solution: Solution) -> str | None:
 
 def _budget_unspent(batch: Batch, solution: Solution) -> str | None:
     game = batch.game
+    noticeable = _NOTICEABLE_SHARE * game.budget_total + 1e-9
+    if solution.status != "optimal" or game.budget_total - solution.budget_used <= noticeable:
+        return None
     open_to_inspection = 1.0 if game.never_inspect is None else ~game.never_inspect
-    room = float(np.sum((1 - solution.inspection) * game.inspection_cost * open_to_inspection))
-    unspent = min(game.budget_total - solution.budget_used, room)
-    if solution.status != "optimal" or unspent <= _NOTICEABLE_SHARE * game.budget_total + 1e-9:
+    if np.sum((1 - solution.inspection) * game.inspection_cost * open_to_inspection) <= noticeable:
         return None
     remedy = (
         "Lower `benign_value` or raise `attack_value`; `preset` triage spends it all."
@@ -48,7 +49,10 @@ def _budget_unspent(batch: Batch, solution: Solution) -> str | None:
 
 
 def _repeats_take_budget(batch: Batch, solution: Solution) -> str | None:
-    if batch.cases is not None or solution.distinct_events == len(batch.leads):
+    if (
+        batch.cases is not None
+        or len(batch.leads) - solution.distinct_events <= solution.inspection.sum() / 2
+    ):
         return None
     rows = np.flatnonzero(solution.inspection)
     chances, scores = solution.inspection[rows], batch.scores[rows]
@@ -68,7 +72,8 @@ def _repeats_take_budget(batch: Batch, solution: Solution) -> str | None:
 
 
 def _budget_under_one(batch: Batch, _: Solution) -> str | None:
-    cheapest = np.min(batch.game.inspection_cost)
+    cost = batch.game.inspection_cost
+    cheapest = cost if isinstance(cost, float) else cost.min()
     if batch.game.budget_total >= cheapest * (1 - 1e-9):
         return None
     option = "budget_total" if batch.options.budget_fraction is None else "budget_fraction"
@@ -108,10 +113,10 @@ def _scores_saturated(batch: Batch, _: Solution) -> str | None:
 
 
 def _disguises_worthless(batch: Batch, solution: Solution) -> str | None:
-    certain = solution.inspection >= 1
-    if not batch.game.evasion_cost or not batch.game.adaptive_share or certain.all():
+    if not batch.game.evasion_cost or not batch.game.adaptive_share:
         return None
-    if np.count_nonzero(certain) < _FEWEST_TO_JUDGE or solution.responses.success[certain].max() > 1e-3:
+    success = solution.responses.success[solution.inspection >= 1]
+    if not _FEWEST_TO_JUDGE <= len(success) < len(solution.inspection) or success.max() > 1e-3:
         return None
     return (
         f"At an `evasion_cost` of {solution.evasion_cost:.4g} no disguise keeps a thousandth of an attack's "

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
+from models.demo import demo_events
 from tests.support.decisions import column, labelled
 
 
@@ -74,6 +75,8 @@ def test_a_passed_deadline_still_gives_a_policy_and_is_not_cached(decide):
         ({"distance": "manhattan", "categorical_features": ["size"]}, 3),
         ({"distance": "manhattan", "feature_costs": {"size": 0.5}}, 7),
         ({"distance": "manhattan", "features": ["depth"]}, 2),
+        ({"distance": "manhattan", "ignore": ["depth"]}, 10),
+        ({"distance": "manhattan", "features": ["size", "depth"], "ignore": ["Size"]}, 2),
     ],
 )
 def test_options_set_the_distance(decide, options, distance):
@@ -119,6 +122,14 @@ def test_a_model_scores_objects_and_rows_alike(client, decide, events):
     assert objects["model"] == {"name": "rows", "version": version}
     assert (column(rows, "score"), column(rows)) == (column(objects, "score"), column(objects))
     assert np.corrcoef(column(objects, "score"), [event["risk"] for event in events])[0, 1] > 0.5
+
+
+def test_an_ignored_feature_of_a_model_is_scored_but_is_no_disguise(decide):
+    options = {"events": demo_events(60), "model": "demo", "scores": None, "best_response": True}
+    whole, less = decide(**options), decide(**options, ignore=["url_length"])
+    assert column(less, "score") == column(whole, "score")
+    assert any("url_length" in response["changes"] for response in column(whole, "best_response"))
+    assert not any("url_length" in response["changes"] for response in column(less, "best_response"))
 
 
 def test_draws_are_fresh_and_match_the_probabilities(decide):
