@@ -20,7 +20,7 @@ from models.tables import Table
 from solver.arrays import Floats, Integers, Mask
 from solver.errors import InvalidError
 
-__all__ = ["ALGORITHMS", "Progress", "TrainingOptions", "train"]
+__all__ = ["ALGORITHMS", "Progress", "TrainingOptions", "choose_features", "read_labels", "train"]
 
 Progress = Callable[[float, str], None]  # the share that is done, and what comes next
 
@@ -40,9 +40,9 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         raise InvalidError(f"`algorithm` must be one of: {listing(ALGORITHMS)}.", field="algorithm")
     announce = progress or (lambda done, step: None)
     announce(0.0, "Reading features")
-    table, malicious, card = _read_labels(table, options)
+    table, malicious, card = read_labels(table, options)
     encoded = EncodedTable(table)
-    schema, left_out = _choose_features(encoded, options)
+    schema, left_out = choose_features(encoded, options)
     design = Design(schema)
     examples, groups = merge_repeats(design, design.inputs(encoded), malicious, options.seed)
     del encoded  # its arrays are as large as the examples
@@ -77,7 +77,7 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     return Model(schema, TrainedScorer(design, classifier, calibration), card)
 
 
-def _read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
+def read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
     """The events that have a label, which of them are malicious, and the card's account of that."""
     if not len(table):
         raise InvalidError("There are no events to train on. Send labelled events.", field="events")
@@ -104,7 +104,7 @@ def _read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, d
     return table, malicious, card
 
 
-def _choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Schema, dict[str, str]]:
+def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Schema, dict[str, str]]:
     table = encoded.table
     if options.features is not None and options.ignore:
         raise InvalidError("Give `features` or `ignore`, not both.", field="ignore")
