@@ -9,6 +9,10 @@ info:
 tags:
 - name: decisions
   description: Which events to inspect.
+- name: Evaluations
+  description: What the policy buys.
+- name: Fields
+  description: How a file of events is read.
 - name: Models
   description: The classifiers that score events.
 - name: Jobs
@@ -444,6 +448,1006 @@ paths:
         schema:
           type: string
       operationId: create_decisions
+      security:
+      - key: []
+      - {}
+  /v1/evaluations:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EvaluationReply'
+        default:
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Compare the optimal policy with the baselines
+      description: 'Takes the body of a decision, optionally with `label`. Measures each policy against attackers
+        who do and
+
+        do not adapt, and says what is lost if the attacker is not the assumed one.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Evaluations
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/EvaluationRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              Expected from the scores:
+                value:
+                  events:
+                  - id: a1
+                    risk: 0.95
+                    country: KP
+                    new_device: true
+                    failed_attempts: 9
+                  - id: a2
+                    risk: 0.7
+                    country: US
+                    new_device: true
+                    failed_attempts: 6
+                  - id: a3
+                    risk: 0.4
+                    country: US
+                    new_device: true
+                    failed_attempts: 0
+                  - id: a4
+                    risk: 0.1
+                    country: US
+                    new_device: false
+                    failed_attempts: 1
+                  - id: a5
+                    risk: 0.02
+                    country: US
+                    new_device: false
+                    failed_attempts: 0
+                  scores: risk
+                  id_field: id
+                  attack_value: 5
+                  budget_total: 2
+              On labels:
+                value:
+                  events:
+                  - id: a1
+                    risk: 0.95
+                    country: KP
+                    new_device: true
+                    failed_attempts: 9
+                    verdict: attack
+                  - id: a2
+                    risk: 0.7
+                    country: US
+                    new_device: true
+                    failed_attempts: 6
+                    verdict: attack
+                  - id: a3
+                    risk: 0.4
+                    country: US
+                    new_device: true
+                    failed_attempts: 0
+                    verdict: fine
+                  - id: a4
+                    risk: 0.1
+                    country: US
+                    new_device: false
+                    failed_attempts: 1
+                    verdict: fine
+                  - id: a5
+                    risk: 0.02
+                    country: US
+                    new_device: false
+                    failed_attempts: 0
+                    verdict: fine
+                  scores: risk
+                  id_field: id
+                  attack_value: 5
+                  label: verdict
+                  malicious:
+                  - attack
+                  budget_total: 2
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: model
+        in: query
+        description: 'The model that scores the events: name, name@3 or name@alias.'
+        schema:
+          type: string
+        explode: false
+      - name: scores
+        in: query
+        description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: budget_fraction
+        in: query
+        description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: budget_total
+        in: query
+        description: How many inspections there are to spend, in the units of `inspection_cost`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+        explode: false
+      - name: attack_value
+        in: query
+        description: 'What is lost when an attack passes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: benign_value
+        in: query
+        description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+          is 1, or 0 with a preset.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: inspection_cost
+        in: query
+        description: 'The budget that one inspection takes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: adaptive_share
+        in: query
+        description: The share of attackers who adapt to the policy.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: evasion_cost
+        in: query
+        description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`, the
+          default, a typical disguise halves it.
+        schema:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          pattern: ^auto$
+        explode: false
+      - name: distance
+        in: query
+        description: How far apart two events are. `mixed` needs no scaling of features.
+        schema:
+          type: string
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+        explode: false
+      - name: features
+        in: query
+        description: The fields that an attacker can change. By default the model's features, or else every field
+          that is no id, timestamp, score, value or cost.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: ignore
+        in: query
+        description: Fields that are no features, such as a label.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: categorical_features
+        in: query
+        description: Features whose numbers are codes and not quantities.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: feature_costs
+        in: query
+        description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1000000.0
+      - name: fixed_features
+        in: query
+        description: Features that an attacker cannot change.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: id_field
+        in: query
+        description: The field to return as each decision's `id`.
+        schema:
+          type: string
+        explode: false
+      - name: time_limit
+        in: query
+        description: Seconds from the start of the call, after which the best policy so far is used.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 3600.0
+        explode: false
+      - name: presolve
+        in: query
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        schema:
+          type: boolean
+        explode: false
+      - name: preset
+        in: query
+        description: Defaults for an alert queue, which the other options override.
+        schema:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+        explode: false
+      - name: group_by
+        in: query
+        description: Events that agree on these fields are one case, which takes one inspection.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: score_map
+        in: query
+        description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1.0
+      - name: default_score
+        in: query
+        description: The score of an event whose own is missing or is not in `score_map`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: always_inspect
+        in: query
+        description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: never_inspect
+        in: query
+        description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: explore_fraction
+        in: query
+        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: best_response
+        in: query
+        description: Add the best move of the attacker behind each event.
+        schema:
+          type: boolean
+        explode: false
+      - name: only
+        in: query
+        description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        schema:
+          type: string
+          enum:
+          - inspected
+        explode: false
+      - name: echo_fields
+        in: query
+        description: Fields to copy into each decision, under `event`.
+        schema:
+          type:
+          - array
+          - string
+          maxItems: 100
+          items:
+            type: string
+        explode: false
+      - name: seed
+        in: query
+        description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        explode: false
+      - name: label
+        in: query
+        description: The field that says what each event really was. Without it the scores do.
+        schema:
+          type: string
+        explode: false
+      - name: malicious
+        in: query
+        description: The labels that mean malicious. By default the model's, or else 1 and true.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: benign
+        in: query
+        description: The labels that mean benign, in place of `malicious`.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: sensitivity
+        in: query
+        description: Add what is lost if the attacker is another. Each one takes a solve.
+        schema:
+          type: boolean
+        explode: false
+      - name: true_evasion_costs
+        in: query
+        description: The evasion costs to try. By default from a quarter of the assumed one to four times it.
+        schema:
+          type: array
+          minItems: 1
+          maxItems: 20
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1000000000000000.0
+        explode: false
+      - name: true_adaptive_shares
+        in: query
+        description: The adaptive shares to try. By default the quarters from 0 to 1, and the assumed one.
+        schema:
+          type: array
+          minItems: 1
+          maxItems: 20
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_evaluation
+      security:
+      - key: []
+      - {}
+  /v1/frontiers:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FrontierReply'
+        default:
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Solve for a range of budgets
+      description: 'Takes the body of a decision, optionally with `budget_fractions` and `label`. Each point gives
+        the utility
+
+        at one budget, and what one more unit of budget would buy there.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Evaluations
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/FrontierRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              Beside top-k:
+                value:
+                  events:
+                  - id: a1
+                    risk: 0.95
+                    country: KP
+                    new_device: true
+                    failed_attempts: 9
+                  - id: a2
+                    risk: 0.7
+                    country: US
+                    new_device: true
+                    failed_attempts: 6
+                  - id: a3
+                    risk: 0.4
+                    country: US
+                    new_device: true
+                    failed_attempts: 0
+                  - id: a4
+                    risk: 0.1
+                    country: US
+                    new_device: false
+                    failed_attempts: 1
+                  - id: a5
+                    risk: 0.02
+                    country: US
+                    new_device: false
+                    failed_attempts: 0
+                  scores: risk
+                  id_field: id
+                  attack_value: 5
+                  budget_fractions:
+                  - 0.2
+                  - 0.4
+                  - 0.6
+                  baselines:
+                  - ranking
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: model
+        in: query
+        description: 'The model that scores the events: name, name@3 or name@alias.'
+        schema:
+          type: string
+        explode: false
+      - name: scores
+        in: query
+        description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: budget_fraction
+        in: query
+        description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: budget_total
+        in: query
+        description: How many inspections there are to spend, in the units of `inspection_cost`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+        explode: false
+      - name: attack_value
+        in: query
+        description: 'What is lost when an attack passes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: benign_value
+        in: query
+        description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+          is 1, or 0 with a preset.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: inspection_cost
+        in: query
+        description: 'The budget that one inspection takes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: adaptive_share
+        in: query
+        description: The share of attackers who adapt to the policy.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: evasion_cost
+        in: query
+        description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`, the
+          default, a typical disguise halves it.
+        schema:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          pattern: ^auto$
+        explode: false
+      - name: distance
+        in: query
+        description: How far apart two events are. `mixed` needs no scaling of features.
+        schema:
+          type: string
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+        explode: false
+      - name: features
+        in: query
+        description: The fields that an attacker can change. By default the model's features, or else every field
+          that is no id, timestamp, score, value or cost.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: ignore
+        in: query
+        description: Fields that are no features, such as a label.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: categorical_features
+        in: query
+        description: Features whose numbers are codes and not quantities.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: feature_costs
+        in: query
+        description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1000000.0
+      - name: fixed_features
+        in: query
+        description: Features that an attacker cannot change.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: id_field
+        in: query
+        description: The field to return as each decision's `id`.
+        schema:
+          type: string
+        explode: false
+      - name: time_limit
+        in: query
+        description: Seconds from the start of the call, after which the best policy so far is used.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 3600.0
+        explode: false
+      - name: presolve
+        in: query
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        schema:
+          type: boolean
+        explode: false
+      - name: preset
+        in: query
+        description: Defaults for an alert queue, which the other options override.
+        schema:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+        explode: false
+      - name: group_by
+        in: query
+        description: Events that agree on these fields are one case, which takes one inspection.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: score_map
+        in: query
+        description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1.0
+      - name: default_score
+        in: query
+        description: The score of an event whose own is missing or is not in `score_map`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: always_inspect
+        in: query
+        description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: never_inspect
+        in: query
+        description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: explore_fraction
+        in: query
+        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: best_response
+        in: query
+        description: Add the best move of the attacker behind each event.
+        schema:
+          type: boolean
+        explode: false
+      - name: only
+        in: query
+        description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        schema:
+          type: string
+          enum:
+          - inspected
+        explode: false
+      - name: echo_fields
+        in: query
+        description: Fields to copy into each decision, under `event`.
+        schema:
+          type:
+          - array
+          - string
+          maxItems: 100
+          items:
+            type: string
+        explode: false
+      - name: seed
+        in: query
+        description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        explode: false
+      - name: label
+        in: query
+        description: The field that says what each event really was. Without it the scores do.
+        schema:
+          type: string
+        explode: false
+      - name: malicious
+        in: query
+        description: The labels that mean malicious. By default the model's, or else 1 and true.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: benign
+        in: query
+        description: The labels that mean benign, in place of `malicious`.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: budget_fractions
+        in: query
+        description: The budgets, as shares of the batch. By default 20, up to twice the budget or else the whole
+          batch.
+        schema:
+          type: array
+          minItems: 1
+          maxItems: 100
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        explode: false
+      - name: budget_totals
+        in: query
+        description: The budgets in the units of `inspection_cost`, in place of `budget_fractions`.
+        schema:
+          type: array
+          minItems: 1
+          maxItems: 100
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1000000000000000.0
+        explode: false
+      - name: baselines
+        in: query
+        description: 'Baselines to measure at each budget: threshold, spread, ranking, random.'
+        schema:
+          type: array
+          items:
+            type: string
+            enum:
+            - threshold
+            - spread
+            - ranking
+            - random
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_frontier
+      security:
+      - key: []
+      - {}
+  /v1/fields:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldsReply'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the fields of a batch
+      description: 'Reads the events as every other call does, and describes their first 1,000 fields. Nothing is
+        kept.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Fields
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/FieldsRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              Nested events:
+                value:
+                  events:
+                  - id: a1
+                    risk: 0.9
+                    user:
+                      name: ann
+                  - id: a2
+                    risk: 0.2
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters: []
+      operationId: list_fields
       security:
       - key: []
       - {}
@@ -1382,6 +2386,894 @@ components:
       - model
       - summary
       - warnings
+      additionalProperties: false
+    EvaluationRequest:
+      type: object
+      properties:
+        model:
+          type: string
+          description: 'The model that scores the events: name, name@3 or name@alias.'
+        scores:
+          description: 'Your own probabilities that the events are malicious, in place of a model: a field or an
+            array.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        budget_fraction:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        budget_total:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: How many inspections there are to spend, in the units of `inspection_cost`.
+        attack_value:
+          default: 1.0
+          description: 'What is lost when an attack passes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        benign_value:
+          description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+            is 1, or 0 with a preset.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        inspection_cost:
+          default: 1.0
+          description: 'The budget that one inspection takes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        adaptive_share:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of attackers who adapt to the policy.
+        evasion_cost:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`,
+            the default, a typical disguise halves it.
+          pattern: ^auto$
+        distance:
+          type: string
+          default: mixed
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+          description: How far apart two events are. `mixed` needs no scaling of features.
+        features:
+          type:
+          - array
+          - string
+          description: The fields that an attacker can change. By default the model's features, or else every field
+            that is no id, timestamp, score, value or cost.
+          items:
+            type: string
+        ignore:
+          type:
+          - array
+          - string
+          description: Fields that are no features, such as a label.
+          items:
+            type: string
+        categorical_features:
+          type:
+          - array
+          - string
+          description: Features whose numbers are codes and not quantities.
+          items:
+            type: string
+        feature_costs:
+          type: object
+          description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
+        fixed_features:
+          type:
+          - array
+          - string
+          description: Features that an attacker cannot change.
+          items:
+            type: string
+        id_field:
+          type: string
+          description: The field to return as each decision's `id`.
+        time_limit:
+          type: number
+          default: 20.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: Seconds from the start of the call, after which the best policy so far is used.
+        presolve:
+          type: boolean
+          default: true
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        preset:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          description: Defaults for an alert queue, which the other options override.
+        group_by:
+          type:
+          - array
+          - string
+          description: Events that agree on these fields are one case, which takes one inspection.
+          items:
+            type: string
+        score_map:
+          type: object
+          description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        default_score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The score of an event whose own is missing or is not in `score_map`.
+        always_inspect:
+          type:
+          - object
+          - array
+          description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+          items:
+            type: object
+          additionalProperties: {}
+        never_inspect:
+          type:
+          - object
+          - array
+          description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+          items:
+            type: object
+          additionalProperties: {}
+        explore_fraction:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        best_response:
+          type: boolean
+          default: false
+          description: Add the best move of the attacker behind each event.
+        only:
+          type: string
+          enum:
+          - inspected
+          description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        echo_fields:
+          type:
+          - array
+          - string
+          maxItems: 100
+          description: Fields to copy into each decision, under `event`.
+          items:
+            type: string
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+          description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        label:
+          type: string
+          description: The field that says what each event really was. Without it the scores do.
+        malicious:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean malicious. By default the model's, or else 1 and true.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        benign:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean benign, in place of `malicious`.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        sensitivity:
+          type: boolean
+          default: true
+          description: Add what is lost if the attacker is another. Each one takes a solve.
+        true_evasion_costs:
+          type: array
+          minItems: 1
+          maxItems: 20
+          description: The evasion costs to try. By default from a quarter of the assumed one to four times it.
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1000000000000000.0
+        true_adaptive_shares:
+          type: array
+          minItems: 1
+          maxItems: 20
+          description: The adaptive shares to try. By default the quarters from 0 to 1, and the assumed one.
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    Truth:
+      type: object
+      properties:
+        source:
+          type: string
+          enum:
+          - labels
+          - scores
+        attacks:
+          type: number
+          description: The number of attacks in the batch, or the number expected.
+        benign:
+          type: number
+          description: The same for benign events.
+        malicious:
+          type: array
+          description: The labels read as malicious.
+          items:
+            type: string
+        unlabelled:
+          type: integer
+          description: How many had no label, and count by their score.
+      required:
+      - attacks
+      - benign
+      - source
+      additionalProperties: false
+    Against:
+      type: object
+      properties:
+        static:
+          type: number
+          description: If no attacker adapts.
+        adaptive:
+          type: number
+          description: If every attacker adapts.
+      required:
+      - adaptive
+      - static
+      additionalProperties: false
+    Outcome:
+      type: object
+      properties:
+        static:
+          type: number
+          description: The share of the value at stake that is kept (equation 6), if no attacker adapts.
+        adaptive:
+          type: number
+          description: The same, if every attacker adapts.
+        mixed:
+          type: number
+          description: The same, if `adaptive_share` of them do.
+        attacks_passed:
+          $ref: '#/components/schemas/Against'
+        attack_value_lost:
+          $ref: '#/components/schemas/Against'
+        benign_inspected:
+          type: number
+          description: The expected number of benign events inspected.
+        budget_used:
+          type: number
+          description: The expected cost of the policy.
+      required:
+      - adaptive
+      - attack_value_lost
+      - attacks_passed
+      - benign_inspected
+      - budget_used
+      - mixed
+      - static
+      additionalProperties: false
+    Scenario:
+      type: object
+      properties:
+        evasion_cost:
+          type: number
+          description: The true one.
+        adaptive_share:
+          type: number
+          description: The true one.
+        policies:
+          type: object
+          description: Equation 6 against the true attacker, for each policy as it was (optimal, threshold, spread,
+            ranking, random).
+          additionalProperties:
+            type: number
+        informed:
+          type: number
+          description: Equation 6 for the policy that is optimal against the true attacker.
+        regret:
+          type: number
+          description: 'What the wrong assumption loses: `informed` less `policies.optimal`.'
+      required:
+      - adaptive_share
+      - evasion_cost
+      - informed
+      - policies
+      - regret
+      additionalProperties: false
+    Sensitivity:
+      type: object
+      properties:
+        evasion_cost:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scenario'
+        adaptive_share:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scenario'
+      required:
+      - adaptive_share
+      - evasion_cost
+      additionalProperties: false
+    PolicySummary:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+          - optimal
+          - time_limit
+          description: Whether the gap was closed.
+        utility:
+          type: number
+          description: The expected value of benign events passed, less that of attacks passed.
+        upper_bound:
+          type: number
+          description: No policy within the budget has a higher utility.
+        budget_total:
+          type: number
+          description: The budget, in the units of `inspection_cost`.
+        budget_used:
+          type: number
+          description: The expected cost of the policy.
+        budget_price:
+          type: number
+          description: The utility that one more unit of budget buys.
+        evasion_cost:
+          type: number
+          description: As given, or as `auto` chose it.
+        events:
+          type: integer
+          description: The number of events read.
+        cases:
+          type: integer
+          description: The number of cases. Without grouping, each event is one.
+        distinct_events:
+          type: integer
+          description: The number left once the solver merged equal ones.
+        highs_variables:
+          type: integer
+          description: The variables of the largest LP that was left to HiGHS.
+        highs_rows:
+          type: integer
+          description: The rows of that LP.
+      required:
+      - budget_price
+      - budget_total
+      - budget_used
+      - cases
+      - distinct_events
+      - evasion_cost
+      - events
+      - highs_rows
+      - highs_variables
+      - status
+      - upper_bound
+      - utility
+      additionalProperties: false
+    EvaluationReply:
+      type: object
+      properties:
+        truth:
+          $ref: '#/components/schemas/Truth'
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+        policies:
+          type: object
+          description: What each policy achieves (optimal, threshold, spread, ranking, random).
+          additionalProperties:
+            $ref: '#/components/schemas/Outcome'
+        sensitivity:
+          $ref: '#/components/schemas/Sensitivity'
+        summary:
+          $ref: '#/components/schemas/PolicySummary'
+        cached:
+          type: boolean
+          description: Whether the policy came from the cache.
+      required:
+      - cached
+      - model
+      - policies
+      - summary
+      - truth
+      - warnings
+      additionalProperties: false
+    FrontierRequest:
+      type: object
+      properties:
+        model:
+          type: string
+          description: 'The model that scores the events: name, name@3 or name@alias.'
+        scores:
+          description: 'Your own probabilities that the events are malicious, in place of a model: a field or an
+            array.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        budget_fraction:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        budget_total:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: How many inspections there are to spend, in the units of `inspection_cost`.
+        attack_value:
+          default: 1.0
+          description: 'What is lost when an attack passes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        benign_value:
+          description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+            is 1, or 0 with a preset.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        inspection_cost:
+          default: 1.0
+          description: 'The budget that one inspection takes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        adaptive_share:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of attackers who adapt to the policy.
+        evasion_cost:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`,
+            the default, a typical disguise halves it.
+          pattern: ^auto$
+        distance:
+          type: string
+          default: mixed
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+          description: How far apart two events are. `mixed` needs no scaling of features.
+        features:
+          type:
+          - array
+          - string
+          description: The fields that an attacker can change. By default the model's features, or else every field
+            that is no id, timestamp, score, value or cost.
+          items:
+            type: string
+        ignore:
+          type:
+          - array
+          - string
+          description: Fields that are no features, such as a label.
+          items:
+            type: string
+        categorical_features:
+          type:
+          - array
+          - string
+          description: Features whose numbers are codes and not quantities.
+          items:
+            type: string
+        feature_costs:
+          type: object
+          description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
+        fixed_features:
+          type:
+          - array
+          - string
+          description: Features that an attacker cannot change.
+          items:
+            type: string
+        id_field:
+          type: string
+          description: The field to return as each decision's `id`.
+        time_limit:
+          type: number
+          default: 20.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: Seconds from the start of the call, after which the best policy so far is used.
+        presolve:
+          type: boolean
+          default: true
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        preset:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          description: Defaults for an alert queue, which the other options override.
+        group_by:
+          type:
+          - array
+          - string
+          description: Events that agree on these fields are one case, which takes one inspection.
+          items:
+            type: string
+        score_map:
+          type: object
+          description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        default_score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The score of an event whose own is missing or is not in `score_map`.
+        always_inspect:
+          type:
+          - object
+          - array
+          description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+          items:
+            type: object
+          additionalProperties: {}
+        never_inspect:
+          type:
+          - object
+          - array
+          description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+          items:
+            type: object
+          additionalProperties: {}
+        explore_fraction:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        best_response:
+          type: boolean
+          default: false
+          description: Add the best move of the attacker behind each event.
+        only:
+          type: string
+          enum:
+          - inspected
+          description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        echo_fields:
+          type:
+          - array
+          - string
+          maxItems: 100
+          description: Fields to copy into each decision, under `event`.
+          items:
+            type: string
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+          description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        label:
+          type: string
+          description: The field that says what each event really was. Without it the scores do.
+        malicious:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean malicious. By default the model's, or else 1 and true.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        benign:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean benign, in place of `malicious`.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        budget_fractions:
+          type: array
+          minItems: 1
+          maxItems: 100
+          description: The budgets, as shares of the batch. By default 20, up to twice the budget or else the whole
+            batch.
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        budget_totals:
+          type: array
+          minItems: 1
+          maxItems: 100
+          description: The budgets in the units of `inspection_cost`, in place of `budget_fractions`.
+          items:
+            type: number
+            minimum: 0.0
+            maximum: 1000000000000000.0
+        baselines:
+          type: array
+          description: 'Baselines to measure at each budget: threshold, spread, ranking, random.'
+          items:
+            type: string
+            enum:
+            - threshold
+            - spread
+            - ranking
+            - random
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    Point:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+          - optimal
+          - time_limit
+          description: Whether the gap was closed.
+        utility:
+          type: number
+          description: The expected value of benign events passed, less that of attacks passed.
+        upper_bound:
+          type: number
+          description: No policy within the budget has a higher utility.
+        budget_total:
+          type: number
+          description: The budget, in the units of `inspection_cost`.
+        budget_used:
+          type: number
+          description: The expected cost of the policy.
+        budget_price:
+          type: number
+          description: The utility that one more unit of budget buys.
+        evasion_cost:
+          type: number
+          description: As given, or as `auto` chose it.
+        events:
+          type: integer
+          description: The number of events read.
+        cases:
+          type: integer
+          description: The number of cases. Without grouping, each event is one.
+        distinct_events:
+          type: integer
+          description: The number left once the solver merged equal ones.
+        highs_variables:
+          type: integer
+          description: The variables of the largest LP that was left to HiGHS.
+        highs_rows:
+          type: integer
+          description: The rows of that LP.
+        budget_fraction:
+          type: number
+          description: The budget as a share of the batch.
+        policies:
+          type: object
+          description: The optimal policy and the chosen `baselines` (optimal, threshold, spread, ranking, random).
+          additionalProperties:
+            $ref: '#/components/schemas/Outcome'
+      required:
+      - budget_fraction
+      - budget_price
+      - budget_total
+      - budget_used
+      - cases
+      - distinct_events
+      - evasion_cost
+      - events
+      - highs_rows
+      - highs_variables
+      - policies
+      - status
+      - upper_bound
+      - utility
+      additionalProperties: false
+    FrontierReply:
+      type: object
+      properties:
+        truth:
+          $ref: '#/components/schemas/Truth'
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+        points:
+          type: array
+          items:
+            $ref: '#/components/schemas/Point'
+      required:
+      - model
+      - points
+      - truth
+      - warnings
+      additionalProperties: false
+    FieldsRequest:
+      type: object
+      properties:
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    EventField:
+      type: object
+      properties:
+        name:
+          type: string
+        distinct:
+          type: integer
+          description: The number of different values.
+        missing:
+          type: integer
+          description: The number of events without one.
+        probability:
+          type: boolean
+          description: Whether every event has a number from 0 to 1, as scores do.
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The values as labels, if there are at most 50.
+          items:
+            type: string
+      required:
+      - distinct
+      - labels
+      - missing
+      - name
+      - probability
+      additionalProperties: false
+    FieldsReply:
+      type: object
+      properties:
+        events:
+          type: integer
+        fields:
+          type: array
+          items:
+            $ref: '#/components/schemas/EventField'
+      required:
+      - events
+      - fields
       additionalProperties: false
     ModelBrief:
       type: object

@@ -3,19 +3,27 @@
 from pathlib import Path
 
 from api import access, docs_page, health, openapi
+from api.console import fields
+from api.console import routes as console
 from api.decisions import routes as decisions
 from api.dispatch import App
+from api.evaluations import routes as evaluations
 from api.jobs import routes as jobs
 from api.models import routes as models
 from api.services import Services
 from api.settings import Settings
+from api.simulations import routes as simulations
 
 BLUEPRINTS = [
     decisions.blueprint,
+    evaluations.blueprint,
+    fields.blueprint,
     models.blueprint,
+    simulations.blueprint,
     jobs.blueprint,
     health.blueprint,
     docs_page.blueprint,
+    console.blueprint,
 ]
 
 

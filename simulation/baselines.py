@@ -48,12 +48,12 @@ def _under_rules(policy: Callable[[_Choice], Floats]) -> Baseline:
 def _threshold(choice: _Choice) -> Floats:
     """The paper's first: every flagged event if they fit the budget, and else each with chance c."""
     fits = choice.even_share(choice.flagged) >= 1 - 1e-12  # 0.29 × 100 is just under 29
-    return choice.flagged * (1.0 if fits else choice.even_share())
+    return np.where(choice.flagged, 1.0 if fits else choice.even_share(), 0.0)
 
 
 def _spread(choice: _Choice) -> Floats:
     """The whole budget, shared evenly over the flagged events."""
-    return choice.flagged * choice.even_share(choice.flagged)
+    return np.where(choice.flagged, choice.even_share(choice.flagged), 0.0)
 
 
 def _ranking(choice: _Choice) -> Floats:

@@ -9,7 +9,7 @@ succeeds with 1 − q, and an adaptive one with the Q·(1 − q) of its best dis
 attackers, the measure is accuracy.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -87,24 +87,23 @@ class Comparison:
         self, game: Game, solution: Solution, truth: Floats, baselines: Iterable[str] = BASELINES
     ) -> None:
         self._game = replace(game, evasion_cost=solution.evasion_cost)
-        self._evasion_cost, self._solution, self._truth = solution.evasion_cost, solution, truth
+        self.evasion_cost, self._solution, self._truth = solution.evasion_cost, solution, truth
         others = {name: BASELINES[name](game) for name in baselines}
         self._policies = {OPTIMAL: solution.inspection, **others}
         own = measure(game, solution.inspection, solution.responses, truth)
         self.outcomes = {OPTIMAL: own, **outcomes(self._game, others, truth)}
 
-    def scenarios(
-        self, attackers: Iterable[tuple[float, float]], solve: Callable[[Game], Solution]
-    ) -> Iterator[Scenario]:
-        """One for each true (evasion cost, adaptive share). Each but the assumed one takes a solve."""
-        for evasion_cost, share in attackers:
-            true_game = replace(self._game, evasion_cost=evasion_cost, adaptive_share=share)
-            same_moves = evasion_cost == self._evasion_cost
-            faced = self.outcomes if same_moves else outcomes(true_game, self._policies, self._truth)
-            best = self._solution if same_moves and share == self._game.adaptive_share else solve(true_game)
-            informed = measure(true_game, best.inspection, best.responses, self._truth).utility.mixed(share)
-            utilities = {name: outcome.utility.mixed(share) for name, outcome in faced.items()}
-            yield Scenario(evasion_cost, share, utilities, informed, best.status)
+    def against(
+        self, evasion_cost: float, adaptive_share: float, solve: Callable[[Game], Solution]
+    ) -> Scenario:
+        """The same policies against another attacker. Any but the assumed one takes a solve."""
+        game = replace(self._game, evasion_cost=evasion_cost, adaptive_share=adaptive_share)
+        same_moves = evasion_cost == self.evasion_cost
+        faced = self.outcomes if same_moves else outcomes(game, self._policies, self._truth)
+        best = self._solution if same_moves and adaptive_share == self._game.adaptive_share else solve(game)
+        informed = measure(game, best.inspection, best.responses, self._truth).utility.mixed(adaptive_share)
+        utilities = {name: outcome.utility.mixed(adaptive_share) for name, outcome in faced.items()}
+        return Scenario(evasion_cost, adaptive_share, utilities, informed, best.status)
 
 
 def _total(values: Floats) -> float:

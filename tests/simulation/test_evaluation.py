@@ -91,9 +91,8 @@ def test_on_the_scores_equation_6_is_the_solvers_utility_rescaled():
 
 
 def test_regret_is_zero_for_the_assumed_attacker_and_positive_for_others():
-    assumed, *others = compare(traffic(1, 200)).scenarios(
-        [(0.3, 0.5), (0.05, 0.5), (3, 0.5), (0.3, 0)], solve
-    )
+    comparison, attackers = compare(traffic(1, 200)), [(0.3, 0.5), (0.05, 0.5), (3, 0.5), (0.3, 0)]
+    assumed, *others = (comparison.against(*attacker, solve) for attacker in attackers)
     assert assumed.regret == 0
     assert all(scenario.regret > 1e-4 for scenario in others)
     assert others[-1].informed == approx(others[-1].utilities["ranking"])

@@ -1,0 +1,1 @@
+"""The web console. Its page calls only the public API."""

@@ -1,0 +1,47 @@
+"""The console's page and what it loads, served with no help from the network."""
+
+from functools import cache
+from importlib.resources import files
+
+from flask import Blueprint, Response, send_from_directory
+
+from api.operations import operation
+from models.demo import demo_events
+from models.tables import table_from_json, write_csv
+from models.training import TrainingOptions, train
+
+OWN_FILES = str(files("api.console") / "static")
+PLOTLY_FILES = str(files("plotly") / "package_data")
+DEMO_EVENTS = 2000
+
+blueprint = Blueprint("console", __name__)
+
+
+@blueprint.get("/")
+@operation("public")
+def get_page() -> Response:
+    return send_from_directory(OWN_FILES, "index.html")
+
+
+@blueprint.get("/console/<name>")
+@operation("public")
+def get_asset(name: str) -> Response:
+    return send_from_directory(PLOTLY_FILES if name == "plotly.min.js" else OWN_FILES, name)
+
+
+@blueprint.get("/console/demo.csv")
+@operation("public")
+def get_demo() -> Response:
+    return Response(_demo_csv(), mimetype="text/csv")
+
+
+@cache
+def _demo_csv() -> bytes:
+    """Mail that the demo model has not seen. It carries its scores, for a service that stores no model."""
+    table = table_from_json(demo_events(DEMO_EVENTS, seed=1))
+    risk = (
+        train(table_from_json(demo_events()), TrainingOptions(malicious=["phishing"], ignore=["id"]))
+        .score(table)
+        .round(4)
+    )
+    return write_csv({name: table.values(name) for name in table.names} | {"risk": risk})

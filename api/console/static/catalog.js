@@ -1,0 +1,55 @@
+// The stored models with their quality, and the standing policies with their rates.
+
+import { ask } from "./api.js";
+import { $, badge, count, decimal, fillTable, hint, percent } from "./dom.js";
+
+const figure = (title, cell) => ({ title, cell, kind: "number" });
+const version = {
+  title: "Version",
+  cell: ({ ref, aliases, damaged }) => [ref, ...aliases.map((alias) => badge(alias)), damaged ? badge("damaged", "bad") : ""],
+};
+const created = { title: "Created", cell: ({ created }) => created?.slice(0, 10) ?? "–" };
+
+const MODEL_COLUMNS = [
+  version,
+  { title: "Algorithm", cell: ({ algorithm }) => algorithm ?? "–" },
+  figure("Held-out AUC", ({ auc }) => decimal(auc)),
+  figure("Brier score", ({ quality }) => decimal(quality?.brier)),
+  figure("Features", ({ features }) => count(features?.length)),
+  figure("Trained on", ({ events }) => count(events)),
+  created,
+];
+
+const POLICY_COLUMNS = [
+  version,
+  { title: "Scores", cell: ({ model, damaged }) => (model ? `${model.name}@${model.version}` : hint(damaged ? "–" : "The caller's")) },
+  figure("Planned rate", ({ planned_rate }) => percent(planned_rate)),
+  figure("Expected rate", ({ expected_rate }) => percent(expected_rate)),
+  figure("Rate, last 24 h", ({ observed_rate, drifting }) => [percent(observed_rate), drifting ? badge("drifting", "bad") : ""]),
+  figure("Events, last 24 h", ({ observed_events }) => count(observed_events)),
+  { title: "Limit", cell: ({ limit }) => (limit ? `${count(limit.count)} in ${count(limit.per_seconds)} s` : "–") },
+  created,
+];
+
+// The versions that a caller is likely to use: the latest, and those with an alias.
+function inUse(names) {
+  const versions = names.flatMap(({ latest, versions }) =>
+    versions.filter(({ version, aliases }) => version === latest || aliases.length).reverse(),
+  );
+  return versions.map((each) => ({ ...each, ref: `${each.name}@${each.version}` }));
+}
+
+export async function loadModels() {
+  fillTable($("models"), MODEL_COLUMNS, [], "Not loaded.");
+  const withCard = async (model) =>
+    model.damaged ? model : { ...model, ...(await ask({ path: `v1/models/${model.name}/versions/${model.version}` })) };
+  const models = await Promise.all(inUse((await ask({ path: "v1/models" })).models).map(withCard));
+  fillTable($("models"), MODEL_COLUMNS, models, "None yet. Train one with spotcheck train, or use a file with its own scores.");
+  return models;
+}
+
+export async function loadPolicies() {
+  fillTable($("policies"), POLICY_COLUMNS, [], "Not loaded.");
+  const policies = inUse((await ask({ path: "v1/policies" })).policies);
+  fillTable($("policies"), POLICY_COLUMNS, policies, "None yet. A standing policy decides on one event at a time, with no solve.");
+}

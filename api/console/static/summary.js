@@ -1,0 +1,48 @@
+// The headline figures, the comparison as a table, and the warnings.
+
+import { POLICY_NAMES } from "./charts.js";
+import { $, count, el, fillTable, percent, rough, signed, tenths } from "./dom.js";
+
+function tile(title, figure, detail, tone = "") {
+  const parts = [el("dd", { className: `figure ${tone}` }, figure), el("dd", { className: "hint" }, detail)];
+  return el("div", { className: "card" }, el("dt", {}, title), parts);
+}
+
+export function showSummary({ policies, summary, truth }, inspected) {
+  const gain = (title, attacker) => {
+    const [ours, theirs] = [policies.optimal[attacker], policies.ranking[attacker]];
+    const points = 100 * (ours - theirs);
+    const tone = points >= 0.05 ? "good" : points <= -0.05 ? "bad" : "";
+    return tile(title, `${signed(points)} points`, `${percent(ours)} of value kept, top-k ${percent(theirs)}`, tone);
+  };
+  const units = summary.cases < summary.events ? "cases" : "events";
+  const proof = summary.status === "optimal" ? "proven optimal" : "time ran out";
+  $("tiles").replaceChildren(
+    gain("If attackers adapt", "adaptive"),
+    gain("If they do not", "static"),
+    tile("To inspect", `${count(inspected)} of ${count(summary.cases)}`, `${units}, ${proof}`),
+    tile("One more inspection buys", rough(summary.budget_price), "of expected value, in the units of the costs"),
+  );
+
+  const basis = truth.source === "labels" ? "by the labels" : "as the scores expect";
+  $("truth").textContent = `Share of the value at stake that is kept, ${basis}: ${count(truth.attacks)} attacks.`;
+  const figure = (title, format, read) => ({ title, kind: "number", cell: (name) => format(read(policies[name])) });
+  const columns = [
+    { title: "Policy", cell: (name) => POLICY_NAMES[name] },
+    figure("Value kept, attackers adapt", percent, (outcome) => outcome.adaptive),
+    figure("Value kept, they do not", percent, (outcome) => outcome.static),
+    figure("Attacks passed, attackers adapt", tenths, (outcome) => outcome.attacks_passed.adaptive),
+    figure("Attacks passed, they do not", tenths, (outcome) => outcome.attacks_passed.static),
+    figure("Benign inspected", tenths, (outcome) => outcome.benign_inspected),
+    figure("Budget used", tenths, (outcome) => outcome.budget_used),
+  ];
+  fillTable($("outcomes"), columns, Object.keys(POLICY_NAMES));
+}
+
+// The service writes options between backticks.
+export const withCode = (message) => message.split(/`(\w+)`/).map((part, place) => (place % 2 ? el("code", {}, part) : part));
+
+export function showWarnings(warnings) {
+  $("warnings").hidden = !warnings.length;
+  $("warnings").replaceChildren(...[...new Set(warnings)].map((warning) => el("li", {}, withCode(warning))));
+}

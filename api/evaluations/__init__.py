@@ -1,0 +1,1 @@
+"""What a policy buys: beside the baselines, against other attackers, and over a range of budgets."""

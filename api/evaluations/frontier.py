@@ -1,0 +1,87 @@
+"""One frontier from end to end. HTTP, jobs and the command line all call `trace_frontier`."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from api import calls
+from api.bodies import Body
+from api.decisions.batch import Batch
+from api.decisions.plan import summarize
+from api.decisions.warnings import warnings_about
+from api.evaluations.options import FrontierSchema
+from api.evaluations.study import Progress, Report, Study
+from api.services import Services
+from simulation.evaluation import Comparison
+from solver.game import Game, Solution
+from solver.solve import solve_frontier
+
+DEFAULT_POINTS = 20
+
+_SCHEMA = FrontierSchema()
+
+
+def trace_frontier(
+    services: Services, body: Body, *, started: float | None = None, progress: Progress = calls.progress
+) -> Report:
+    """`time_limit` covers all points, and counts from `started`, a reading of `time.perf_counter`."""
+    study = Study.read(services, body, _SCHEMA, started, progress)
+    fractions, totals = _budgets(study)
+    progress(f"Solving for {len(totals)} budgets")
+    solutions = _solve(study, totals)
+    batches = [replace(study.batch, game=replace(study.batch.game, budget_total=total)) for total in totals]
+
+    progress("Measuring the policies")
+    points = [_point(study, *each) for each in zip(fractions, batches, solutions, strict=True)]
+
+    # What holds at one end of the range only, such as unspent budget, is a finding and not a warning.
+    least, most = (
+        warnings_about(batches[end], solutions[end]) for end in (np.argmin(totals), np.argmax(totals))
+    )
+    warnings = [warning for warning in least if warning in most]
+    measured = len(set(study.options.baselines)) + 1
+    if late := sum(point["status"] != "optimal" or len(point["policies"]) < measured for point in points):
+        warnings.append(
+            f"Time ran out, and {late} of the {len(points)} points are not proven optimal or lack their "
+            "baselines. Raise `time_limit`, or ask for fewer budgets."
+        )
+    return study.conclude({"points": points}, warnings)
+
+
+def _budgets(study: Study) -> tuple[list[float], list[float]]:
+    """As shares of the batch, and as totals."""
+    game, options = study.batch.game, study.options
+    whole = float(np.sum(game.inspection_cost * np.ones(len(game.scores))))
+    if options.budget_fractions:
+        return options.budget_fractions, [fraction * whole for fraction in options.budget_fractions]
+    totals = options.budget_totals or _default_totals(game, whole)
+    return [total / whole if whole else 1.0 for total in totals], totals
+
+
+def _default_totals(game: Game, whole: float) -> list[float]:
+    """Even steps up to twice the game's budget, without those that its rules alone would exceed."""
+    charged = (
+        0.0 if game.always_inspect is None else float(np.sum(game.inspection_cost * game.always_inspect))
+    )
+    most = min(2 * max(game.budget_total, charged) or whole, whole)
+    totals = [most * step / DEFAULT_POINTS for step in range(1, DEFAULT_POINTS)]
+    return [total for total in totals if charged <= total < most] + [most]
+
+
+def _solve(study: Study, totals: list[float]) -> list[Solution]:
+    start, presolve = time.perf_counter(), study.options.presolve
+    solutions = solve_frontier(study.batch.game, totals, time_limit=study.seconds_left, presolve=presolve)
+    worst = max(
+        solutions,
+        key=lambda solution: (solution.status != "optimal", solution.upper_bound - solution.utility),
+    )
+    seconds, optimal = time.perf_counter() - start, worst.status == "optimal"
+    calls.note_solve(seconds, optimal=optimal, utility=worst.utility, upper_bound=worst.upper_bound)
+    return solutions
+
+
+def _point(study: Study, fraction: float, batch: Batch, solution: Solution) -> Report:
+    baselines = study.options.baselines if study.seconds_left else ()
+    outcomes = Comparison(batch.game, solution, study.truth.malicious, baselines).outcomes
+    return {"budget_fraction": fraction, **summarize(batch, solution), "policies": study.describe(outcomes)}
