@@ -54,7 +54,7 @@ class VersionStore:
 
     def __init__(self, directory: Path, noun: str) -> None:
         self._directory = Path(directory)
-        self._noun = noun
+        self.noun = noun
 
     def create(self, name: str, files: Mapping[str, bytes], idempotency_key: str | None = None) -> Version:
         """Store the next version, or return the one that was already made under this key."""
@@ -162,7 +162,7 @@ class VersionStore:
                 raise self._not_found(name, number)
             if aliases := [alias for alias, target in self.aliases(name).items() if target == number]:
                 raise ConflictError(
-                    f"The {self._noun} {name}@{number} is in use as {name}@{aliases[0]}. "
+                    f"The {self.noun} {name}@{number} is in use as {name}@{aliases[0]}. "
                     "Move or delete that alias first."
                 )
             if veto:
@@ -183,7 +183,7 @@ class VersionStore:
 
     def damaged(self, name: str, number: int, cause: str) -> DamagedError:
         return DamagedError(
-            f"The {self._noun} {name}@{number} cannot be used: {cause}. "
+            f"The {self.noun} {name}@{number} cannot be used: {cause}. "
             "Restore it from a backup, or delete it and use another version."
         )
 
@@ -242,25 +242,25 @@ class VersionStore:
         """As a string, because building a Path costs as much as the read that every request makes."""
         if not _NAME.fullmatch(name):
             raise InvalidError(
-                f"{name[:80]!r} cannot name a {self._noun}. Use up to 64 letters, digits, '_', '-' and '.', "
+                f"{name[:80]!r} cannot name a {self.noun}. Use up to 64 letters, digits, '_', '-' and '.', "
                 "starting with a letter or digit.",
-                field=self._noun,
+                field=self.noun,
             )
         return f"{self._directory}/{name}"
 
     def _no_alias(self, name: str, alias: str) -> NotFoundError:
         if not self.numbers(name):
             return self._not_found(name)
-        message = f"The {self._noun} {name} has no alias {alias!r}. Set it, or name a version by its number."
-        return NotFoundError(message, field=self._noun)
+        message = f"The {self.noun} {name} has no alias {alias!r}. Set it, or name a version by its number."
+        return NotFoundError(message, field=self.noun)
 
     def _not_found(self, name: str, number: int | None = None) -> NotFoundError:
         if numbers := self.numbers(name):
-            message = f"The {self._noun} {name} has no version {number}. Its newest is {numbers[-1]}."
+            message = f"The {self.noun} {name} has no version {number}. Its newest is {numbers[-1]}."
         else:
             choice = f", or use one of: {', '.join(names[:10])}" if (names := self.names()) else ""
-            message = f"There is no {self._noun} named {name!r}. Create it first{choice}."
-        return NotFoundError(message, field=self._noun)
+            message = f"There is no {self.noun} named {name!r}. Create it first{choice}."
+        return NotFoundError(message, field=self.noun)
 
 
 @contextmanager
