@@ -79,6 +79,7 @@ def _copy_cache(source: Path, target: Path) -> None:
 def warm_up() -> None:
     """Compiles every kernel, or loads it from the cache. Processes take turns, so only one compiles."""
     import models.warmup
+    import simulation.warmup
     import solver.warmup
 
     turn = os.open(os.environ.get(VARIABLE, SOURCE), os.O_RDONLY)
@@ -87,5 +88,6 @@ def warm_up() -> None:
             fcntl.flock(turn, fcntl.LOCK_EX)
         solver.warmup.warm_up()
         models.warmup.warm_up()
+        simulation.warmup.warm_up()
     finally:
         os.close(turn)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from api.keys import Key, parse_keys
+from simulation.options import CONDITIONS, MAX_TRIALS, REPORT_RATE
 from solver.errors import InvalidError
 
 PREFIX = "SPOTCHECK_"
@@ -35,6 +36,19 @@ def _seconds(text: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", text) or float(text) == 0:
         raise ValueError("use a number of seconds above 0")
     return float(text)
+
+
+def _rate(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= 1:
+        raise ValueError("use a share above 0 and up to 1, such as 0.05")
+    return float(text)
+
+
+def _conditions(text: str) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
+    if not names or set(names) - set(CONDITIONS):
+        raise ValueError(f"list some of {', '.join(CONDITIONS)}")
+    return names
 
 
 def _path(text: str) -> Path:
@@ -118,7 +132,16 @@ class Settings:
     job_seconds: int = _setting(_whole(1), 3600)
     job_keep_seconds: int = _setting(_whole(1), 86400)
 
+    games: bool = _setting(_switch, False)
+    game_trials: int = _setting(_whole(1), 100)
+    game_seconds: float = _setting(_seconds, 2700.0)
+    game_conditions: tuple[str, ...] = _setting(_conditions, ("none", "fixed"))
+    game_obfuscation_rate: float = _setting(_rate, REPORT_RATE)
+    max_games: int = _setting(_whole(1), 10_000)
+
     def __post_init__(self) -> None:
+        if self.game_trials > MAX_TRIALS:
+            raise InvalidError(f"SPOTCHECK_GAME_TRIALS is not valid: use {MAX_TRIALS} or fewer.")
         if self.jobs and not self.redis_url:
             raise InvalidError("SPOTCHECK_JOBS needs Redis. Set SPOTCHECK_REDIS_URL too.")
         if len({key.digest for key in self.keys}) < len(set(self.keys)):

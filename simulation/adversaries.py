@@ -14,7 +14,7 @@ _RANDOM, _LOGISTIC, _TREE, _NEIGHBOURS, _SVM = range(len(ADVERSARIES))
 
 
 class Machines:
-    """Each sends the attack that its classifier rates highest, and guesses until two outcomes have differed."""
+    """Each sends the attack that its classifier rates highest, and guesses until two outcomes differ."""
 
     def __init__(
         self, kind: str, features: Floats, players: int, trials: int, rng: np.random.Generator

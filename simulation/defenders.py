@@ -4,8 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulation.baselines import BASELINES
 from solver.arrays import Floats, Integers, Mask
+from solver.features import Features
+from solver.game import Game
 from solver.jit import kernel
+
+USUAL_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,14 @@ class Inspecting:
 
     def judge(self, attacks: Integers) -> Floats:
         return (self.rng.random(len(attacks)) >= self.inspection[attacks]).astype(np.float64)
+
+
+def threshold_at(scores: Floats, threshold: float | None = None, rate: float | None = None) -> Floats:
+    """Each event's chance of inspection: from a score up, or else for that share of the highest scores."""
+    if threshold is not None or rate is None:
+        return (scores >= (USUAL_THRESHOLD if threshold is None else threshold)).astype(np.float64)
+    featureless = Features.of(np.empty((len(scores), 0)))
+    return BASELINES["ranking"](Game(featureless, scores, rate * len(scores), benign_value=0.0))
 
 
 def warm_up() -> None:

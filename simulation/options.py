@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 ADVERSARIES = ("random", "logistic", "tree", "neighbours", "svm")
 SCHEDULES = ("fixed", "early", "late", "adaptive")
+CONDITIONS = ("none", *SCHEDULES)  # of a study with people
 DECOYS = ("all", "malicious")
 DEFENDERS = ("static", "dynamic", "threshold", "policy")
 SCENARIOS = {  # and the defenders that each takes, the usual one first

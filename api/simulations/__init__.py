@@ -1,0 +1,1 @@
+"""POST /v1/simulations: machine adversaries that learn a defence from its responses."""

@@ -1,0 +1,47 @@
+"""Enrols players: the same trials for all, as in the report, and conditions of equal size."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simulation.people.game import HumanGame
+from simulation.people.records import Records
+from simulation.scenarios import simple_function
+from solver.errors import ConflictError
+
+
+@dataclass(frozen=True)
+class Study:
+    """`seed` deals the trials. It must be secret, since it gives away every answer."""
+
+    records: Records
+    seed: int
+    trials: int
+    seconds: float
+    conditions: Sequence[str]
+    rate: float
+    max_games: int
+
+    def enrol(self, code_name: str, now: float) -> tuple[HumanGame, str]:
+        """A new game, and the token that opens it."""
+        trials, luck = self._trials, np.random.default_rng().random(self.trials).tolist()
+
+        def make(sizes: Mapping[str, int]) -> HumanGame:
+            if sum(sizes.values()) >= self.max_games:
+                raise ConflictError("The study is full. Whoever runs it can raise SPOTCHECK_MAX_GAMES.")
+            smallest = min(sizes.get(name, 0) for name in self.conditions)
+            condition = secrets.choice([name for name in self.conditions if sizes.get(name, 0) == smallest])
+            rate = 0.0 if condition == "none" else self.rate
+            game_id = secrets.token_hex(12)
+            return HumanGame(game_id, code_name, condition, rate, trials, luck, now, now + self.seconds)
+
+        token = secrets.token_urlsafe(32)
+        return self.records.add(make, token), token
+
+    @cached_property
+    def _trials(self) -> list[list[list[int]]]:
+        dealt = simple_function.gap().deal(self.trials, np.random.default_rng(self.seed))
+        return simple_function.numbers_of(dealt).tolist()

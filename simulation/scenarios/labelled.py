@@ -1,0 +1,152 @@
+"""Scenarios made from the caller's labelled events.
+
+An adversary sees what a Spotcheck model sees: numbers as ranks, and flags for the most telling categories and
+keywords. Or, in place of keywords, a text's mix of topics.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from models.classifiers import FITS
+from models.design import Design, Examples
+from models.encoding import EncodedTable
+from models.folds import merge_repeats
+from models.options import TrainingOptions
+from models.tables import Table
+from models.training import choose_features, read_labels
+from simulation.defenders import Inspecting
+from simulation.loop import Defender, Producer
+from simulation.scenarios import CHOICES, Scenario
+from simulation.scenarios.dealing import Dealt, Gap, deal
+from solver.arrays import Floats, Integers, Mask
+from solver.errors import InvalidError
+
+MOST_OF_A_CLASS = 10_000
+WIDE_ENOUGH = 0.1  # the share of the detectable attacks that the recipe's defender should miss
+_MOST_CELLS = 10_000_000
+_DEEPEST = 6
+_TEXTS_FOR_TOPICS = 2000
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The events that have a label. `options` say which are the features, and name the recipe's detector."""
+
+    table: Table
+    malicious: Mask
+    options: TrainingOptions
+    topics: int | None
+    warnings: list[str]
+
+    @classmethod
+    def read(cls, table: Table, options: TrainingOptions, topics: int | None = None) -> Self:
+        table, malicious, card = read_labels(table, options)
+        return cls(table, malicious, options, topics, card["warnings"])
+
+    def examples(self) -> Examples:
+        encoded = EncodedTable(self.table)
+        design = Design(choose_features(encoded, self.options)[0])
+        return Examples(design, design.inputs(encoded), self.malicious, np.ones(len(self.table)))
+
+    def features(self, examples: Examples) -> Floats:
+        matrix, columns = examples.matrix(np.float64, dense=True)
+        if self.topics is None:
+            return matrix
+        first_token = examples.inputs.ranks.shape[1] + examples.design.category_starts[-1]
+        return np.ascontiguousarray(
+            np.hstack([matrix[:, columns < first_token], _topics(examples, self.topics)])
+        )
+
+
+def recipe(labelled: Labelled, decoys: str = "all", *, dynamic: bool = False) -> Scenario:
+    """The four steps of section 4.2, which leave a gap that some classifier could have closed."""
+    everything = labelled.examples()
+    distinct, _ = merge_repeats(everything.design, everything.inputs, everything.malicious, seed=0)
+    collected = distinct.take(_sample(distinct))  # 1. Collection A
+    collected = replace(collected, counts=np.ones(len(collected.counts)))
+    detector = FITS[labelled.options.algorithm](collected, labelled.options)  # 2.
+    detectable = collected.malicious & (detector.log_odds(collected.inputs) > 0)  # 3. Collection B
+    if detectable.sum() < 2:
+        raise InvalidError(
+            f"The {labelled.options.algorithm} classifier detects fewer than two of the malicious events, so "
+            "there is no gap to make. Add events or features, or try another `algorithm`.",
+            field="algorithm",
+        )
+    features, benign = labelled.features(collected), ~collected.malicious
+    missed, depth = _impaired_tree(features, benign, detectable)  # 4.
+
+    failing = detectable & ~missed if decoys == "malicious" else (detectable & ~missed) | benign
+    scenario = Gap(features, *map(np.flatnonzero, (missed, failing, benign))).scenario(dynamic=dynamic)
+    facts = {"features": features.shape[1], "detectable": int(detectable.sum()), "tree_depth": depth}
+    return replace(scenario, facts={**scenario.facts, **facts})
+
+
+def _impaired_tree(features: Floats, benign: Mask, detectable: Mask) -> tuple[Mask, int]:
+    """What a tree misses, and its depth: the deepest with a gap wide enough, or else the widest gap."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    taught = benign | detectable
+    tree = DecisionTreeClassifier(max_depth=_DEEPEST, class_weight="balanced", random_state=0)
+    tree.fit(features[taught], detectable[taught])
+    paths = tree.decision_path(features)
+    flags = tree.tree_.value[:, 0, 1] > 0.5
+    gaps = []
+    for depth in range(_DEEPEST, 0, -1):  # A shallower tree is the top of the same one.
+        nodes = paths.indices[np.minimum(paths.indptr[:-1] + depth, paths.indptr[1:] - 1)]
+        missed = detectable & ~flags[nodes]
+        if 0 < missed.sum() < detectable.sum():
+            gaps.append((missed, min(depth, int(tree.get_depth()))))
+    if not gaps:
+        raise InvalidError(
+            "Even a tree with one split misses no attack, or cannot tell attacks from benign events, so "
+            "there is no gap. If a field gives the label away, add it to `ignore`.",
+            field="ignore",
+        )
+    return max(gaps, key=lambda gap: min(gap[0].sum(), WIDE_ENOUGH * detectable.sum()))
+
+
+def traffic(labelled: Labelled, inspection: Floats) -> Scenario:
+    """Each trial is five of the malicious events, dealt with no regard to the defender."""
+    examples = labelled.examples()
+    rows = _sample(examples)
+    features, chances = labelled.features(examples.take(rows)), inspection[rows]
+    attacks = np.flatnonzero(labelled.malicious[rows])
+
+    def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
+        dealt = np.stack([deal(attacks, trials, CHOICES, rng) for _ in range(players)])
+        return Dealt(dealt), Inspecting(chances, rng)
+
+    facts: dict[str, Any] = {
+        "features": features.shape[1],
+        "attacks": len(attacks),
+        "inspection_rate": float(inspection.mean()),
+        "benign_inspected": float(inspection[~labelled.malicious].mean()),
+        "malicious_inspected": float(inspection[labelled.malicious].mean()),
+    }
+    return Scenario(features, start, facts=facts)
+
+
+def _sample(examples: Examples) -> Integers:
+    """Bounds the work and the memory. It takes no seed, so that every seed plays the same scenario."""
+    most = min(MOST_OF_A_CLASS, _MOST_CELLS // (2 * examples.inputs.ranks.shape[1] + 1))
+    shuffled = np.random.default_rng(0).permutation(len(examples.malicious))
+    is_malicious = examples.malicious[shuffled]
+    return np.sort(np.concatenate([shuffled[is_malicious][:most], shuffled[~is_malicious][:most]]))
+
+
+def _topics(examples: Examples, count: int) -> Floats:
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    design, (_, starts, flags) = examples.design, examples.inputs
+    if not design.schema.texts:
+        raise InvalidError(
+            "`topics` needs text, and no feature is text. Name one in `text_features`.", field="topics"
+        )
+    raised = sparse.csr_array((np.ones(len(flags)), flags, starts), (len(starts) - 1, design.flag_count))
+    words = raised[:, design.category_starts[-1] :]
+    texts = np.random.default_rng(0).permutation(words.shape[0])[:_TEXTS_FOR_TOPICS]
+    model = LatentDirichletAllocation(count, max_iter=5, mean_change_tol=0.01, random_state=0)
+    return model.fit(words[texts]).transform(words)

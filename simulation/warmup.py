@@ -1,0 +1,8 @@
+"""Compiles or loads every kernel, so that no request has to. It starts no threads."""
+
+from simulation import adversaries, defenders
+
+
+def warm_up() -> None:
+    adversaries.warm_up()
+    defenders.warm_up()
