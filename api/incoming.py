@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import flask
 from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestTimeout
+from werkzeug.utils import cached_property  # In Python 3.11, functools has one lock for all instances.
 
 from api import services
 from api.settings import MEGABYTE

@@ -1,5 +1,6 @@
 """What calls share: the stores, the cache and the secret. The command line uses them without Flask."""
 
+import hmac
 import secrets
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
@@ -13,8 +14,12 @@ from solver.errors import DamagedError
 if TYPE_CHECKING:
     from api.dispatch import App
     from api.jobs.board import Board
+    from api.policies.cap import Cap
+    from api.policies.watch import Watch
     from api.redis_link import RedisLink
+    from models.policies.store import PolicyStore
     from models.store import ModelStore
+    from simulation.people.study import Study
 
 SECRET_BYTES = 32
 
@@ -39,6 +44,24 @@ class Services:
         return ModelStore(self.settings.data_dir)
 
     @cached_property
+    def policies(self) -> "PolicyStore":
+        from models.policies.store import PolicyStore
+
+        return PolicyStore(self.settings.data_dir, self.models)
+
+    @cached_property
+    def cap(self) -> "Cap":
+        from api.policies.cap import Cap
+
+        return Cap(self.settings)
+
+    @cached_property
+    def watch(self) -> "Watch":
+        from api.policies.watch import Watch
+
+        return Watch(self.settings.data_dir / "rates")
+
+    @cached_property
     def redis(self) -> "RedisLink | None":
         if not self.settings.redis_url:
             return None
@@ -61,6 +84,23 @@ class Services:
         from api.jobs.board import Board
 
         return Board(self.settings, self.redis)
+
+    @cached_property
+    def study(self) -> "Study | None":
+        if not (settings := self.settings).games:
+            return None
+        from simulation.people.records import Records
+        from simulation.people.study import Study
+
+        return Study(
+            Records(settings.data_dir / "games.sqlite"),
+            seed=int.from_bytes(hmac.digest(self.secret, b"game trials", "sha256")),
+            trials=settings.game_trials,
+            seconds=settings.game_seconds,
+            conditions=settings.game_conditions,
+            rate=settings.game_obfuscation_rate,
+            max_games=settings.max_games,
+        )
 
     @cached_property
     def secret(self) -> bytes:

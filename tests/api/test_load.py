@@ -43,6 +43,13 @@ def test_with_every_slot_taken_large_calls_are_told_to_retry_and_small_ones_answ
     assert post_large(tight).is_success
 
 
+def test_stalled_clients_hold_up_nobody_else(tight):
+    with contextlib.ExitStack() as stack:
+        stalled = [stack.enter_context(HeldCall(tight, "/v1/decisions", batch())) for _ in range(8)]
+        assert tight.client.post("/v1/decisions", json=batch()).is_success
+        assert [call.finish()[0] for call in reversed(stalled)] == [200] * 8
+
+
 def test_a_client_that_hangs_up_frees_its_slot(tight):
     hold_the_slot(tight).__exit__()
     assert wait_until(lambda: post_large(tight).is_success)
