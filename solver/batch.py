@@ -10,7 +10,7 @@ from solver.game import BestResponses, Game
 from solver.merge import find_repeats
 from solver.points import UNREACHABLE, Layout
 from solver.program import dot
-from solver.search import Matches, search
+from solver.search import Index, Matches
 
 MAX_DISTINCT_EVENTS = 250_000
 MAX_DISTINCT_CELLS = 25_000_000
@@ -29,7 +29,7 @@ class Batch:
         self.first, self.kind, _ = find_repeats(game.features, keys)
         _check_size(game, len(self.first))
         self.features = game.features.take(self.first)
-        self.points = Layout.fit(self.features).place(self.features)
+        self.index = Index(Layout.fit(self.features).place(self.features))
 
         self.repeats = np.bincount(self.kind).astype(np.float64)
         self.scores, attack_value, benign_value, cost, rule = np.ascontiguousarray(terms[self.first].T)
@@ -57,8 +57,8 @@ class Batch:
         keep: int = 1,
         deadline: float = math.inf,
     ) -> Matches:
-        points = self.points
-        return search(points, attackers, limits, points, targets, tolls, self.evasion_cost, keep, deadline)
+        chosen = self.index.targets(targets, tolls, self.evasion_cost)
+        return self.index.search(attackers, limits, chosen, keep, deadline)
 
     def best_responses(self, passes: Floats) -> BestResponses:
         """Over all pairs, against these chances of passing. A move must be strictly better than staying."""
@@ -88,8 +88,8 @@ class Batch:
         """ln 2 over the median distance from an event scoring above the mean to the nearest that does not."""
         is_high = self.scores > dot(self.scores, self.repeats) / self.repeats.sum()
         high, low = np.flatnonzero(is_high), np.flatnonzero(~is_high)
-        limits, tolls = np.full(len(high), UNREACHABLE), np.zeros(len(low))
-        found = search(self.points, high, limits, self.points, low, tolls, 1.0, deadline=deadline)
+        targets = self.index.targets(low, np.zeros(len(low)), 1.0)
+        found = self.index.search(high, np.full(len(high), UNREACHABLE), targets, deadline=deadline)
         self.is_exact = found.is_complete
         distances = np.repeat(found.distances[:, 0], self.repeats[high].astype(np.int64))
         distances = distances[distances > 1e-100]
@@ -127,7 +127,7 @@ def _check_size(game: Game, distinct: int) -> None:
         raise TooLargeError(
             f"The batch has {distinct:,} distinct events of {width:,} features. One solve takes at most "
             f"{MAX_DISTINCT_EVENTS:,} distinct events, and at most {MAX_DISTINCT_CELLS:,} distinct events × "
-            "features. Split the batch, name fewer `features`, merge similar events with `group_by`, or fit a "
-            "standing policy on a sample.",
+            "features. Split the batch, name fewer `features`, merge similar events with `group_by`, or "
+            "fit a standing policy on a sample.",
             field="events",
         )

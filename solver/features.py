@@ -1,7 +1,7 @@
 """What an attacker can change about each event, and at what cost."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,15 @@ from scipy import sparse
 from solver.arrays import Floats, Integers
 
 MAX_FEATURE_COST = 1e6
+
+
+class PlainFeatures(NamedTuple):
+    """In the one form that kernels are compiled for. Any other would make a request wait for a compile."""
+
+    quantities: Floats
+    categories: Integers
+    token_starts: Integers
+    tokens: Integers
 
 
 @dataclass(frozen=True)
@@ -48,11 +57,14 @@ class Features:
             tokens=None if self.tokens is None else self.tokens[rows],
         )
 
-    def token_lists(self) -> tuple[Integers, Integers]:
-        """Where each event's tokens start, and the tokens of all events in a row."""
-        if self.tokens is None:
-            return np.zeros(len(self) + 1, np.int64), np.empty(0, np.int64)
-        return self.tokens.indptr.astype(np.int64), self.tokens.indices.astype(np.int64)
+    def plain(self) -> PlainFeatures:
+        tokens = None if self.tokens is None else self.tokens.sorted_indices()
+        return PlainFeatures(
+            np.require(self.quantities, np.float64, "CW"),
+            np.require(self.categories, np.int32, "CW"),
+            np.zeros(len(self) + 1, np.int64) if tokens is None else tokens.indptr.astype(np.int64),
+            np.empty(0, np.int64) if tokens is None else tokens.indices.astype(np.int64),
+        )
 
     def fixed(self) -> Self | None:
         """Just the features that cannot be changed, if there are any."""

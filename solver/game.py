@@ -11,7 +11,7 @@ Status = Literal["optimal", "time_limit"]
 
 @dataclass(frozen=True)
 class Game:
-    """One batch of n events. Values and costs are finite and at least 0: one number, or one for each event."""
+    """One batch of events. Values and costs are finite and at least 0: one number, or one for each event."""
 
     features: Features
     scores: Floats

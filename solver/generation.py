@@ -16,15 +16,17 @@ from solver.search import Matches
 _ROWS_PER_ROUND = 4
 _ROWS_TO_START = 8
 _ROWS_TO_FIRM_COVERS = 2
+_ROWS_PER_COVER = 2
+_CROWD = 0.2  # of the attackers
 _WEAK_SHARE = 0.1  # of the covers: those that a slightly lower price would turn into attackers
 _SAMPLE_RATIO = 6
 _SMALLEST_SAMPLED = 300
-_ROUGH_GAP = 1e-4  # of the objective's scale
+_ROUGH_GAP = 1e-3  # of the objective's scale
 _FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value needs no row
 
 
 class RowGeneration:
-    """On the first len(program) events of the batch. `program` may later be swapped for another budget's."""
+    """On the first len(program) events of the batch."""
 
     def __init__(self, batch: Batch, program: Program, deadline: float, use_presolve: bool) -> None:
         self.batch, self.program, self.deadline = batch, program, deadline
@@ -61,16 +63,23 @@ class RowGeneration:
             if value > best_value:
                 best, best_value = relaxation, value
             # While rows are missing, the exact price would be wasted work.
-            self.tolerance = gap / 1000 if is_growing and gap > 1e-6 * self.program.scale else 0.0
+            self.tolerance = gap / 100 if is_growing and gap > 1e-6 * self.program.scale else 0.0
         return best and best._replace(bound=bound)
 
-    def add(self, attackers: Integers, found: Matches) -> bool:
-        """Add a row for each match. False if all were known."""
-        exists = found.targets >= 0
-        attackers = np.repeat(attackers, exists.sum(axis=1)).astype(np.int32)
-        retained = np.exp(-self.batch.evasion_cost * found.distances[exists])
-        before = self.rows.size()
-        self.rows = self.rows.joined(Rows(attackers, found.targets[exists].astype(np.int32), retained))
+    def move_to(self, program: Program) -> None:
+        """The same game at another budget."""
+        if self.presolve:
+            self.presolve.expect_extra_budget(program.budget - self.program.budget)
+            self.tolerance = _ROUGH_GAP / 10 * program.scale
+        self.program = program
+
+    def add(self, attackers: Integers, targets: Integers, distances: Floats) -> bool:
+        """Add a row for each pair with no −1 in it; the arrays broadcast. False if all were known."""
+        attackers, targets = np.broadcast_arrays(attackers, targets)
+        exists = (attackers >= 0) & (targets >= 0)
+        retained = np.exp(-self.batch.evasion_cost * distances[exists])
+        new = Rows(attackers[exists].astype(np.int32), targets[exists].astype(np.int32), retained)
+        before, self.rows = self.rows.size(), self.rows.joined(new)
         return self.rows.size() > before
 
     def _solve_rows(self) -> Relaxation | None:
@@ -94,11 +103,15 @@ class RowGeneration:
         covers = np.flatnonzero((gain >= -noise) & (passes > 0))
         limits = -np.log(success[attackers] * (1 + 1e-9) + 1e-12)
         found = self._search(attackers, limits, covers, toll_of(passes[covers]), _ROWS_PER_ROUND)
-        excess = (np.exp(-found.costs[:, 0]) - success[attackers]) * (found.targets[:, 0] >= 0)
-        is_growing = self.add(attackers, found)
+        moves = found.targets[:, 0] >= 0
+        excess = (np.exp(-found.costs[:, 0]) - success[attackers]) * moves
+        is_growing = moves.any() and self.add(attackers[:, None], found.targets, found.distances)
         if is_growing and self.presolve:
-            self._scout(relaxation.price, toll_of(success))
-        return dot(program.threat[attackers], excess), is_growing
+            tolls = toll_of(success)
+            self._scout(relaxation.price, tolls)
+            if moves.mean() > _CROWD:
+                self._add_worst_for_each_cover(attackers[moves], covers, tolls)
+        return dot(program.threat[attackers], excess), bool(is_growing)
 
     def _start_from_sample(self, presolve: Presolve) -> None:
         """A rough solution on a sample foretells the price, each cover's toll, and so the rows that bind."""
@@ -135,7 +148,13 @@ class RowGeneration:
 
     def _add_nearest(self, attackers: Integers, covers: Integers, tolls: Floats, keep: int) -> None:
         limits = np.full(len(attackers), _FARTHEST)
-        self.add(attackers, self._search(attackers, limits, covers, tolls[covers], keep))
+        found = self._search(attackers, limits, covers, tolls[covers], keep)
+        self.add(attackers[:, None], found.targets, found.distances)
+
+    def _add_worst_for_each_cover(self, attackers: Integers, covers: Integers, tolls: Floats) -> None:
+        """A crowd of similar attackers picks the same few covers, and would find the rest a few a round."""
+        found = self._search(covers, -tolls[covers] - 1e-9, attackers, -tolls[attackers], _ROWS_PER_COVER)
+        self.add(found.targets, covers[:, None], found.distances)
 
     def _search(
         self, attackers: Integers, limits: Floats, targets: Integers, tolls: Floats, keep: int

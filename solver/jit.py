@@ -1,7 +1,7 @@
-"""The one way that kernels are compiled."""
+"""The ways that kernels are compiled. All are cached across restarts and release the GIL."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 import numba
 
@@ -9,13 +9,15 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
-def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Compile once for all restarts, and release the GIL so that other requests go on."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    return cast(Callable[Parameters, Result], compiled)
+def _compiler(**options: bool) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    njit: Callable[..., Any] = numba.njit  # its own annotations would hide the kernel's
+    return njit(cache=True, nogil=True, error_model="numpy", **options)
 
 
-def inner_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """For hot code that allocates nothing: it skips the atomic reference counts on each array it is given."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
-    return cast(Callable[Parameters, Result], compiled)
+kernel = _compiler()
+
+# For hot code that allocates nothing: it skips the atomic reference count on each array that it is given.
+inner_kernel = _compiler(_nrt=False)
+
+# For small steps of hot loops, where a call would copy every array's description.
+inlined_kernel = _compiler(_nrt=False, forceinline=True)

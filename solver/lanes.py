@@ -9,11 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 64
+
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic  # callers pass no typing context
 
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
@@ -40,7 +42,8 @@ def _repeat(builder: Any, value: Any, vector: Any = _FLOATS) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
-def _row_address(context: Any, builder: Any, matrix_type: Any, matrix: Any, row: Any, vector: Any) -> Any:
+def _row_address(context: Any, builder: Any, matrix_type: Any, values: Any, vector: Any) -> Any:
+    matrix, row = values[:2]
     data = context.make_array(matrix_type)(context, builder, matrix).data
     return builder.gep(builder.bitcast(data, vector.as_pointer()), [row], source_etype=vector)
 
@@ -87,7 +90,7 @@ def load(_: Any, matrix: Any, row: Any) -> Any:
     """One row of a C-ordered (rows, WIDTH) matrix of floats."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row_address(context, builder, matrix, *values, _FLOATS), align=8, typ=_FLOATS)
+        return builder.load(_row_address(context, builder, matrix, values, _FLOATS), align=8, typ=_FLOATS)
 
     return _LANES(matrix, types.intp), generate
 
@@ -95,7 +98,7 @@ def load(_: Any, matrix: Any, row: Any) -> Any:
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row_address(context, builder, matrix, *values[:2], _FLOATS), align=8)
+        builder.store(values[2], _row_address(context, builder, matrix, values, _FLOATS), align=8)
 
     return types.none(matrix, types.intp, _LANES), generate
 
@@ -105,7 +108,7 @@ def differing_bits(_: Any, matrix: Any, row: Any, word: Any) -> Any:
     """In how many bits `word` differs from each of the words in one row."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = builder.load(_row_address(context, builder, matrix, *values[:2], _WORDS), align=8, typ=_WORDS)
+        words = builder.load(_row_address(context, builder, matrix, values, _WORDS), align=8, typ=_WORDS)
         changed = builder.xor(words, _repeat(builder, values[2], _WORDS))
         counts = _call(builder, f"llvm.ctpop.v{WIDTH}i64", changed)
         # Through 32 bits, since processors without AVX-512 convert 64-bit integers one at a time.

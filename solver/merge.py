@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.arrays import Floats, Integers
-from solver.features import Features
+from solver.features import Features, PlainFeatures
 from solver.jit import inner_kernel, kernel
 
 
@@ -18,25 +18,10 @@ class Repeats(NamedTuple):
     hashes: NDArray[np.uint64]  # of each kind
 
 
-class _Content(NamedTuple):
-    quantities: Floats
-    terms: Floats
-    categories: Integers
-    token_starts: Integers
-    tokens: Integers
-
-
 def find_repeats(features: Features, terms: Floats | None = None) -> Repeats:
     """Events are of one kind if they agree on every feature and on their row of `terms`."""
-    if features.tokens is not None:
-        features.tokens.sort_indices()
-    content = _Content(
-        np.ascontiguousarray(features.quantities, np.float64),
-        np.empty((len(features), 0)) if terms is None else terms,
-        np.ascontiguousarray(features.categories, np.int32),
-        *features.token_lists(),
-    )
-    first, kind, hashes = _number_kinds(content)
+    terms = np.empty((len(features), 0)) if terms is None else terms
+    first, kind, hashes = _number_kinds(features.plain(), terms)
     order = np.argsort(hashes)
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
@@ -53,23 +38,23 @@ def fixed_groups(features: Features) -> Floats | None:
 
 
 @kernel
-def _number_kinds(content: _Content) -> tuple[Integers, Integers, NDArray[np.uint64]]:
+def _number_kinds(features: PlainFeatures, terms: Floats) -> tuple[Integers, Integers, NDArray[np.uint64]]:
     """An open-addressing hash table. Equal hashes are never trusted: the events are compared."""
-    count = len(content.quantities)
+    count = len(features.quantities)
     size = 2 ** int(np.log2(count) + 2)
     slots = np.full(size, -1, np.int32)
     first, kind, hashes = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.uint64)
-    longest = content.quantities.shape[1] + content.terms.shape[1] + content.categories.shape[1]
-    longest += np.diff(content.token_starts).max()
+    longest = features.quantities.shape[1] + terms.shape[1] + features.categories.shape[1]
+    longest += np.diff(features.token_starts).max()
     mine, theirs = np.empty(longest), np.empty(longest)
     kinds = 0
     for event in range(count):
-        length = _spell(content, event, mine)
+        length = _spell(features, terms, event, mine)
         digest = _hash(mine[:length].view(np.uint64))
         slot = np.int64(digest & np.uint64(size - 1))
         known = slots[slot]
         while known >= 0:
-            alike = hashes[known] == digest and _spell(content, first[known], theirs) == length
+            alike = hashes[known] == digest and _spell(features, terms, first[known], theirs) == length
             if alike and np.array_equal(mine[:length], theirs[:length]):
                 break
             slot = (slot + 1) & (size - 1)
@@ -82,19 +67,19 @@ def _number_kinds(content: _Content) -> tuple[Integers, Integers, NDArray[np.uin
 
 
 @inner_kernel
-def _spell(content: _Content, event: int, out: Floats) -> int:
+def _spell(features: PlainFeatures, terms: Floats, event: int, out: Floats) -> int:
     """Write an event as one run of floats, with one spelling for zero and one for a missing value."""
     end = 0
-    for matrix in (content.quantities, content.terms):
+    for matrix in (features.quantities, terms):
         for column in range(matrix.shape[1]):
             value = matrix[event, column]
             out[end + column] = np.inf if np.isnan(value) else value + 0.0
         end += matrix.shape[1]
-    for column in range(content.categories.shape[1]):
-        out[end + column] = content.categories[event, column]
-    end += content.categories.shape[1]
-    for entry in range(content.token_starts[event], content.token_starts[event + 1]):
-        out[end] = content.tokens[entry]
+    for column in range(features.categories.shape[1]):
+        out[end + column] = features.categories[event, column]
+    end += features.categories.shape[1]
+    for entry in range(features.token_starts[event], features.token_starts[event + 1]):
+        out[end] = features.tokens[entry]
         end += 1
     return end
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.arrays import Floats, Integers, Mask
-from solver.features import Features
+from solver.features import Features, PlainFeatures
 from solver.jit import kernel
 from solver.merge import fixed_groups
 
@@ -38,6 +38,7 @@ class Points(NamedTuple):
     columns: NDArray[np.uint32]
     values: Floats
     norms: Floats
+    most_entries: int
     column_count: int
 
 
@@ -57,7 +58,7 @@ class Layout:
     def fit(cls, features: Features, *, expect_missing: bool = False) -> Self:
         """Suit these events. Later events may hold new categories and, if expected, new missing values."""
         quantities, costs = (
-            np.ascontiguousarray(features.quantities, np.float64),
+            features.plain().quantities,
             _finite(features.quantity_costs),
         )
         sample = np.sort(quantities[:: -(-len(features) // _MEDIAN_SAMPLE)], axis=0)
@@ -80,21 +81,11 @@ class Layout:
         return cls(medians, is_dense, caps, first_flags, weights, *_assign_bits(by_weight, weights))
 
     def place(self, features: Features) -> Points:
-        costs = _finite(features.quantity_costs)
-        dense_part = self._dense_part(features)
-        words, *sparse_part = _pack(
-            np.ascontiguousarray(features.quantities, np.float64),
-            self.medians,
-            np.where(self.is_dense, 0.0, costs),
-            np.ascontiguousarray(features.categories, np.int32),
-            *features.token_lists(),
-            self.first_flags,
-            self.flag_weights,
-            self.flag_bits,
-            len(self.word_weights),
-        )
+        costs = np.where(self.is_dense, 0.0, _finite(features.quantity_costs))
+        flags = self.first_flags, self.flag_weights, self.flag_bits
+        packed = _pack(features.plain(), self.medians, costs, *flags, len(self.word_weights))
         column_count = 2 * len(costs) + len(self.flag_weights)
-        return Points(words, self.word_weights, *dense_part, *sparse_part, column_count)
+        return Points(packed[0], self.word_weights, *self._dense_part(features), *packed[1:], column_count)
 
     def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:
         values, weights = features.quantities[:, self.is_dense], features.quantity_costs[self.is_dense]
@@ -107,7 +98,7 @@ class Layout:
 
 
 def _finite(costs: Floats) -> Floats:
-    return np.where(np.isinf(costs), 0.0, costs)
+    return np.where(np.isinf(costs), 0.0, costs).astype(np.float64)
 
 
 @kernel
@@ -137,23 +128,21 @@ def _assign_bits(flags_by_weight: Integers, weights: Floats) -> tuple[Integers, 
 
 @kernel
 def _pack(
-    quantities: Floats,
+    features: PlainFeatures,
     medians: Floats,
     costs: Floats,
-    categories: Integers,
-    token_starts: Integers,
-    tokens: Integers,
     first_flags: Integers,
     flag_weights: Floats,
     flag_bits: Integers,
     word_count: int,
-) -> tuple[NDArray[np.uint64], Integers, NDArray[np.uint32], Floats, Floats]:
+) -> tuple[NDArray[np.uint64], Integers, NDArray[np.uint32], Floats, Floats, int]:
+    quantities, categories, token_starts, tokens = features
     count, category_count = categories.shape
     words = np.zeros((count, word_count), np.uint64)
     starts, norms = np.zeros(count + 1, np.int64), np.zeros(count)
     most = quantities.size + categories.size + len(tokens) + 1  # pages that stay unused cost nothing
     columns, values = np.empty(most, np.uint32), np.empty(most)
-    end = 0
+    end = most_entries = 0
     for event in range(count):
         for feature in range(len(costs)):
             offset = (quantities[event, feature] - medians[feature]) * costs[feature]
@@ -171,7 +160,7 @@ def _pack(
             elif flag_weights[flag] > 0:
                 columns[end], values[end] = 2 * len(costs) + flag, flag_weights[flag]
                 end += 1
-        starts[event + 1] = end
+        starts[event + 1], most_entries = end, max(most_entries, end - starts[event])
         for entry in range(starts[event], end):
             norms[event] += values[entry]
-    return words, starts, columns[:end], values[:end], norms
+    return words, starts, columns[:end], values[:end], norms, most_entries

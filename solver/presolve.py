@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.arrays import Floats
+from solver.arrays import Floats, Integers
 from solver.program import Bounds, Program, Relaxation, Rows, dot
-from solver.simplex import Forest, sweep
+from solver.simplex import DRIFTING_SCANS, Forest, sweep
 
 MOST_PRICES = 200
 _MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
@@ -38,10 +38,20 @@ class Presolve:
 
     def __init__(self, program: Program, deadline: float) -> None:
         self.deadline = deadline
+        self.first_scan = DRIFTING_SCANS  # an unjoined forest has nothing to gain from drifting
         self.forest = Forest.unjoined(len(program))
         self.ladder = Ladder(program)
         self.price = self.ladder.price_at(program.budget)
         self.stride = 0.01 * program.cost.sum()
+        self.last_change = 0.0, 0.0
+
+    def expect_extra_budget(self, extra: float) -> None:
+        """Climb the ladder at the rate of the last change of budget."""
+        rung = self.ladder.spend_at(self.price)
+        last_rung, last_extra = self.last_change
+        climb = extra * ((rung - last_rung) / last_extra if last_extra else 0.5)
+        self.last_change = rung, extra
+        self.price, self.stride = self.ladder.price_at(rung + climb), abs(climb) / 8 or self.stride
 
     def run(self, program: Program, rows: Rows, tolerance: float) -> Relaxation | Bounds:
         """The optimum under these rows or, if the search stops short of it, the bounds that it has found.
@@ -76,12 +86,14 @@ class Presolve:
                 price = self.ladder.between(dear.price, cheap.price, share)
         return _bounds_between(program, cheap, dear)
 
-    def _solve_at(self, program: Program, price: float, rows: Rows, watch: np.ndarray) -> _Priced | None:
-        gain, success = program.gain(price), np.empty(len(program))
-        scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program) + 10_000)
-        for _ in range(_MOST_SCANS // scans):
-            if sweep(self.forest, gain, program.floor, rows, watch, success, scans):
-                success[success > 1 - 1e-10] = 1.0  # rounding along a path must not count as spending
+    def _solve_at(self, program: Program, price: float, rows: Rows, watch: Integers) -> _Priced | None:
+        forest, gain = self.forest, program.gain(price)
+        scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
+        first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
+        for scan in range(first_scan, _MOST_SCANS, scans):
+            if sweep(forest, gain, program.floor, rows, watch, scan, min(scan + scans, _MOST_SCANS)):
+                # Rounding along a path must not count as spending.
+                success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
                 inspection = 1 - success * (program.worth(price) > 0)
                 overspend = dot(program.cost, inspection) - program.budget
                 return _Priced(price, inspection, success, program.value(inspection, success), overspend)
@@ -90,9 +102,10 @@ class Presolve:
         return None
 
     def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:
-        moved = abs(self.ladder.spend_at(latest.price) - self.ladder.spend_at(self.price))
-        self.price, self.stride = latest.price, max(moved / 2, self.stride / 4, 1e-6 * self.ladder.spends[-1])
         share = 0.0 if cheap is dear else _share_of(cheap, dear)
+        guess = self.ladder.between(dear.price, cheap.price, share)
+        moved = abs(self.ladder.spend_at(guess) - self.ladder.spend_at(self.price))
+        self.price, self.stride = guess, max(moved / 2, self.stride / 4, 1e-6 * self.ladder.spends[-1])
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)

@@ -80,9 +80,14 @@ class Rows(NamedTuple):
         return len(self.retained)
 
     def joined(self, other: Self) -> Self:
-        both = [np.concatenate(pair) for pair in zip(self, other, strict=True)]
-        _, distinct = np.unique(both[0].astype(np.int64) << 32 | both[1], return_index=True)
-        return type(self)(*(array[distinct] for array in both))
+        attackers, targets = (
+            np.append(self.attackers, other.attackers),
+            np.append(self.targets, other.targets),
+        )
+        _, distinct = np.unique(attackers.astype(np.int64) << 32 | targets, return_index=True)
+        return type(self)(
+            attackers[distinct], targets[distinct], np.append(self.retained, other.retained)[distinct]
+        )
 
 
 class Relaxation(NamedTuple):

@@ -33,7 +33,9 @@ class Rules:
         cap = 1 - self.least_inspection
 
         assured = (
-            batch.best_responses(batch.never * 1.0).success if batch.never.any() else np.zeros(len(batch))
+            batch.best_responses(batch.never.astype(float)).success
+            if batch.never.any()
+            else np.zeros(len(batch))
         )
         self.program = Program(
             cap * batch.passing * self.is_free,

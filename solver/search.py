@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver import lanes
 from solver.arrays import Floats, Integers
-from solver.jit import inner_kernel, kernel
 from solver.lanes import WIDTH
 from solver.points import Points
+from solver.tiles import Best, Targets, scan
 
-_BLOCK = 2048  # attackers that share the work of laying out each tile
+_CELL_SIZE = 64
+_FEWEST_FOR_CELLS = 2_000
+_OPENERS = 32  # one target in so many is searched first, to give each attacker a cost to beat
+_WIDEST_CELL = 1e100
+_BLOCK = 1024  # attackers that share the work of laying out each tile
 _PAIRS_WORTH_THREADS = 20_000_000
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -28,166 +31,76 @@ class Matches(NamedTuple):
     is_complete: bool
 
 
-def search(
-    sources: Points,
-    attackers: Integers,
-    limits: Floats,
-    points: Points,
-    targets: Integers,
-    tolls: Floats,
-    evasion_cost: float,
-    keep: int = 1,
-    deadline: float = math.inf,
-) -> Matches:
-    """The `keep` targets j with the least toll_j + δ·d_ij, among those below the attacker's limit.
+class Index:
+    """Events in cells around a few of them. By the triangle inequality, most cells need no visit.
 
-    `attackers` are rows of `sources`, and `targets` rows of `points`. With a toll of −log s_j, the cost is
-    −log(Q_ij·s_j). Blocks of attackers that would start after the deadline find nothing.
+    The first events are the centres, so the order of `points` should be random.
     """
-    order = np.argsort(tolls)
-    targets, tolls = targets[order], tolls[order]
-    shape = len(attackers), keep
-    found = np.full(shape, -1), np.repeat(limits, keep).reshape(shape), np.zeros(shape)
-    rate = max(float(evasion_cost), 1e-250)  # so that fixed features still hold at δ = 0
 
-    def search_block(start: int) -> bool:
-        is_in_time = start == 0 or time.monotonic() < deadline
-        if is_in_time:
-            block = slice(start, start + _BLOCK)
-            _search(
-                sources, attackers[block], points, targets, tolls, rate, *(array[block] for array in found)
-            )
-        return is_in_time
+    def __init__(self, points: Points) -> None:
+        self.points = points
+        count = len(points.norms)
+        self.centres, self.cell, self.radius = np.arange(0), np.zeros(count, np.int64), np.zeros(count)
+        if count < _FEWEST_FOR_CELLS:
+            return
+        centres = np.arange(count // _CELL_SIZE)
+        centres = centres[np.argsort(self._nearest(centres, centres[: math.isqrt(len(centres))])[0])]
+        nearest, self.radius = self._nearest(np.arange(count), centres)
+        # District 0 is searched in full. It takes the events that no centre reaches.
+        self.cell = np.where(nearest < 0, 0, WIDTH + np.argsort(centres)[nearest])
+        self.centres = np.append(np.zeros(WIDTH, np.int64), centres)
 
-    starts = range(0, len(attackers), _BLOCK)
-    if len(attackers) * len(targets) < _PAIRS_WORTH_THREADS:
-        return Matches(*found, all(map(search_block, starts)))
-    with ThreadPoolExecutor(_CORES) as pool:
-        return Matches(*found, all(pool.map(search_block, starts)))
+    def targets(self, events: Integers, tolls: Floats, evasion_cost: float) -> Targets:
+        """Disguise as event j costs toll_j + δ·d. With a toll of −log s_j, that is −log(Q·s_j)."""
+        rate = min(max(float(evasion_cost), 1e-250), 1e100)  # above 0, so that fixed features hold at δ = 0
+        events, tolls = events.astype(np.int64, copy=False), tolls.astype(np.float64, copy=False)
+        if not 0 < 6 * (len(self.centres) - WIDTH) < len(events):
+            order = np.argsort(tolls)
+            return Targets(events[order], tolls[order], 0 * events, self.centres, np.empty(0), rate)
+        cells = self.cell[events]
+        cells[::_OPENERS] = 0
+        cell_tolls = np.full(len(self.centres), np.inf)
+        np.minimum.at(cell_tolls, cells, tolls - rate * (self.radius[events] * (1 + 1e-9) + 1e-9))
+        order = np.argsort(cells.astype(np.int16), kind="stable")
+        return Targets(events[order], tolls[order], cells[order], self.centres, cell_tolls, rate)
 
+    def search(
+        self,
+        attackers: Integers,
+        limits: Floats,
+        targets: Targets,
+        keep: int = 1,
+        deadline: float = math.inf,
+        sources: Points | None = None,
+    ) -> Matches:
+        """For each attacker, the `keep` cheapest targets among those that cost less than its limit.
 
-class _Tile(NamedTuple):
-    """WIDTH targets, one to a lane. Only the sparse columns that they use get a row; row 0 stays zero."""
+        Attackers are events of this index, or else of `sources`. Past the deadline, no block but the first
+        is searched.
+        """
+        attackers, shape = np.ascontiguousarray(attackers, np.int64), (len(attackers), keep)
+        best = Best(np.full(shape, -1), np.repeat(1.0 * limits, keep).reshape(shape), np.zeros(shape))
+        if len(attackers) <= _BLOCK:
+            scan(sources or self.points, attackers, self.points, targets, best)
+            return Matches(*best, True)
 
-    words: Integers
-    dense: Floats
-    sparse: Floats
-    row_of_column: Integers
-    used_columns: Integers
-    norms: Floats
-    tolls: Floats
+        def search_block(rows: Integers) -> bool:
+            if rows is not blocks[0] and time.monotonic() > deadline:
+                return False
+            block = Best(best.targets[rows], best.costs[rows], best.distances[rows])
+            scan(sources or self.points, attackers[rows], self.points, targets, block)
+            best.targets[rows], best.costs[rows], best.distances[rows] = block
+            return True
 
+        # Neighbours want the same cells.
+        order = np.arange(len(attackers)) if sources else np.argsort(self.cell[attackers])
+        blocks = np.array_split(order, math.ceil(len(attackers) / _BLOCK))
+        if len(attackers) * len(targets.events) < _PAIRS_WORTH_THREADS:
+            return Matches(*best, all(map(search_block, blocks)))
+        with ThreadPoolExecutor(_CORES) as pool:
+            return Matches(*best, all(pool.map(search_block, blocks)))
 
-@kernel
-def _search(
-    sources: Points,
-    attackers: Integers,
-    points: Points,
-    targets: Integers,
-    tolls: Floats,
-    rate: float,
-    best_targets: Integers,
-    best_costs: Floats,
-    best_distances: Floats,
-) -> None:
-    tile = _new_tile(points, targets)
-    distances = _aligned(1)
-    open_attackers = np.arange(len(attackers))
-    open_count = len(attackers)
-    last = best_costs.shape[1] - 1
-    for start in range(0, len(targets), WIDTH):
-        _lay_out(tile, points, targets[start : start + WIDTH], tolls[start : start + WIDTH])
-        still_open = 0
-        for position in range(open_count):
-            row = open_attackers[position]
-            if best_costs[row, last] <= tolls[start]:
-                continue  # tolls only rise from here, so no later target can do better
-            open_attackers[still_open] = row
-            still_open += 1
-
-            event = attackers[row]
-            overlap = lanes.minimum(0.0, 0.0)
-            for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[event + 1])):
-                column = lanes.load(tile.sparse, tile.row_of_column[sources.columns[entry]])
-                overlap = overlap + lanes.minimum(sources.values[entry], column)
-            distance = (lanes.load(tile.norms, 0) + sources.norms[event]) - (overlap + overlap)
-            for word in range(len(sources.word_weights)):
-                changed = lanes.differing_bits(tile.words, word, sources.words[event, word])
-                distance = distance + changed * sources.word_weights[word]
-            for feature in range(len(sources.dense_caps)):
-                apart = lanes.difference(lanes.load(tile.dense, feature), sources.dense[event, feature])
-                distance = (
-                    distance
-                    + lanes.minimum(apart, sources.dense_caps[feature]) * sources.dense_weights[feature]
-                )
-
-            better = lanes.below(lanes.load(tile.tolls, 0) + distance * rate, best_costs[row, last])
-            if better:
-                lanes.store(distances, 0, distance)
-            while better:
-                lane = lanes.first_lane(better)
-                better &= better - np.uint64(1)
-                length = max(distances[0, lane], 0.0)
-                cost = tile.tolls[0, lane] + length * rate
-                if cost < best_costs[row, last]:
-                    place = last
-                    while place > 0 and cost < best_costs[row, place - 1]:
-                        best_costs[row, place] = best_costs[row, place - 1]
-                        best_targets[row, place] = best_targets[row, place - 1]
-                        best_distances[row, place] = best_distances[row, place - 1]
-                        place -= 1
-                    best_costs[row, place] = cost
-                    best_targets[row, place] = targets[start + lane]
-                    best_distances[row, place] = length
-        open_count = still_open
-        if open_count == 0:
-            break
-
-
-@kernel
-def _aligned(rows: int) -> Floats:
-    """Zeros that start on a cache line, which halves the cost of loading them."""
-    memory = np.zeros(rows * WIDTH + 8)
-    start = -(np.int64(memory.ctypes.data) // 8) % 8
-    return memory[start : start + rows * WIDTH].reshape(rows, WIDTH)
-
-
-@kernel
-def _new_tile(points: Points, targets: Integers) -> _Tile:
-    longest = 0
-    for target in targets:
-        longest = max(longest, points.starts[target + 1] - points.starts[target])
-    rows = 1 + min(points.column_count, WIDTH * longest)
-    return _Tile(
-        _aligned(len(points.word_weights)).view(np.uint64),
-        _aligned(len(points.dense_caps)),
-        _aligned(rows),
-        np.zeros(points.column_count, np.uint32),
-        np.full(rows + 1, -1),
-        _aligned(1),
-        _aligned(1),
-    )
-
-
-@inner_kernel
-def _lay_out(tile: _Tile, points: Points, targets: Integers, tolls: Floats) -> None:
-    row = 1
-    while tile.used_columns[row] >= 0:
-        tile.row_of_column[tile.used_columns[row]] = 0
-        tile.used_columns[row] = -1
-        lanes.store(tile.sparse, row, lanes.minimum(0.0, 0.0))
-        row += 1
-    rows = 1
-    tile.tolls[0] = np.inf  # lanes past the last target never match
-    for lane, target in enumerate(targets):
-        tile.tolls[0, lane], tile.norms[0, lane] = tolls[lane], points.norms[target]
-        for word in range(len(points.word_weights)):
-            tile.words[word, lane] = points.words[target, word]
-        for feature in range(len(points.dense_caps)):
-            tile.dense[feature, lane] = points.dense[target, feature]
-        for entry in range(points.starts[target], points.starts[target + 1]):
-            column = points.columns[entry]
-            if tile.row_of_column[column] == 0:
-                tile.row_of_column[column], tile.used_columns[rows] = rows, column
-                rows += 1
-            tile.sparse[tile.row_of_column[column], lane] = points.values[entry]
+    def _nearest(self, events: Integers, centres: Integers) -> tuple[Integers, Floats]:
+        targets = self.targets(centres, np.zeros(len(centres)), 1.0)
+        found = self.search(events, np.full(len(events), _WIDEST_CELL), targets)
+        return found.targets[:, 0], found.distances[:, 0]

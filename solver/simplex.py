@@ -17,7 +17,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from solver.arrays import Floats, Integers, Mask
-from solver.jit import inner_kernel, kernel
+from solver.jit import inlined_kernel, inner_kernel, kernel
 from solver.program import Rows
 
 _ROOT = -1
@@ -31,16 +31,26 @@ _SCANS_WATCHED = 4
 _LAPS = 4
 _BLOCK = 32
 
+_FIRST_DRIFT = 0.003
+DRIFTING_SCANS = 6
+
 
 class Forest(NamedTuple):
     parent: Integers
     ratio: Floats  # of a root, its u
     held_down: Mask  # a root at u = 1, or the target in the row that joins it to its parent
     pull: Floats
+    success: Floats  # u, as of the last scan
 
     @classmethod
     def unjoined(cls, count: int) -> Self:
-        return cls(np.full(count, _ROOT, np.int32), np.ones(count), np.ones(count, np.bool_), np.zeros(count))
+        return cls(
+            np.full(count, _ROOT, np.int32),
+            np.ones(count),
+            np.ones(count, np.bool_),
+            np.zeros(count),
+            np.ones(count),
+        )
 
 
 class _Memo(NamedTuple):
@@ -53,33 +63,37 @@ class _Memo(NamedTuple):
 
 @kernel
 def sweep(
-    forest: Forest, gain: Floats, floor: Floats, rows: Rows, watch: Integers, success: Floats, scans: int
+    forest: Forest, gain: Floats, floor: Floats, rows: Rows, watch: Integers, first: int, last: int
 ) -> bool:
-    """Pivot until `success` is optimal, or return False after so many scans. `watch` is a count for each row."""
-    count = len(gain)
+    """Make the scans numbered `first` up to `last`, pivoting after each. True once the forest is optimal.
+
+    `watch` holds a count for each row. A new gain starts at scan 0.
+    """
+    count, success = len(gain), forest.success
     memo = _Memo(np.ones(count + 1), np.zeros(count + 1, np.int64), np.empty(count, np.int32))
     watched, strays = np.empty(len(watch) + 1, np.int32), np.empty(count, np.int32)
-    _rebalance(forest, gain, floor)
+    _rebalance(forest, gain)
     is_balanced = True
-    for _ in range(scans):
-        stray_count = _find_strays(forest, memo, floor, success, strays)
+    for scan in range(first, last):
+        any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
+        stray_count = _find_strays(forest, memo, floor, strays)
         watched_count, any_violated = _scan(rows, success, watch, watched)
         if any_violated or stray_count:
             for event in strays[np.argsort(-success[strays[:stray_count]])]:
                 _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
-            _run_laps(forest, memo, floor, rows, watched[:watched_count])
+            _run_laps(forest, memo, rows, watched[:watched_count])
             is_balanced = False
-        elif is_balanced or _rebalance(forest, gain, floor):  # the proof rests on sums made from scratch
-            return True
-        else:
+        elif not any_adrift:
+            if is_balanced or _rebalance(forest, gain):  # the proof rests on sums made from scratch
+                return True
             is_balanced = True
     return False
 
 
 @kernel
-def _rebalance(forest: Forest, gain: Floats, floor: Floats) -> bool:
+def _rebalance(forest: Forest, gain: Floats) -> bool:
     """Sum the pulls afresh, and free each subtree that pulls away from what holds it. True if none does."""
-    parent, ratio, held_down, pull = forest
+    parent, ratio, held_down, pull, _ = forest
     noise, children = np.empty(len(gain)), np.zeros(len(gain) + 1, np.int32)
     for event in range(len(gain)):
         pull[event], noise[event] = gain[event], abs(gain[event]) * 1e-13
@@ -94,10 +108,8 @@ def _rebalance(forest: Forest, gain: Floats, floor: Floats) -> bool:
         above = parent[event]
         if (pull[event] if held_down[event] else -pull[event]) < -noise[event]:
             parent[event], held_down[event] = _ROOT, pull[event] > 0
-            all_held = False
-        if parent[event] == _ROOT:
-            ratio[event] = 1.0 if held_down[event] else max(floor[event], _NEAR_ZERO)
-        else:
+            ratio[event], all_held = forest.success[event], False
+        elif above != _ROOT:
             pull[above] += ratio[event] * pull[event]
             noise[above] += ratio[event] * noise[event]
         children[above + 1] -= 1
@@ -107,11 +119,29 @@ def _rebalance(forest: Forest, gain: Floats, floor: Floats) -> bool:
 
 
 @inner_kernel
+def _drift(forest: Forest, floor: Floats, factor: float) -> bool:
+    """Move each freed tree towards the bound that it pulls to. True if some are not there yet.
+
+    Most catch on a row after a short way. Sent to the bound at once, they would violate thousands.
+    """
+    parent, ratio, held_down, _, _ = forest
+    any_adrift = False
+    for event in range(len(parent)):
+        lowest = max(floor[event], _NEAR_ZERO)
+        bound = 1.0 if held_down[event] else lowest
+        if (parent[event] == _ROOT) & (ratio[event] != bound):
+            moved = max(ratio[event], lowest) * (factor if held_down[event] else 1 / factor)
+            ratio[event] = min(max(moved, lowest), 1.0)
+            any_adrift |= ratio[event] != bound
+    return any_adrift
+
+
+@inlined_kernel
 def _exceeds(value: float, limit: float) -> bool:
     return value > limit * (1 + _RELATIVE_SLACK) + _ABSOLUTE_SLACK
 
 
-@inner_kernel
+@inlined_kernel
 def _success_of(forest: Forest, memo: _Memo, event: int) -> float:
     """Unsigned indices spare Numba its check for negative ones."""
     success, stamps, path = memo
@@ -129,10 +159,10 @@ def _success_of(forest: Forest, memo: _Memo, event: int) -> float:
 
 
 @inner_kernel
-def _find_strays(forest: Forest, memo: _Memo, floor: Floats, success: Floats, strays: Integers) -> int:
+def _find_strays(forest: Forest, memo: _Memo, floor: Floats, strays: Integers) -> int:
     """Bring every u up to date, and list the events that are out of bounds."""
     memo.stamps[0] += 1
-    count = 0
+    count, success = 0, forest.success
     for event in range(len(success)):
         success[event] = _success_of(forest, memo, event)
         if _exceeds(success[event], 1.0) or _exceeds(floor[event], success[event]):
@@ -156,7 +186,7 @@ def _scan(rows: Rows, success: Floats, watch: Integers, watched: Integers) -> tu
 
 
 @inner_kernel
-def _run_laps(forest: Forest, memo: _Memo, floor: Floats, rows: Rows, watched: Integers) -> None:
+def _run_laps(forest: Forest, memo: _Memo, rows: Rows, watched: Integers) -> None:
     attackers, targets, retained = rows
     memo.stamps[0] += 1
     for _ in range(_LAPS):
@@ -169,7 +199,7 @@ def _run_laps(forest: Forest, memo: _Memo, floor: Floats, rows: Rows, watched: I
                 if _exceeds(offer, held) and offer > excess * held:
                     worst, excess = row, offer / held
             if worst >= 0:
-                _enter_row(forest, floor, attackers[worst], targets[worst], retained[worst])
+                _enter_row(forest, attackers[worst], targets[worst], retained[worst])
                 memo.stamps[0] += 1
         if memo.stamps[0] == stamp_before:
             return
@@ -186,7 +216,7 @@ def _apex(parent: Integers, left: int, right: int) -> int:
 
 
 @inner_kernel
-def _enter_row(forest: Forest, floor: Floats, attacker: int, target: int, retained: float) -> None:
+def _enter_row(forest: Forest, attacker: int, target: int, retained: float) -> None:
     """Make a violated row tight. Its multiplier pulls the attacker up and the target down."""
     apex = _apex(forest.parent, attacker, target)
     up_limit, up_leaver = _first_to_let_go(forest, attacker, apex, 1.0)
@@ -202,12 +232,12 @@ def _enter_row(forest: Forest, floor: Floats, attacker: int, target: int, retain
         _rehang(forest, target, down_leaver, attacker, 1 / retained, True, retained * multiplier)
 
     # Within one tree the two pulls do not cancel, since the row is not tight. The rest goes to the root.
-    parent, ratio, held_down, pull = forest
+    parent, ratio, held_down, pull, _ = forest
     while apex != _ROOT:
         above, factor, before = parent[apex], ratio[apex], pull[apex]
         pull[apex] += surplus
         if held_down[apex] and pull[apex] < 0:
-            parent[apex], ratio[apex], held_down[apex] = _ROOT, max(floor[apex], _NEAR_ZERO), False
+            parent[apex], ratio[apex], held_down[apex] = _ROOT, forest.success[apex], False
             surplus = -before
         apex, surplus = above, surplus * factor
 
@@ -230,7 +260,7 @@ def _enter_bound(forest: Forest, event: int, bound: float, is_ceiling: bool) -> 
 @inner_kernel
 def _first_to_let_go(forest: Forest, event: int, apex: int, rate: float) -> tuple[float, int]:
     """The ratio test: how long pull can be added at this rate before one on the path reaches 0, and whose."""
-    parent, ratio, held_down, pull = forest
+    parent, ratio, held_down, pull, _ = forest
     limit, leaver, opposed = np.inf, _ROOT, rate < 0
     while event != apex:
         room = max(-pull[event] / rate, 0.0) if held_down[event] == opposed else np.inf
@@ -256,7 +286,7 @@ def _rehang(
     forest: Forest, event: int, leaver: int, above: int, factor: float, down: bool, load: float
 ) -> None:
     """Cut the leaver from its parent, and hang its subtree from `above` by `event`, turning the path over."""
-    parent, ratio, held_down, pull = forest
+    parent, ratio, held_down, pull, _ = forest
     while True:
         old = parent[event], ratio[event], held_down[event], pull[event]
         parent[event], ratio[event], held_down[event], pull[event] = above, factor, down, load

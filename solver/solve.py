@@ -1,7 +1,9 @@
 """From a game to its certified solution."""
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -11,7 +13,6 @@ from solver.game import BestResponses, Game, Solution
 from solver.generation import RowGeneration
 from solver.program import Program, Relaxation, dot
 from solver.rules import Rules
-from solver.search import Matches
 
 SOLVER_VERSION = 1  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale
@@ -32,22 +33,45 @@ def solve(game: Game, *, time_limit: float = 20.0, presolve: bool = True) -> Sol
     >>> solve(game).inspection.round(2)
     array([0.5, 0. ])
     """
-    return solve_frontier(game, [game.budget_total], time_limit=time_limit, presolve=presolve)[0]
+    deadline = time.monotonic() + time_limit
+    batch = Batch(game, deadline)
+    rules = Rules(batch, game.budget_total, game.explore_fraction)
+    return _certified(rules, RowGeneration(batch, rules.program, deadline, presolve))
 
 
 def solve_frontier(
     game: Game, budgets: Sequence[float], *, time_limit: float = 20.0, presolve: bool = True
 ) -> list[Solution]:
-    """The game at each of these budgets in place of its own. Rows and basis carry over between them."""
+    """The game at each of these budgets in place of its own.
+
+    Two threads work inwards from the ends of the range, each carrying its rows and its basis along.
+    """
     deadline = time.monotonic() + time_limit
     batch = Batch(game, deadline)
-    solutions, generation = {}, None
-    for budget in sorted(set(budgets)):
-        rules = Rules(batch, budget, game.explore_fraction)
-        generation = generation or RowGeneration(batch, rules.program, deadline, presolve)
-        generation.program = rules.program
-        solutions[budget] = _certified(rules, generation)
+    waiting = deque((budget, Rules(batch, budget, game.explore_fraction)) for budget in sorted(set(budgets)))
+    solutions: dict[float, Solution] = {}
+
+    def work_from(take: Callable[[], tuple[float, Rules]]) -> None:
+        generation = latest = None
+        while True:
+            try:
+                budget, rules = take()
+            except IndexError:
+                return
+            if latest is None or game.explore_fraction or not _has_budget_to_spare(latest, budget):
+                if generation:
+                    generation.move_to(rules.program)
+                generation = generation or RowGeneration(batch, rules.program, deadline, presolve)
+                latest = _certified(rules, generation)
+            solutions[budget] = latest
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work_from, (waiting.popleft, waiting.pop)))
     return [solutions[budget] for budget in budgets]
+
+
+def _has_budget_to_spare(solution: Solution, budget: float) -> bool:
+    return solution.status == "optimal" and solution.budget_price == 0 and solution.budget_used <= budget
 
 
 def respond_to(game: Game, policies: Sequence[Floats]) -> list[BestResponses]:
@@ -70,8 +94,7 @@ def _certified(rules: Rules, generation: RowGeneration) -> Solution:
             break
         # Row generation looks only where violations can matter in theory. This search has seen everything.
         movers = np.flatnonzero(responses.index != np.arange(len(batch)))
-        moves = Matches(responses.index[movers, None], np.empty(0), responses.distance[movers, None], True)
-        if not generation.add(movers, moves):
+        if not generation.add(movers, responses.index[movers], responses.distance[movers]):
             break
     return Solution(
         inspection=inspection[batch.kind],

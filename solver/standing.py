@@ -21,14 +21,17 @@ from solver.arrays import Floats, Integers, Mask
 from solver.batch import Batch, toll_of, weigh
 from solver.features import Features
 from solver.game import Game, Solution
-from solver.points import Layout, Points
+from solver.points import Layout
 from solver.program import dot
 from solver.rules import Rules
-from solver.search import search
+from solver.search import Index
 from solver.solve import TIE_TOLERANCE
+from solver.tiles import Targets
 
 _HOPELESS = 700.0  # the toll of an attacker with no chance: any higher would only add rounding
 _SAME_TOLL = 1e-9
+
+_Prepared = tuple[Layout, Index, Targets, Targets]
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ class StandingPolicy:
         everyone, passing = np.arange(len(batch)), np.flatnonzero(passes > 0)
         tolls = toll_of(passes[passing])
         setbacks = batch.search(everyone, np.full(len(batch), _HOPELESS), passing, tolls).costs[:, 0]
-        guards = covers = everyone[:0]
+        guards: Integers = everyone[:0]
+        covers: Integers = everyone[:0]
         floor = np.full(len(batch), cap)
         if game.adaptive_share > 0:
             guards = _undominated(batch, np.flatnonzero(setbacks > 0), -setbacks)
@@ -107,37 +111,35 @@ class StandingPolicy:
         levels = at_ceiling.astype(np.float64)
         if len(self.reference) == 0:
             return levels
-        layout, points = self._index_for_gaps if np.isnan(features.quantities).any() else self._index
+        layout, index, guards, covers = self._for_gaps if np.isnan(features.quantities).any() else self._usual
         sources = layout.place(features)
-        for chosen, targets, tolls, limit, sign in (
-            (at_ceiling, self.guards, self.guard_tolls, 0.0, 1),
-            (at_floor, self.covers, self.cover_tolls, _HOPELESS, -1),
-        ):
+        for chosen, targets, limit, sign in ((at_ceiling, guards, 0.0, 1), (at_floor, covers, _HOPELESS, -1)):
             events = np.flatnonzero(chosen)
             if len(events):
-                found = search(
-                    sources, events, np.full(len(events), limit), points, targets, tolls, self.evasion_cost
-                )
+                found = index.search(events, np.full(len(events), limit), targets, sources=sources)
                 levels[events] = np.exp(sign * found.costs[:, 0])
         return levels
 
     @cached_property
-    def _index(self) -> tuple[Layout, Points]:
-        layout = Layout.fit(self.reference)
-        return layout, layout.place(self.reference)
+    def _usual(self) -> _Prepared:
+        return self._prepare(expect_missing=False)
 
     @cached_property
-    def _index_for_gaps(self) -> tuple[Layout, Points]:
-        layout = Layout.fit(self.reference, expect_missing=True)
-        return layout, layout.place(self.reference)
+    def _for_gaps(self) -> _Prepared:
+        return self._prepare(expect_missing=True)
+
+    def _prepare(self, expect_missing: bool) -> _Prepared:
+        layout = Layout.fit(self.reference, expect_missing=expect_missing)
+        index = Index(layout.place(self.reference))
+        guards = index.targets(self.guards, self.guard_tolls, self.evasion_cost)
+        return layout, index, guards, index.targets(self.covers, self.cover_tolls, self.evasion_cost)
 
 
 def _undominated(batch: Batch, events: Integers, tolls: Floats) -> Integers:
-    """Without each event that one of lower toll reaches at no more than its own. Lowest toll first."""
+    """Without each event that one of lower toll reaches at no more than its own."""
     found = batch.search(events, tolls[events] + _SAME_TOLL, events, tolls[events], keep=3)
     is_lower = (found.targets >= 0) & (tolls[found.targets] < tolls[events, None] - _SAME_TOLL)
-    events = events[~is_lower.any(axis=1)]
-    return events[np.argsort(tolls[events], kind="stable")]
+    return events[~is_lower.any(axis=1)]
 
 
 def _breaks_even_within(prices: tuple[float, float], passing: Floats, cost: Floats | float) -> Mask:
