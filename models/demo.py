@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from models.model import Model
 from models.options import TrainingOptions
 from models.store import ModelStore
 from models.tables import table_from_json
@@ -42,9 +43,12 @@ def demo_events(count: int = 4000, seed: int = 0) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
+def train_demo() -> Model:
+    return train(table_from_json(demo_events()), TrainingOptions(malicious=["phishing"], ignore=["id"]))
+
+
 def ensure_demo(store: ModelStore) -> None:
     """Train the model `demo` unless there is one. Replicas that start together store it once."""
     if store.versions.numbers(NAME):
         return
-    model = train(table_from_json(demo_events()), TrainingOptions(malicious=["phishing"], ignore=["id"]))
-    store.save(NAME, model, idempotency_key="the built-in demo")
+    store.save(NAME, train_demo(), idempotency_key="the built-in demo")

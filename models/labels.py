@@ -14,6 +14,21 @@ from solver.errors import InvalidError
 def split_labels(
     labels: Sequence[str], malicious: Sequence[Any] | None, benign: Sequence[Any] | None
 ) -> tuple[Mask, list[str]]:
+    """As `interpret_labels`, for a model, which needs both classes."""
+    is_malicious, unused = interpret_labels(labels, malicious, benign)
+    if is_malicious.all() or not is_malicious.any():
+        option = "malicious" if malicious else "benign"
+        raise InvalidError(
+            f"Every label ({listing(labels)}) is {option}, so there is nothing to tell apart. "
+            "A model needs both malicious and benign events.",
+            field=option,
+        )
+    return is_malicious, unused
+
+
+def interpret_labels(
+    labels: Sequence[str], malicious: Sequence[Any] | None, benign: Sequence[Any] | None
+) -> tuple[Mask, list[str]]:
     """Which of the canonical `labels` are malicious, and any that the caller named but are not among them."""
     if bool(malicious) == bool(benign):
         raise InvalidError(
@@ -28,12 +43,6 @@ def split_labels(
         raise InvalidError(
             f"`{option}` names {listing(sorted(named))}, but the labels are: {listing(labels)}. "
             "Use one of those.",
-            field=option,
-        )
-    if is_named.all():
-        raise InvalidError(
-            f"Every label ({listing(labels)}) is {option}, so there is nothing to tell apart. "
-            "A model needs both malicious and benign events.",
             field=option,
         )
     return is_named == bool(malicious), sorted(named.difference(labels))

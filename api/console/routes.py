@@ -6,9 +6,8 @@ from importlib.resources import files
 from flask import Blueprint, Response, send_from_directory
 
 from api.operations import operation
-from models.demo import demo_events
+from models.demo import demo_events, train_demo
 from models.tables import table_from_json, write_csv
-from models.training import TrainingOptions, train
 
 OWN_FILES = str(files("api.console") / "static")
 PLOTLY_FILES = str(files("plotly") / "package_data")
@@ -39,9 +38,5 @@ def get_demo() -> Response:
 def _demo_csv() -> bytes:
     """Mail that the demo model has not seen. It carries its scores, for a service that stores no model."""
     table = table_from_json(demo_events(DEMO_EVENTS, seed=1))
-    risk = (
-        train(table_from_json(demo_events()), TrainingOptions(malicious=["phishing"], ignore=["id"]))
-        .score(table)
-        .round(4)
-    )
+    risk = train_demo().score(table).round(4)
     return write_csv({name: table.values(name) for name in table.names} | {"risk": risk})

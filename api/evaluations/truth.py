@@ -8,7 +8,7 @@ import numpy as np
 
 from api.decisions.batch import Batch
 from api.evaluations.options import LabelledOptions
-from models.labels import split_labels
+from models.labels import interpret_labels
 from models.model import Model
 from models.schema import listing
 from models.tables.cells import fold
@@ -70,7 +70,7 @@ def _meanings(labels: list[str], options: LabelledOptions, model: Model | None) 
         yes, no = (set(card["malicious"]), set(card["benign"])) if trained_on_it else (_YES, _NO)
         if set(labels) <= yes | no:
             return np.array([label in yes for label in labels]), []
-    return split_labels(labels, options.malicious, options.benign)
+    return interpret_labels(labels, options.malicious, options.benign)
 
 
 def _warnings(scores: Floats, known: Mask, attacks: Mask, unused: list[str]) -> Iterator[str]:
