@@ -60,8 +60,8 @@ class Features:
     def plain(self) -> PlainFeatures:
         tokens = None if self.tokens is None else self.tokens.sorted_indices()
         return PlainFeatures(
-            np.require(self.quantities, np.float64, "CW"),
-            np.require(self.categories, np.int32, "CW"),
+            np.require(self.quantities, np.float64, ["C", "W"]),
+            np.require(self.categories, np.int32, ["C", "W"]),
             np.zeros(len(self) + 1, np.int64) if tokens is None else tokens.indptr.astype(np.int64),
             np.empty(0, np.int64) if tokens is None else tokens.indices.astype(np.int64),
         )

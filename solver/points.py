@@ -83,9 +83,11 @@ class Layout:
     def place(self, features: Features) -> Points:
         costs = np.where(self.is_dense, 0.0, _finite(features.quantity_costs))
         flags = self.first_flags, self.flag_weights, self.flag_bits
-        packed = _pack(features.plain(), self.medians, costs, *flags, len(self.word_weights))
-        column_count = 2 * len(costs) + len(self.flag_weights)
-        return Points(packed[0], self.word_weights, *self._dense_part(features), *packed[1:], column_count)
+        words, starts, columns, values, norms, most = _pack(
+            features.plain(), self.medians, costs, *flags, len(self.word_weights)
+        )
+        sparse_part = starts, columns, values, norms, most, 2 * len(costs) + len(self.flag_weights)
+        return Points(words, self.word_weights, *self._dense_part(features), *sparse_part)
 
     def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:
         values, weights = features.quantities[:, self.is_dense], features.quantity_costs[self.is_dense]

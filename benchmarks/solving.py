@@ -1,0 +1,188 @@
+"""Whole calls over HTTP, with a cold cache, against general LP solvers given the same scores and features.
+
+Arguments choose among the tables: row_generation, textbook, large, growth. All four take about half an hour,
+nearly all of it in the baselines.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+import numpy as np
+import orjson
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from benchmarks import harness, reference
+from models.space import Space
+from models.store import ModelStore
+from models.tables import read_table
+from solver.arrays import Floats
+from tests.support.processes import Server
+
+_OPTIONS = ("evasion_cost", "budget_fraction", "attack_value", "adaptive_share")
+SETTINGS = {
+    name: dict(zip(_OPTIONS, values, strict=True))
+    for name, values in {
+        "paper": (1, 0.1, 1, 0.5),
+        "usual": (0.15, 0.1, 1, 0.5),
+        "costly": (1, 0.3, 10, 1),
+        "agile": (0.2, 0.3, 10, 1),
+    }.items()
+}
+DEFAULTS = {"budget_fraction": 0.1}
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    events: pd.DataFrame  # shuffled
+    is_malicious: np.ndarray
+
+    @classmethod
+    def of(cls, name: str, frame: pd.DataFrame, is_malicious: Callable[[pd.Series], Any]) -> "DataSet":
+        frame = frame.sample(frac=1, random_state=0)
+        return cls(name, frame.iloc[:, :-1], is_malicious(frame.iloc[:, -1]).to_numpy())
+
+    def train(self, server: Server) -> None:
+        """The default algorithm, on the last 20,000 rows."""
+        labelled = self.events.assign(verdict=self.is_malicious.astype(int)).tail(20_000)
+        query = {"label": "verdict", "malicious": "1"}
+        body = labelled.to_csv(index=False)
+        server.client.post(f"/v1/models/{self.name}/versions", params=query, content=body).raise_for_status()
+
+    def csv(self, count: int) -> bytes:
+        return self.events.head(count).to_csv(index=False).encode()
+
+
+def nsl_kdd() -> DataSet:
+    frame = pd.read_csv(harness.data_folder() / "nsl-kdd-train.csv.gz")
+    return DataSet.of("nsl-kdd", frame, lambda label: label != "normal")
+
+
+def data_sets() -> list[DataSet]:
+    spambase, phishing = (
+        pd.read_csv(harness.data_folder() / f"{name}.csv") for name in ("spambase", "phishing")
+    )
+    # A word is present or not. The three run lengths, which are never 0, are split at their medians.
+    binarised = (spambase > spambase.median().where(spambase.min() > 0, 0)).astype(int)
+    return [
+        DataSet.of("spambase-binarised", binarised, lambda label: label == 1),
+        DataSet.of("spambase", spambase, lambda label: label == 1),
+        DataSet.of("phishing", phishing, lambda label: label == -1),
+        nsl_kdd(),
+    ]
+
+
+def decide(
+    server: Server, model: str, body: bytes, options: dict[str, Any], repeats: int
+) -> tuple[float, Any]:
+    """The median seconds of a call, and its reply."""
+    replies: list[httpx.Response] = []
+
+    def call() -> None:
+        # A budget that no call has had: a miss, which pays for filling the cache too.
+        unseen = {"budget_fraction": options["budget_fraction"] + 1e-12 * len(replies)}
+        replies.append(
+            server.client.post("/v1/decisions", params={"model": model, **options, **unseen}, content=body)
+        )
+
+    [seconds] = harness.median_seconds(call, repeats=repeats)
+    reply = orjson.loads(replies[-1].raise_for_status().content)
+    assert not reply["cached"]
+    return seconds, reply
+
+
+def against(baseline: Callable[[reference.PlainGame], Floats], count: int) -> None:
+    speedups = []
+
+    def rows(server: Server) -> Iterator[list[Any]]:
+        for data in data_sets():
+            data.train(server)
+            body, store = data.csv(count), ModelStore(server.data_dir)
+            table = read_table(body)
+            features = Space.fit(table, store.load(store.resolve(data.name)).schema).features(table)
+            for name, setting in SETTINGS.items():
+                ours, reply = decide(server, data.name, body, setting, repeats=5)
+                scores = np.array([decision["score"] for decision in reply["decisions"]])
+                theirs = _check(reply["summary"], baseline, features, scores, setting)
+                speedups.append(theirs / ours)
+                yield [data.name, name, theirs, ours * 1000, f"{speedups[-1]:,.0f}×"]
+        yield ["**geometric mean**", "", "", "", f"**{statistics.geometric_mean(speedups):,.0f}×**"]
+
+    with harness.serving() as server:
+        header = [f"{count:,} events", "Setting", f"`{baseline.__name__}`, s", "Spotcheck, ms", "Faster by"]
+        harness.print_table(header, rows(server))
+
+
+def _check(summary: dict[str, Any], baseline: Callable[[reference.PlainGame], Floats], *terms: Any) -> float:
+    """The baseline's seconds, distances included. Its utility must be the service's."""
+    start = time.perf_counter()
+    game = reference.PlainGame.of(*terms)
+    passes = baseline(game)
+    seconds = time.perf_counter() - start
+    assert summary["status"] == "optimal"
+    scale = np.abs(game.passing).sum() + game.threat.sum()
+    assert abs(summary["utility"] - game.utility(passes)) <= 1e-6 * scale
+    return seconds
+
+
+def large() -> None:
+    data, points = nsl_kdd(), np.random.default_rng(0).random((100_000, 41))
+
+    def rows() -> Iterator[list[Any]]:
+        for count in (20_000, 100_000):
+            with harness.serving() as server:
+                data.train(server)
+                seconds, reply = decide(server, data.name, data.csv(count), DEFAULTS, repeats=3)
+                memory = harness.peak_memory_mb(server)
+            all_pairs = (
+                harness.seconds(lambda n=count: cdist(points[:1000], points[:n], "cityblock")) * count / 1000
+            )
+            yield [
+                count,
+                reply["summary"]["status"],
+                seconds,
+                all_pairs,
+                f"{seconds / all_pairs:.2f}×",
+                memory,
+            ]
+
+    header = ["NSL-KDD events", "Status", "Seconds", "`cdist` on all pairs, s", "Ratio", "Worker's peak MB"]
+    harness.print_table(header, rows())
+
+
+def growth() -> None:
+    data, counts = nsl_kdd(), (1000, 3000, 10_000, 30_000, 100_000)
+
+    def timed(server: Server, count: int, setting: dict[str, Any]) -> float:
+        options = setting | {"time_limit": 110}
+        seconds, reply = decide(
+            server, data.name, data.csv(count), options, repeats=3 if count < 30_000 else 1
+        )
+        assert reply["summary"]["status"] == "optimal"
+        return seconds
+
+    with harness.serving() as server:
+        data.train(server)
+        settings = {"defaults": DEFAULTS, **SETTINGS}
+        rows = (
+            [name, *(timed(server, count, setting) for count in counts)] for name, setting in settings.items()
+        )
+        harness.print_table(["Seconds for NSL-KDD events", *(f"{count:,}" for count in counts)], rows)
+
+
+TABLES = {
+    "row_generation": lambda: against(reference.row_generation, 4000),
+    "textbook": lambda: against(reference.textbook, 1000),
+    "large": large,
+    "growth": growth,
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or TABLES:
+        TABLES[name]()
