@@ -68,7 +68,7 @@ def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Spac
     never = matches(table, "never_inspect", options.never_inspect)
     space = frozen or _fit_space(encoded, model.schema if model else None, options)
 
-    if not (options.group_by or alerts is not None or (options.preset and options.group_by is None)):
+    if not options.groups_events and alerts is None:
         game = _game(options, space.features(encoded), scores, terms, always, never)
         return Batch(options, table, scores, game, space, None, log)
 

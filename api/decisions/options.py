@@ -47,6 +47,10 @@ class GameOptions:
     never_inspect: Sequence[Rule] = ()
     explore_fraction: float = 0.0
 
+    @property
+    def groups_events(self) -> bool:
+        return bool(self.preset if self.group_by is None else self.group_by)
+
 
 @dataclass(frozen=True, kw_only=True)
 class DecisionOptions(GameOptions):

@@ -1,5 +1,6 @@
 """A plan is the whole answer to a call except its draw. It can be cached, and the draw still be fresh."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,12 +70,10 @@ def make_plan(
     only_inspected = options.only == "inspected"
     rows = candidates if only_inspected else np.arange(len(batch.table))
     columns: Columns = {"index": rows} if only_inspected else {}
-    columns |= _decision_columns(batch, solution, rows)
+    columns |= decision_columns(batch, solution.inspection, rows)
     if options.best_response:
         columns |= response_columns(batch, solution.responses, rows)
-    for name in options.echo_fields:
-        present = batch.table.find(name) is not None
-        columns[f"event.{name}"] = batch.table.values(name, rows) if present else [None] * len(rows)
+    columns |= echo_columns(batch, options.echo_fields, rows)
 
     return Plan(
         columns=columns,
@@ -112,12 +111,17 @@ def take_rows(columns: Columns, rows: Integers) -> Columns:
     }
 
 
-def _decision_columns(batch: Batch, solution: Solution, rows: Integers) -> Columns:
+def echo_columns(batch: Batch, names: Sequence[str], rows: Integers) -> Columns:
+    table, absent = batch.table, [None] * len(rows)
+    return {f"event.{name}": table.values(name, rows) if table.find(name) else absent for name in names}
+
+
+def decision_columns(batch: Batch, inspection: Floats, rows: Integers) -> Columns:
     columns: Columns = {}
     if batch.options.id_field is not None:
         columns["id"] = batch.table.values(batch.options.id_field, rows)
     columns["score"] = batch.scores[rows]
-    columns["inspection_probability"] = batch.of_events(solution.inspection, rows, otherwise=0.0)
+    columns["inspection_probability"] = batch.of_events(inspection, rows, otherwise=0.0)
     if batch.cases is not None:
         columns["group"] = batch.of_events(batch.leads, rows, otherwise=rows)
         columns["count"] = batch.of_events(batch.cases.sizes(), rows, otherwise=1)

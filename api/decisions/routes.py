@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import Response, request
 from flask_smorest import Blueprint
+from marshmallow import Schema
 from werkzeug.exceptions import NotAcceptable
 
 from api import calls, services
@@ -12,6 +13,7 @@ from api.bodies import Body
 from api.body_docs import document_body
 from api.decisions.decide import decide
 from api.decisions.options import DecisionSchema
+from api.decisions.plan import Decision
 from api.decisions.rendering import CSV, JSON, NDJSON, RENDERERS
 from api.decisions.replies import EXAMPLES, DecisionReplySchema
 from api.operations import operation
@@ -24,25 +26,30 @@ _MAX_REPORT_BYTES = 3000
 _OTHER_NAMES = {"application/ndjson": NDJSON, "application/jsonl": NDJSON}
 
 _TEXT = {"schema": {"type": "string"}}
-_IDEMPOTENCY_KEY = {
+IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
     "description": "A retry with the same key, query string and body gets the same draw.",
     **_TEXT,
 }
-_REPLY = {
-    "description": "A decision for each event, in input order.",
-    "content": {JSON: {"schema": DecisionReplySchema}, NDJSON: _TEXT, CSV: _TEXT},
-    "headers": {
-        "Server-Timing": {"description": "The milliseconds that the solve took, as `solve;dur=`.", **_TEXT},
-        REPORT_HEADER: {"description": "With CSV and NDJSON: the rest of the JSON reply.", **_TEXT},
-    },
+_TIMING = {
+    "Server-Timing": {"description": "The milliseconds that the solve took, as `solve;dur=`.", **_TEXT}
 }
+
+
+def document_reply(schema: type[Schema], headers: dict[str, Any] | None = None) -> dict[str, Any]:
+    report = {"description": "With CSV and NDJSON: the rest of the JSON reply.", **_TEXT}
+    return {
+        "description": "A decision for each event, in input order.",
+        "content": {JSON: {"schema": schema}, NDJSON: _TEXT, CSV: _TEXT},
+        "headers": {**(headers or {}), REPORT_HEADER: report},
+    }
 
 
 @blueprint.route("/v1/decisions", methods=["POST"])
 @blueprint.doc(
-    responses={200: _REPLY}, **document_body(DecisionSchema, EXAMPLES, parameters=[_IDEMPOTENCY_KEY])
+    responses={200: document_reply(DecisionReplySchema, _TIMING)},
+    **document_body(DecisionSchema, EXAMPLES, parameters=[IDEMPOTENCY_KEY]),
 )
 @operation("decide", job=True, slot="large")
 def create_decisions() -> Response:
@@ -52,19 +59,22 @@ def create_decisions() -> Response:
     it, and draws from that policy.
     """
     call = calls.current.get()  # It began before the body arrived, and before any wait for a turn.
-    media_type = _accepted_type()
+    media_type = accepted_type()
     key = request.headers.get("Idempotency-Key")
     decision, solve_seconds = decide(
         services.current(), Body.of(request), idempotency_key=key, started=call.started if call else None
     )
+    reply = decision_reply(decision, media_type)
+    reply.headers.add("Server-Timing", f"solve;dur={solve_seconds * 1000:.3f}")
+    return reply
 
-    headers = {"Server-Timing": f"solve;dur={solve_seconds * 1000:.3f}"}
-    if media_type != JSON:
-        headers[REPORT_HEADER] = _report_header(decision.report)
+
+def decision_reply(decision: Decision, media_type: str) -> Response:
+    headers = None if media_type == JSON else {REPORT_HEADER: _report_header(decision.report)}
     return Response(RENDERERS[media_type](decision), headers=headers, mimetype=media_type)
 
 
-def _accepted_type() -> str:
+def accepted_type() -> str:
     if not request.accept_mimetypes:
         return JSON
     # Werkzeug matches `text/csv; charset=utf-8` only to an offer that has the same parameter.

@@ -31,7 +31,7 @@ def pack_policy(policy: Policy) -> dict[str, bytes]:
     standing, reference = policy.standing, policy.standing.reference
     arrays = _members(standing, _ROLES) | _members(reference, _COLUMNS)
     if reference.tokens is not None:
-        starts, tokens = reference.token_lists()
+        starts, tokens = reference.tokens.indptr, reference.tokens.indices
         arrays |= {"token_starts": starts, "tokens": tokens, "token_costs": reference.token_costs}
     packed = BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)

@@ -67,7 +67,7 @@ def solve_for_fresh_traffic(
         solution = solve(part, time_limit=max(deadline - time.monotonic(), 0.0), presolve=presolve)
         if solution.status != "optimal" or time.monotonic() > deadline:
             raise InvalidError(
-                f"The policy was not fitted within {time_limit:g} seconds, and only an optimal one is stored. "
+                f"The fit took over {time_limit:g} seconds, and only an optimal policy is stored. "
                 "Raise `time_limit`, or send a sample of the events.",
                 field="time_limit",
             )

@@ -1,0 +1,1 @@
+"""Standing policies over HTTP and the command line."""

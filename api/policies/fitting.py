@@ -1,0 +1,121 @@
+"""Makes a policy version from a reference batch, for HTTP and the command line alike."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from api import calls
+from api.bodies import Body
+from api.decisions.batch import Batch, set_up
+from api.decisions.plan import summarize
+from api.decisions.reading import Request, read_request
+from api.decisions.warnings import warnings_about
+from api.policies.describing import describe
+from api.policies.options import REPLY_OPTIONS, PolicyOptions, PolicySchema
+from api.policies.pacing import band_edges
+from api.policies.standing import settings_of
+from api.services import Services
+from models.policies.budgeting import FEWEST_EVENTS, Budgeted, budget_share, costs_of, solve_for_fresh_traffic
+from models.policies.policy import Policy
+from solver.errors import InvalidError
+
+_SCHEMA = PolicySchema()
+_ERRORS_IN_95_PERCENT = 1.96
+
+
+def create_version(
+    services: Services,
+    name: str,
+    body: Body,
+    *,
+    idempotency_key: str | None = None,
+    progress: calls.Progress = calls.progress,
+) -> dict[str, Any]:
+    """Describes the new version, or the one that the same key and body made before."""
+    store = services.policies
+    key = f"{idempotency_key} {body.digest()}" if idempotency_key else None
+    if not (version := store.find(name, key)):
+        progress("Reading events", None)
+        version = store.save(name, fit_policy(read_request(services, body, _SCHEMA), progress), key)
+    return describe(services, version)
+
+
+def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> Policy:
+    options: PolicyOptions = request.options
+    batch = set_up(options, request.table, request.model)
+    if batch.space is None:
+        raise InvalidError(
+            "None of the records is an alert. Fit the policy on a log that has some.", field="events"
+        )
+    progress("Solving", 0.0)
+    fit = solve_for_fresh_traffic(
+        batch.game,
+        calibrate=options.calibrate,
+        time_limit=options.time_limit,
+        presolve=options.presolve,
+        progress=lambda done: progress("Checking the budget on held-out events", done),
+    )
+    policy = Policy.fit(batch.space, fit.game, fit.solution)
+    edges = band_edges(
+        fit.game.scores * fit.game.attack_value,
+        fit.solution.inspection,
+        expect_higher=isinstance(options.attack_value, str) or bool(options.always_inspect),
+    )
+    return replace(
+        policy,
+        settings=settings_of(batch, request.model, options.limit, edges),
+        card={"model": request.identity, **_card(batch, fit, policy, options)},
+    )
+
+
+def _card(batch: Batch, fit: Budgeted, policy: Policy, options: PolicyOptions) -> dict[str, Any]:
+    solved, expected, planned = replace(batch, game=fit.game), fit.expected, budget_share(batch.game)
+    margins = (-_ERRORS_IN_95_PERCENT, _ERRORS_IN_95_PERCENT)
+    in_force = asdict(batch.options)
+    return {
+        "limit": in_force.pop("limit"),
+        "planned_rate": planned,
+        "expected_rate": expected and expected.mean,
+        "expected_range": expected and [min(max(expected.mean + z * expected.error, 0), 1) for z in margins],
+        "expected_error": expected and expected.error,
+        "matching_threshold": _threshold_at(fit, expected.mean if expected else planned),
+        "features": [{"name": each.name, "kind": each.kind} for each in policy.space.schema.features],
+        "options": {
+            name: value
+            for name, value in in_force.items()
+            if name not in REPLY_OPTIONS and value not in (None, ())
+        },
+        "summary": summarize(solved, fit.solution) | {"events_kept": len(policy.standing.reference)},
+        "warnings": warnings_about(solved, fit.solution) + _warnings(fit, planned, options),
+    }
+
+
+def _threshold_at(fit: Budgeted, rate: float) -> float:
+    costs = costs_of(fit.game)
+    weights = costs if costs.any() else None
+    return float(np.quantile(fit.game.scores, max(1 - rate, 0.0), weights=weights, method="inverted_cdf"))
+
+
+def _warnings(fit: Budgeted, planned: float, options: PolicyOptions) -> list[str]:
+    warnings = []
+    if fit.expected is None:
+        warnings.append(
+            f"The rate on fresh traffic is unknown, since checking it takes {FEWEST_EVENTS} or more events "
+            "that cost something to inspect. Fit on a few thousand."
+        )
+    elif fit.expected.mean > planned + _ERRORS_IN_95_PERCENT * fit.expected.error + 1e-9:
+        remedy = "Fit on more events" if options.calibrate else "Switch `calibrate` on"
+        warnings.append(
+            f"Fresh traffic is expected to spend {fit.expected.mean:.1%} where {planned:.1%} was asked. "
+            f"{remedy}, or set a `limit`."
+        )
+    if options.never_inspect:
+        warnings.append(
+            "An attack that matches `never_inspect` always passes, so the policy promises nothing against an "
+            "attacker who can set those fields."
+        )
+    if unused := [name for name in REPLY_OPTIONS if getattr(options, name) != getattr(PolicyOptions, name)]:
+        names = ", ".join(f"`{name}`" for name in unused)
+        warnings.append(f"A policy does not store {names}. The options of a reply go with each call.")
+    return warnings
