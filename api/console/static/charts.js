@@ -6,19 +6,25 @@ export const POLICY_NAMES = { optimal: "Spotcheck", ranking: "Top-k", spread: "S
 const CONFIG = { displayModeBar: false, responsive: true };
 const GRID = [160, 70]; // One mark for each cell looks the same as one for each event, and draws far sooner.
 
-// It is large, so the page does not wait for it.
-const plotly = new Promise((resolve, reject) => {
-  const onerror = () => reject(new Error("The charts did not load. Reload the page."));
-  document.head.append(el("script", { src: "console/plotly.min.js", onload: () => resolve(window.Plotly), onerror }));
-});
+let plotly;
+
+// The library is large, so it is fetched only once there is something to draw.
+export function loadCharts() {
+  plotly ??= new Promise((resolve) => {
+    const done = () => resolve(window.Plotly);
+    document.head.append(el("script", { src: "console/plotly.min.js", onload: done, onerror: done }));
+  });
+  return plotly;
+}
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 async function draw(id, description, traces, { x, y, ...layout }) {
   const axis = ({ title, ...more }) => ({
-    title: { text: title, standoff: 8 },
+    title: { text: title, standoff: 8, font: { size: 12 } },
     gridcolor: colour("line"),
     zeroline: false,
+    ticklabelstandoff: 4,
     fixedrange: true,
     automargin: true,
     ...more,
@@ -28,13 +34,15 @@ async function draw(id, description, traces, { x, y, ...layout }) {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
-    margin: { l: 8, r: 12, t: 34, b: 8 },
-    legend: { orientation: "h", x: 0, xref: "container", y: 1.02, yanchor: "bottom", traceorder: "normal" },
+    margin: { l: 8, r: 12, t: 30, b: 8 },
+    legend: { orientation: "h", x: 1, xanchor: "right", y: 1.02, yanchor: "bottom", traceorder: "normal" },
     hoverlabel: { bgcolor: colour("card"), bordercolor: colour("line"), font: { color: colour("ink") } },
     showlegend: true,
     dragmode: false,
   };
-  await (await plotly).react($(id), traces, { ...style, xaxis: axis(x), yaxis: axis(y), ...layout }, CONFIG);
+  const library = await loadCharts();
+  if (!library) throw new Error("The charts did not load. Reload the page.");
+  await library.react($(id), traces, { ...style, xaxis: axis(x), yaxis: axis(y), ...layout }, CONFIG);
 }
 
 const line = (name, tone, x, y, dash) => ({ name, x, y, mode: "lines", line: { color: colour(tone), width: 2.5, dash } });
@@ -92,9 +100,9 @@ export function drawComparison({ policies }) {
   const values = names.flatMap((policy) => [policies[policy].adaptive, policies[policy].static]);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const span = high - low || 0.1;
-  const traces = [...drops, { ...dots("Attackers do not adapt", "static", "faint"), legendrank: 1001 }, adaptive];
+  const traces = [...drops, { ...dots("They do not", "static", "faint"), legendrank: 1001 }, adaptive];
   return draw("comparison-chart", "Value kept by each policy. The comparison in numbers follows the review list.", traces, {
-    x: { ...valueKept, range: [low - 0.3 * span, high + 0.08 * span] },
+    x: { ...valueKept, range: [low - 0.35 * span, high + 0.08 * span] },
     y: { range: [names.length - 0.5, -0.5], showgrid: false, tickfont: { color: colour("ink"), size: 13 } },
   });
 }
@@ -130,7 +138,7 @@ export function drawSensitivity({ sensitivity, summary }, assumedShare) {
   const isShare = assumption === "adaptive_share";
   return draw("sensitivity-chart", `The wrong assumption loses at most ${percent(worst)} of the value.`, traces, {
     x: isShare
-      ? { title: "True share who adapt", tickformat: ".0%", tickvals: x }
+      ? { title: "True share who adapt", tickformat: ".0%", tickvals: x, range: [-0.02, 1.05] }
       : { title: "True cost of a disguise", type: "log", tickvals: x, ticktext: x.map(rough) },
     y: valueKept,
     hovermode: "x unified",

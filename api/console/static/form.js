@@ -7,6 +7,8 @@ const FRONTIER = [0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5,
 const PRESETS = { "alert.severity": "suricata", "rule.level": "wazuh", conn_state: "zeek", note: "zeek" };
 const ECHOED_FIELDS = 6;
 
+export const DEMO = { meaning: JSON.stringify({ malicious: ["phishing"] }), stakes: STAKES.indexOf(5) };
+
 let file = null; // { name, blob, events, fields }
 let models = [];
 
@@ -23,7 +25,8 @@ export function offerModels(stored) {
   if (file) offerSources($("source").value);
 }
 
-export function offerFile(described, attackLabel) {
+// `known` has values for some of the controls, where the file's meaning is known.
+export function offerFile(described, known = {}) {
   file = described;
   $("file-facts").textContent = `${count(file.events)} events, ${count(file.fields.length)} fields`;
   $("reading").disabled = false;
@@ -33,10 +36,11 @@ export function offerFile(described, attackLabel) {
   const trainedOn = labels.find((each) => each === field(chosenModel()?.label))?.name;
   offerFields("label", labels, trainedOn ?? named(/^(label|verdict|class)$/i, labels));
   offerMeanings();
-  if (attackLabel) $("meaning").value = JSON.stringify({ malicious: [attackLabel] });
 
   const unique = file.fields.filter(({ distinct }) => distinct === file.events);
   offerFields("id-field", file.fields, named(/(^|[._ ])u?id$/i, unique));
+  for (const [id, value] of Object.entries(known)) $(id).value = value;
+  showValues();
 }
 
 function offerFields(id, fields, selected = "") {

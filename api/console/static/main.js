@@ -3,7 +3,7 @@
 import { ask, send, storedKey, storeKey } from "./api.js";
 import { loadModels, loadPolicies } from "./catalog.js";
 import { $ } from "./dom.js";
-import { currentCalls, offerFile, offerMeanings, offerModels, showValues } from "./form.js";
+import { currentCalls, DEMO, offerFile, offerMeanings, offerModels, showValues } from "./form.js";
 import { clearResults, run, showError, showStatus } from "./run.js";
 
 const PAUSE_MS = 200; // so that a held arrow key makes one request
@@ -26,8 +26,8 @@ function refresh() {
   $("source").focus();
 }
 
-async function open(name, read, attackLabel) {
-  const mine = (opening = { again: () => open(name, read, attackLabel) });
+async function open(name, read, known) {
+  const mine = (opening = { again: () => open(name, read, known) });
   clearResults();
   showError(null);
   $("reading").disabled = true;
@@ -40,7 +40,7 @@ async function open(name, read, attackLabel) {
     const [described] = await Promise.all([ask({ path: "v1/fields", file }), catalog]);
     if (mine !== opening) return;
     opening = null;
-    offerFile({ ...file, ...described }, attackLabel);
+    offerFile({ ...file, ...described }, known);
     refresh();
   } catch (error) {
     if (mine !== opening) return;
@@ -50,7 +50,7 @@ async function open(name, read, attackLabel) {
 }
 
 const openFile = (file) => file && open(file.name, () => file.arrayBuffer());
-const openDemo = () => open("demo.csv", async () => (await send({ path: "console/demo.csv" })).blob(), "phishing");
+const openDemo = () => open("demo.csv", async () => (await send({ path: "console/demo.csv" })).blob(), DEMO);
 
 for (const button of document.querySelectorAll("[data-demo]")) button.onclick = openDemo;
 $("choose").onclick = () => $("file").click();

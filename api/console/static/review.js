@@ -28,7 +28,7 @@ function bestMove(decision) {
   const chips = changes.slice(0, MOST_CHANGES).map(([name, value]) => chip("move", name, " → ", value));
   const more = changes.length > MOST_CHANGES ? `and ${changes.length - MOST_CHANGES} more, ` : "";
   const target = decisions[decision.best_response.index];
-  return [...chips, el("span", { className: "hint" }, `${more}to pass as `, target.id == null ? `row ${target.index}` : text(target.id))];
+  return [...chips, el("span", { className: "hint target" }, `${more}to pass as `, target.id == null ? `row ${target.index}` : text(target.id))];
 }
 
 const eventFields = ({ event }) =>

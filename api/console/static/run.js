@@ -1,7 +1,7 @@
 // Turns the current request into results, step by step, and says what is happening meanwhile.
 
 import { ask, curlLine, send } from "./api.js";
-import { drawComparison, drawFrontier, drawPolicy, drawSensitivity } from "./charts.js";
+import { drawComparison, drawFrontier, drawPolicy, drawSensitivity, loadCharts } from "./charts.js";
 import { $, el } from "./dom.js";
 import { showValues } from "./form.js";
 import { showReview } from "./review.js";
@@ -43,6 +43,7 @@ export function run(calls) {
   showProgress();
   showCurl();
   quickSteps(latest);
+  loadCharts();
 }
 
 // The service finishes a solve even if nobody waits for it. So a lane makes one call at a time, and then goes on

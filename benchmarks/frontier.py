@@ -1,0 +1,94 @@
+"""What a frontier of 20 budgets on 4,000 events costs, in single solves and in single calls.
+
+A single solve is the mean over five budgets that span the same range. The target is at most 5 of them.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from statistics import mean
+from typing import Any
+
+import numpy as np
+
+from api import kernels
+from api.bodies import Body
+from api.decisions.batch import set_up
+from api.decisions.options import GameSchema
+from api.decisions.reading import read_request
+from api.services import Services
+from api.settings import Settings
+from benchmarks import harness
+from benchmarks.paper_experiments import DATA_SETS, DataSet
+from models.tables import read_table, write_csv
+from solver.solve import solve, CPU solve_frontier
+from tests.support.processes import Server
+
+EVENTS, MOST_TRAINING, TARGET = 4000, 5000, 5
+FRACTIONS = [step / 40 for step in range(1, 21)]
+SINGLES = FRACTIONS[1::4]
+SETTINGS = {"defaults": {}, "V = 10, all adapt": {"attack_value": 10, "adaptive_share": 1}}
+
+
+def train_and_sample(server: Server, data_set: DataSet) -> bytes:
+    """Stores the model `it`, and returns other events of the data set as CSV."""
+    table = read_table((harness.data_folder() / data_set.file).read_bytes())
+    order = np.random.default_rng(0).permutation(len(table))
+    batch, training = (
+        write_csv({name: table.values(name, rows) for name in table.names})
+        for rows in (order[:EVENTS], order[EVENTS:][:MOST_TRAINING])
+    )
+    labels = {"label": data_set.label, "benign": data_set.benign}
+    server.client.post("/v1/models/it/versions", params=labels, content=training).raise_for_status()
+    return batch
+
+
+def cpu_seconds(call: Callable[[], Any]) -> float:
+    start = time.process_time()
+    call()
+    return time.process_time() - start
+
+
+def measure(server: Server, events: bytes, settings: dict[str, Any]) -> list[float]:
+    options = {"model": "it", "time_limit": 600, **settings}
+    query = [(name, str(value)) for name, value in (options | {"budget_fraction": 1}).items()]
+    request = read_request(
+        Services(Settings(data_dir=server.data_dir)), Body(events, None, query), GameSchema()
+    )
+    game = set_up(request.options, request.table, request.model).game
+
+    def post(path: str, **budget: Any) -> None:
+        server.client.post(path, params=options | budget, content=events).raise_for_status()
+
+    budgets = [share * EVENTS for share in FRACTIONS]
+    frontier = cpu_seconds(partial(solve_frontier, game, budgets, time_limit=600))
+    singles = [
+        cpu_seconds(partial(solve, replace(game, budget_total=share * EVENTS), time_limit=600)) for share in SINGLES
+    ]
+    frontier_call, *single_calls = harness.median_seconds(
+        partial(post, "/v1/frontiers", budget_fractions=FRACTIONS),
+        *(partial(post, "/v1/decisions", budget_fraction=share) for share in SINGLES),
+        repeats=1,
+    )
+    return [mean(singles), frontier, frontier / mean(singles), frontier_call / mean(single_calls)]
+
+
+def rows(server: Server) -> Iterator[list[Any]]:
+    for data_set in DATA_SETS:
+        events = train_and_sample(server, data_set)
+        for name, settings in SETTINGS.items():
+            single, frontier, solves, calls = measure(server, events, settings)
+            yield [data_set.name, name, single, frontier, solves, calls, "yes" if solves <= TARGET else "NO"]
+
+
+def main() -> None:
+    harness.data_folder()
+    kernels.warm_up()
+    header = ["Data", "Settings", "One solve, CPU s", "Frontier, CPU s", "In solves", "Over HTTP, in decisions"]
+    with harness.serving(cache_mb=0) as server:
+        harness.print_table([*header, f"At most {TARGET} solves"], rows(server))
+
+
+if __name__ == "__main__":
+    main()
