@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import subprocess
 import threading
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.harness import conclude, scratch
+from benchmarks.harness import Check, conclude, scratch, with_own_mounts
 from models.demo import demo_events
 from tests.support.calls import training
 from tests.support.processes import SPOTCHECK, Server
@@ -22,7 +21,6 @@ from tests.support.processes import SPOTCHECK, Server
 KILLS = 100
 DEADLINE_SECONDS = 300
 WRITES = {"models": training(40, algorithm="naive_bayes")}
-Check = tuple[str, Any, bool]
 Acknowledged = list[tuple[str, Any]]
 
 
@@ -112,14 +110,8 @@ def kills() -> Iterator[Check]:
 
 
 def full_disk() -> Iterator[Check]:
-    """The data directory is a 1 MiB file system, in a mount namespace that only the server sees."""
-    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], capture_output=True).returncode:
-        yield "Full disk", "not run: this system allows no mount namespace", False
-        return
-    mount = (
-        'mkdir "$SPOTCHECK_DATA_DIR" && mount -t tmpfs -o size=1m tmpfs "$SPOTCHECK_DATA_DIR" && exec "$@"'
-    )
-    program = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh", SPOTCHECK]
+    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=1m tmpfs "$SPOTCHECK_DATA_DIR"'
+    program = with_own_mounts(mount, SPOTCHECK)
     acknowledged: Acknowledged = []
     with scratch() as directory, Server(directory, program=program, demo="on") as server:
         statuses = [write(server.client, kind, acknowledged) for _ in range(60) for kind in WRITES]

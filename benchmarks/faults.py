@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import httpx
 import numpy as np
 
-from benchmarks.harness import conclude, scratch, seconds
+from benchmarks.harness import Check, conclude, scratch, seconds
 from models.demo import demo_events
 from tests.support.calls import batch, probabilities, training
 from tests.support.processes import Gateway, RedisServer, Server, wait_until
@@ -23,7 +23,6 @@ from tests.support.processes import Gateway, RedisServer, Server, wait_until
 CLIENTS = 6
 STEP_SECONDS = 4
 HANG_SECONDS = 20
-Check = tuple[str, Any, bool]
 
 
 class Sent(NamedTuple):

@@ -11,6 +11,8 @@ from typing import Any
 
 from tests.support.processes import SHARED_DATA, Process, Server
 
+Check = tuple[str, Any, bool]  # What was checked, the reading, and whether it passed.
+
 
 def data_folder() -> Path:
     """The public data sets. Without them the benchmark ends, and says why."""
@@ -31,6 +33,11 @@ def serving(**settings: Any) -> Iterator[Server]:
     """A server with an empty data directory. `cache_mb=0` makes every call a cache miss."""
     with scratch() as directory, Server(directory, **settings) as server:
         yield server
+
+
+def with_own_mounts(script: str, *program: Any) -> list[Any]:
+    """A command that runs the program after a script of mounts, which only that program sees."""
+    return ["unshare", "--map-root-user", "--mount", "sh", "-ec", f'{script}; exec "$@"', "sh", *program]
 
 
 def seconds(call: Callable[[], Any]) -> float:
@@ -71,8 +78,8 @@ def _cell(value: Any) -> str:
     return f"{value:,.0f}" if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
 
 
-def conclude(checks: Iterable[tuple[str, Any, bool]]) -> None:
-    """Prints (check, reading, passed) rows, and ends with a failure if any did not pass."""
+def conclude(checks: Iterable[Check]) -> None:
+    """Prints the checks, and ends with a failure if any did not pass."""
     rows = [(check, reading, "yes" if passed else "NO") for check, reading, passed in checks]
     print_table(["Check", "Reading", "Passed"], rows)
     sys.exit(any(verdict == "NO" for *_, verdict in rows))

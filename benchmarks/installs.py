@@ -14,13 +14,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import conclude, scratch
+from benchmarks.harness import Check, conclude, scratch, with_own_mounts
 from models.demo import demo_events
 from tests.support.calls import bearer, training
 from tests.support.processes import ROOT, Server
 
 KEY = "key-of-the-benchmark"
-Check = tuple[str, Any, bool]
 
 
 def run(*command: Any, **options: Any) -> None:
@@ -61,11 +60,14 @@ def from_dockerfile(clone: Path, root: Path) -> Iterator[Check]:
         elif instruction == "RUN" and not rest.startswith("useradd"):
             run("sh", "-c", rest.replace("-o spotcheck", ""), cwd=clone, env=os.environ | env)
 
+    (root / "tmp").mkdir()
+    env |= {"TMPDIR": str(root / "tmp"), "XDG_CACHE_HOME": str(root / "opt" / "no-home")}
+    mounts = "; ".join(f"mount --bind -o ro {root}/{part} {root}/{part}" for part in ("opt", "var/cache"))
+    program = with_own_mounts(mounts, *json.loads(last["ENTRYPOINT"]))
     began = time.monotonic()
-    program = json.loads(last["ENTRYPOINT"])
     with Server(root, program=program, api_keys=f"admin:{KEY}", **env) as server:
         yield (
-            "Dockerfile, first start",
+            "Dockerfile, read-only",
             f"ready in {time.monotonic() - began:.0f} s",
             does_the_main_job(server),
         )

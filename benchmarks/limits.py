@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import conclude, memory_mb, peak_memory_mb, scratch, serving
+from benchmarks.harness import Check, conclude, memory_mb, peak_memory_mb, scratch, serving
 from models.demo import demo_events
 from tests.support.calls import batch
 
 MEGABYTE = 2**20
 CAP_BYTES = 10**9
 REQUESTS = 20_000
-Check = tuple[str, Any, bool]
 
 
 def oversized() -> Iterator[tuple[str, bytes, list[str]]]:
