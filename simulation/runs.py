@@ -17,7 +17,7 @@ from solver.arrays import Integers, Mask
 from solver.errors import TooLargeError
 
 MAX_ATTACKS = 3_000_000
-MAX_WORK = 2e11  # up to about 40 seconds of one core
+MAX_WORK = 2e11  # about a minute of one core, at worst
 _LARGEST_COHORT = 50
 _FEWEST_COHORTS = 8
 

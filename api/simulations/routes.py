@@ -21,7 +21,7 @@ blueprint = Blueprint(
     description="Machine adversaries that learn a defence from its responses.",
 )
 
-EXAMPLES = {
+EXAMPLES: dict[str, dict[str, Any]] = {
     "The Sandia report's experiment": {
         "adversaries": 300,
         "trials": 100,

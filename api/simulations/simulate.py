@@ -1,5 +1,6 @@
 """From a request to a simulation's reply, for HTTP and the command line alike."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
@@ -17,9 +18,10 @@ from models.tables import Table, parse_json, unpack
 from simulation.defenders import threshold_at
 from simulation.findings import conduct
 from simulation.scenarios import CHOICES, Scenario, labelled, mastermind, sequence, simple_function
-from solver.errors import SpotcheckError
+from solver.errors import InvalidError, SpotcheckError
 
 _LONGEST_OPTIONS = 65_536  # bytes
+_FORM = re.compile(rb"\w+=[^\r\n]*")
 _BARE, _WITH_EVENTS = SimulationSchema(), SimulationSchema(has_events=True)
 
 
@@ -47,6 +49,8 @@ def simulate(services: Services, body: Body, progress: calls.Progress = calls.pr
 
 def _read(body: Body) -> tuple[SimulationOptions, Table | None]:
     body = replace(body, data=unpack(body.data))
+    if _FORM.fullmatch(body.data):
+        raise InvalidError("The body is a form. Send the options as a JSON object, or in the query string.")
     return (read_options(body, _BARE), None) if _is_bare(body.data) else read_body(body, _WITH_EVENTS)
 
 

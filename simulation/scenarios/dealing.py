@@ -32,8 +32,10 @@ class Dealt:
 def deal(deck: Integers, trials: int, each: int, rng: np.random.Generator) -> Integers:
     """(trials, each) from the deck. Nothing comes twice until the deck has run out."""
     needed = trials * each
-    passes = [rng.choice(deck, min(needed, len(deck)), replace=False) for _ in range(0, needed, len(deck))]
-    return np.concatenate(passes)[:needed].reshape(trials, each)
+    if needed <= len(deck):
+        return rng.choice(deck, (trials, each), replace=False)
+    decks = np.tile(deck, (needed // len(deck) + 1, 1))
+    return rng.permuted(decks, axis=1).ravel()[:needed].reshape(trials, each)
 
 
 @dataclass(frozen=True)

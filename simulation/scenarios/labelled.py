@@ -4,6 +4,7 @@ An adversary sees what a Spotcheck model sees: numbers as ranks, and flags for t
 keywords. Or, in place of keywords, a text's mix of topics.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -28,7 +29,10 @@ MOST_OF_A_CLASS = 10_000
 WIDE_ENOUGH = 0.1  # the share of the detectable attacks that the recipe's defender should miss
 _MOST_CELLS = 10_000_000
 _DEEPEST = 6
+_MOST_WITHHELD = 20
 _TEXTS_FOR_TOPICS = 2000
+
+Misses = tuple[Mask, dict[str, int]]  # the attacks that a tree misses, and how it was impaired
 
 
 @dataclass(frozen=True)
@@ -67,45 +71,61 @@ def recipe(labelled: Labelled, decoys: str = "all", *, dynamic: bool = False) ->
     distinct, _ = merge_repeats(everything.design, everything.inputs, everything.malicious, seed=0)
     collected = distinct.take(_sample(distinct))  # 1. Collection A
     collected = replace(collected, counts=np.ones(len(collected.counts)))
+    malicious, benign = collected.malicious, ~collected.malicious
     detector = FITS[labelled.options.algorithm](collected, labelled.options)  # 2.
-    detectable = collected.malicious & (detector.log_odds(collected.inputs) > 0)  # 3. Collection B
+    # It flags whatever is more suspect than the average event, so that rare attacks are detected too.
+    flagged = detector.log_odds(collected.inputs) > np.log(malicious.sum() / benign.sum())
+    detectable = malicious & flagged  # 3. Collection B
     if detectable.sum() < 2:
         raise InvalidError(
             f"The {labelled.options.algorithm} classifier detects fewer than two of the malicious events, so "
             "there is no gap to make. Add events or features, or try another `algorithm`.",
             field="algorithm",
         )
-    features, benign = labelled.features(collected), ~collected.malicious
-    missed, depth = _impaired_tree(features, benign, detectable)  # 4.
+    features = labelled.features(collected)
+    missed, impairment = _first_wide_enough(_impaired_trees(features, benign, detectable), detectable)  # 4.
 
-    failing = detectable & ~missed if decoys == "malicious" else (detectable & ~missed) | benign
-    scenario = Gap(features, *map(np.flatnonzero, (missed, failing, benign))).scenario(dynamic=dynamic)
-    facts = {"features": features.shape[1], "detectable": int(detectable.sum()), "tree_depth": depth}
+    caught = detectable & ~missed
+    failing = caught if decoys == "malicious" else caught | benign
+    gap = Gap(features, np.flatnonzero(missed), np.flatnonzero(failing), np.flatnonzero(benign))
+    scenario = gap.scenario(dynamic=dynamic)
+    facts = {"features": features.shape[1], "detectable": int(detectable.sum()), **impairment}
     return replace(scenario, facts={**scenario.facts, **facts})
 
 
-def _impaired_tree(features: Floats, benign: Mask, detectable: Mask) -> tuple[Mask, int]:
-    """What a tree misses, and its depth: the deepest with a gap wide enough, or else the widest gap."""
+def _impaired_trees(features: Floats, benign: Mask, detectable: Mask) -> Iterator[Misses]:
+    """Ever worse trees: shallower, then not weighted for rare attacks, then without their first feature."""
     from sklearn.tree import DecisionTreeClassifier
 
-    taught = benign | detectable
-    tree = DecisionTreeClassifier(max_depth=_DEEPEST, class_weight="balanced", random_state=0)
-    tree.fit(features[taught], detectable[taught])
-    paths = tree.decision_path(features)
-    flags = tree.tree_.value[:, 0, 1] > 0.5
-    gaps = []
-    for depth in range(_DEEPEST, 0, -1):  # A shallower tree is the top of the same one.
-        nodes = paths.indices[np.minimum(paths.indptr[:-1] + depth, paths.indptr[1:] - 1)]
-        missed = detectable & ~flags[nodes]
-        if 0 < missed.sum() < detectable.sum():
-            gaps.append((missed, min(depth, int(tree.get_depth()))))
-    if not gaps:
+    taught, known = benign | detectable, features.astype(np.float32)
+    for withheld in range(_MOST_WITHHELD + 1):
+        for weights in ("balanced", None):
+            tree = DecisionTreeClassifier(max_depth=_DEEPEST, class_weight=weights, random_state=0)
+            paths = tree.fit(known[taught], detectable[taught]).decision_path(known)
+            flags = tree.tree_.value[:, 0, 1] > 0.5
+            for depth in range(int(tree.get_depth()), 0, -1):  # A shallower tree is the top of the same one.
+                nodes = paths.indices[np.minimum(paths.indptr[:-1] + depth, paths.indptr[1:] - 1)]
+                yield detectable & ~flags[nodes], {"tree_depth": depth, "features_withheld": withheld}
+        if tree.get_depth() == 0:
+            return
+        known[:, tree.tree_.feature[0]] = 0
+
+
+def _first_wide_enough(trees: Iterable[Misses], detectable: Mask) -> Misses:
+    """Or else the widest. A tree that misses everything is no defence."""
+    widest: Misses | None = None
+    for missed, impairment in trees:
+        if (widest[0].sum() if widest else 0) < missed.sum() < detectable.sum():
+            widest = missed, impairment
+            if missed.sum() >= WIDE_ENOUGH * detectable.sum():
+                break
+    if widest is None:
         raise InvalidError(
-            "Even a tree with one split misses no attack, or cannot tell attacks from benign events, so "
-            "there is no gap. If a field gives the label away, add it to `ignore`.",
+            "Even an impaired tree misses no attack, or else cannot tell attacks from benign events, so "
+            "there is no gap. Add events, or put fields that give the label away in `ignore`.",
             field="ignore",
         )
-    return max(gaps, key=lambda gap: min(gap[0].sum(), WIDE_ENOUGH * detectable.sum()))
+    return widest
 
 
 def traffic(labelled: Labelled, inspection: Floats) -> Scenario:

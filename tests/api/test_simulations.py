@@ -106,6 +106,10 @@ def test_a_bad_option_is_named(client, options, status, field):
     assert problem(client.post(PATH, json=options), status)["field"] == field
 
 
+def test_a_form_is_refused_as_one(client):
+    assert "is a form" in problem(client.post(PATH, data={"trials": 5, "seed": 1}), 422)["detail"]
+
+
 def test_a_stored_policy_is_played_by_admins_only_and_also_as_a_job(start_server, redis_url, cleanup):
     keys = "admin:admin-key,decide:decide-key"
     server = start_server(demo="on", api_keys=keys, redis_url=redis_url, jobs="on")

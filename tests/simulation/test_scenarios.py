@@ -134,11 +134,20 @@ def test_the_recipe_does_not_depend_on_the_order_of_events():
     assert successes(labelled.recipe(mail(events))) == successes(labelled.recipe(mail(events[::-1])))
 
 
-def test_the_recipe_says_when_a_field_gives_the_label_away():
+def test_the_recipe_withholds_a_field_that_gives_the_label_away():
     events = [event | {"blocked": int(event["label"] == "phishing")} for event in demo_events(500)]
-    with pytest.raises(InvalidError, match="`ignore`"):
-        labelled.recipe(mail(events))
-    assert labelled.recipe(mail(events, ignore=["blocked"])).facts["gap"] > 0
+    facts = labelled.recipe(mail(events)).facts
+    assert facts["features_withheld"] >= 1
+    assert facts["gap"] >= 10
+    with pytest.raises(InvalidError, match="no gap"):
+        labelled.recipe(mail(events, features=["blocked"]))
+
+
+def test_the_recipe_detects_rare_attacks():
+    rng = np.random.default_rng(0)
+    labels = ["phishing" if row % 100 == 0 else "fine" for row in range(10_000)]
+    events = [{"x": rng.normal(1.5 * (label == "phishing")), "label": label} for label in labels]
+    assert labelled.recipe(mail(events)).facts["detectable"] > 60
 
 
 @pytest.mark.parametrize(("topics", "width"), [(None, 400), (10, 10)])
