@@ -15,6 +15,12 @@ tags:
   description: How a file of events is read.
 - name: Models
   description: The classifiers that score events.
+- name: Policies
+  description: Solutions that stand, and decide on later events one by one.
+- name: Simulations
+  description: Machine adversaries that learn a defence from its responses.
+- name: Games
+  description: People as adversaries, where SPOTCHECK_GAMES is on. They play at /play.
 - name: Jobs
   description: 'Long calls that were sent with `Prefer: respond-async`.'
 - name: Health
@@ -1837,6 +1843,1339 @@ paths:
       - key: []
       - {}
       description: Where keys are on, it needs the role `admin`.
+  /v1/policies:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyList'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the policies, with each version's planned and observed rate
+      tags:
+      - Policies
+      operationId: list_policies
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+  /v1/policies/{name}/versions:
+    post:
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyVersion'
+        default:
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Fit a version
+      description: 'The body is that of a decision, on a few thousand typical events. The version never changes,
+        and pins the
+
+        version of its model.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Policies
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/PolicyRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              With the demo model:
+                value:
+                  model: demo
+                  budget_fraction: 0.3
+                  limit:
+                    count: 20
+                    per_seconds: 3600
+                  columns:
+                  - domain_age_days
+                  - links
+                  - url_length
+                  - has_ip
+                  - spf
+                  - attachment
+                  events:
+                  - - 2400
+                    - 2
+                    - 41
+                    - 0
+                    - pass
+                    - none
+                  - - 3100
+                    - 1
+                    - 38
+                    - 0
+                    - pass
+                    - pdf
+                  - - 900
+                    - 3
+                    - 52
+                    - 0
+                    - pass
+                    - none
+                  - - 1500
+                    - 6
+                    - 70
+                    - 0
+                    - none
+                    - office
+                  - - 25
+                    - 4
+                    - 48
+                    - 0
+                    - pass
+                    - zip
+                  - - 12
+                    - 7
+                    - 120
+                    - 1
+                    - fail
+                    - zip
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A retry with the same key, query string and body gets the same version.
+        schema:
+          type: string
+      - name: model
+        in: query
+        description: 'The model that scores the events: name, name@3 or name@alias.'
+        schema:
+          type: string
+        explode: false
+      - name: scores
+        in: query
+        description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: budget_fraction
+        in: query
+        description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: budget_total
+        in: query
+        description: How many inspections there are to spend, in the units of `inspection_cost`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+        explode: false
+      - name: attack_value
+        in: query
+        description: 'What is lost when an attack passes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: benign_value
+        in: query
+        description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+          is 1, or 0 with a preset.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: inspection_cost
+        in: query
+        description: 'The budget that one inspection takes: a number, an array or a field.'
+        schema:
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        explode: false
+      - name: adaptive_share
+        in: query
+        description: The share of attackers who adapt to the policy.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: evasion_cost
+        in: query
+        description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`, the
+          default, a typical disguise halves it.
+        schema:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          pattern: ^auto$
+        explode: false
+      - name: distance
+        in: query
+        description: How far apart two events are. `mixed` needs no scaling of features.
+        schema:
+          type: string
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+        explode: false
+      - name: features
+        in: query
+        description: The fields that an attacker can change. By default the model's features, or else every field
+          that is no id, timestamp, score, value or cost.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: ignore
+        in: query
+        description: Fields that are no features, such as a label.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: categorical_features
+        in: query
+        description: Features whose numbers are codes and not quantities.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: feature_costs
+        in: query
+        description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1000000.0
+      - name: fixed_features
+        in: query
+        description: Features that an attacker cannot change.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: id_field
+        in: query
+        description: The field to return as each decision's `id`.
+        schema:
+          type: string
+        explode: false
+      - name: time_limit
+        in: query
+        description: Seconds after which the fit gives up.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 3600.0
+        explode: false
+      - name: presolve
+        in: query
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        schema:
+          type: boolean
+        explode: false
+      - name: preset
+        in: query
+        description: Defaults for an alert queue, which the other options override.
+        schema:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+        explode: false
+      - name: group_by
+        in: query
+        description: Events that agree on these fields are one case, which takes one inspection.
+        schema:
+          type:
+          - array
+          - string
+          items:
+            type: string
+        explode: false
+      - name: score_map
+        in: query
+        description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties:
+                type: number
+                minimum: 0.0
+                maximum: 1.0
+      - name: default_score
+        in: query
+        description: The score of an event whose own is missing or is not in `score_map`.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: always_inspect
+        in: query
+        description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: never_inspect
+        in: query
+        description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+        content:
+          application/json:
+            schema:
+              type:
+              - object
+              - array
+              items:
+                type: object
+              additionalProperties: {}
+      - name: explore_fraction
+        in: query
+        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: best_response
+        in: query
+        description: Add the best move of the attacker behind each event.
+        schema:
+          type: boolean
+        explode: false
+      - name: only
+        in: query
+        description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        schema:
+          type: string
+          enum:
+          - inspected
+        explode: false
+      - name: echo_fields
+        in: query
+        description: Fields to copy into each decision, under `event`.
+        schema:
+          type:
+          - array
+          - string
+          maxItems: 100
+          items:
+            type: string
+        explode: false
+      - name: seed
+        in: query
+        description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        explode: false
+      - name: limit
+        in: query
+        description: 'A hard cap on inspections across all calls: {"count": 20, "per_seconds": 3600}. Its `burst`
+          is the share that may be spent at once, by default 0.5.'
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: {}
+      - name: calibrate
+        in: query
+        description: Adjust the budget on held-out events, so that fresh traffic spends it.
+        schema:
+          type: boolean
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_policy_version
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The policy's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: mail
+      required: true
+  /v1/policies/{ref}/decisions:
+    post:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: A decision for each event, in input order.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyDecisions'
+            application/x-ndjson:
+              schema:
+                type: string
+            text/csv:
+              schema:
+                type: string
+          headers:
+            Spotcheck-Report:
+              description: 'With CSV and NDJSON: the rest of the JSON reply.'
+              schema:
+                type: string
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Decide by a policy
+      description: 'An event gets the same probability whether it comes alone or with others. With a limit, the
+        inspections
+
+        are charged to it, and a retry is not charged again.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Policies
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/CallRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              One event:
+                value:
+                  events:
+                  - domain_age_days: 12
+                    links: 7
+                    url_length: 120
+                    has_ip: 1
+                    spf: fail
+                    attachment: zip
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A retry with the same key, query string and body gets the same draw.
+        schema:
+          type: string
+      - name: id_field
+        in: query
+        description: The field to return as `id`. By default the policy's.
+        schema:
+          type: string
+        explode: false
+      - name: only
+        in: query
+        description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        schema:
+          type: string
+          enum:
+          - inspected
+        explode: false
+      - name: echo_fields
+        in: query
+        description: Fields to copy into each decision, under `event`.
+        schema:
+          type:
+          - array
+          - string
+          maxItems: 100
+          items:
+            type: string
+        explode: false
+      - name: seed
+        in: query
+        description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_policy_decisions
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: ref
+      description: 'The policy: name, name@3 or name@alias.'
+      schema:
+        type: string
+      example: mail
+      required: true
+  /v1/policies/{ref}/attacks:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Attacks'
+        default:
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Attack a policy
+      description: 'Searches the whole feature space for each event''s most profitable disguise. The limit is not
+        charged.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Policies
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
+          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/AttackRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              One phishing mail:
+                value:
+                  events:
+                  - domain_age_days: 12
+                    links: 7
+                    url_length: 120
+                    has_ip: 1
+                    spf: fail
+                    attachment: zip
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: id_field
+        in: query
+        description: The field to return as `id`. By default the policy's.
+        schema:
+          type: string
+        explode: false
+      - name: against
+        in: query
+        description: 'What to attack: the policy, or for comparison a plain score threshold.'
+        schema:
+          type: string
+          enum:
+          - policy
+          - threshold
+        explode: false
+      - name: threshold
+        in: query
+        description: Attack the rule that inspects every score from this one up. By default the one that inspects
+          as much of the reference batch as the policy is expected to.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: effort
+        in: query
+        description: About how many disguises to try for each event.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000
+        explode: false
+      - name: time_limit
+        in: query
+        description: Seconds, which the events share.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 3600.0
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_policy_attacks
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: ref
+      description: 'The policy: name, name@3 or name@alias.'
+      schema:
+        type: string
+      example: mail
+      required: true
+  /v1/policies/{name}/versions/{version}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyVersion'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get a version's options, warnings, and rates hour by hour
+      tags:
+      - Policies
+      operationId: get_policy_version
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+    parameters:
+    - in: path
+      name: name
+      description: The policy's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: mail
+      required: true
+    - in: path
+      name: version
+      description: A version's number. To read one, an alias or `latest` serves too.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: '1'
+      required: true
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete a version
+      description: 'It is a 409 while an alias uses the version.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Policies
+      operationId: delete_policy_version
+      security:
+      - key: []
+      - {}
+  /v1/policies/{name}/aliases/{alias}:
+    put:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Point an alias at a version
+      tags:
+      - Policies
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AliasTarget'
+            example:
+              version: 1
+      operationId: set_policy_alias
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `admin`.
+    parameters:
+    - in: path
+      name: name
+      description: The policy's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: mail
+      required: true
+    - in: path
+      name: alias
+      description: A name for one version, to use as `name@alias`.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: production
+      required: true
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete an alias
+      tags:
+      - Policies
+      operationId: delete_policy_alias
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `admin`.
+  /v1/simulations:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Findings'
+        default:
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: The call is queued as a job. Poll the address in `Location`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+      summary: Let adversaries learn a defence
+      description: 'Each adversary picks an attack, is told whether it got through, and refits its classifier. The
+        same
+
+        options and `seed` give the same reply. A run that names a stored `policy` needs the role `admin`.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Simulations
+      requestBody:
+        required: false
+        description: Only the scenarios recipe and traffic take events. A JSON object holds `events` and the options.
+          Any other body holds only events, and may be gzipped; its options go in the query string, with lists comma-separated
+          and maps as JSON.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/Simulation'
+              - $ref: '#/components/schemas/SimulationRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              The Sandia report's experiment:
+                value:
+                  adversaries: 300
+                  trials: 100
+                  obfuscation_rate: 0.05
+                  seed: 1
+              Mastermind, with a code that moves:
+                value:
+                  scenario: mastermind
+                  defender: dynamic
+                  adversaries: 20
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: scenario
+        in: query
+        description: What is attacked. By default simple-function; with labelled events, recipe; with a `model`,
+          `scores` or `policy`, traffic.
+        schema:
+          type: string
+          enum:
+          - simple-function
+          - recipe
+          - traffic
+          - mastermind
+          - sequence
+        explode: false
+      - name: adversary
+        in: query
+        description: How each adversary learns.
+        schema:
+          type: string
+          enum:
+          - random
+          - logistic
+          - tree
+          - neighbours
+          - svm
+        explode: false
+      - name: adversaries
+        in: query
+        description: How many play.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 10000
+        explode: false
+      - name: trials
+        in: query
+        description: How many attacks each sends.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1200
+        explode: false
+      - name: defender
+        in: query
+        description: 'static, or dynamic, which retrains on what it caught. In traffic: threshold or policy.'
+        schema:
+          type: string
+          enum:
+          - static
+          - dynamic
+          - threshold
+          - policy
+        explode: false
+      - name: obfuscation_rate
+        in: query
+        description: The chance that a failed attack is reported as a success. By default 0, or 0.05 if `obfuscation`
+          is given.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: obfuscation
+        in: query
+        description: A fixed rate (the default); twice the rate in the early or the late half only; or adaptive,
+          twice the rate times the adversary's success over its last ten attacks.
+        schema:
+          type: string
+          enum:
+          - fixed
+          - early
+          - late
+          - adaptive
+        explode: false
+      - name: decoys
+        in: query
+        description: Whether a trial's four failing attacks come from all events outside the gap (the default),
+          or from the malicious ones.
+        schema:
+          type: string
+          enum:
+          - all
+          - malicious
+        explode: false
+      - name: seed
+        in: query
+        description: Makes the run repeatable. By default one is drawn, and the reply gives it.
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+        explode: false
+      - name: sequences
+        in: query
+        description: 'For sequence: all of them (the default), or the simple ones.'
+        schema:
+          type: string
+          enum:
+          - all
+          - simple
+        explode: false
+      - name: policy
+        in: query
+        description: 'For traffic: a stored policy, as name, name@3 or name@alias. It needs the admin role.'
+        schema:
+          type: string
+        explode: false
+      - name: model
+        in: query
+        description: 'For a threshold: the stored model that scores the events.'
+        schema:
+          type: string
+        explode: false
+      - name: scores
+        in: query
+        description: 'For a threshold: the field that holds each event''s probability of being malicious.'
+        schema:
+          type: string
+        explode: false
+      - name: threshold
+        in: query
+        description: Events with this score or more are inspected. By default 0.5.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: inspection_rate
+        in: query
+        description: 'In place of `threshold`: inspect this share of the events, highest score first.'
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: topics
+        in: query
+        description: Show text to the adversary as a mix of this many topics, and not as keywords.
+        schema:
+          type: integer
+          minimum: 2
+          maximum: 100
+        explode: false
+      - name: malicious
+        in: query
+        description: The labels that mean malicious. All others are then benign.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: benign
+        in: query
+        description: The labels that mean benign, in place of `malicious`.
+        schema:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        explode: false
+      - name: features
+        in: query
+        description: The fields to learn from. By default all but the label, ids and timestamps.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: ignore
+        in: query
+        description: Fields not to learn from, in place of `features`.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: categorical_features
+        in: query
+        description: Numeric fields whose values are codes and not amounts.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: text_features
+        in: query
+        description: Fields to read as text, by the words that they hold.
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
+      - name: label
+        in: query
+        description: The field that holds each event's label. By default label.
+        schema:
+          type: string
+        explode: false
+      - name: algorithm
+        in: query
+        description: 'For recipe: the classifier of its second step. By default logistic.'
+        schema:
+          type: string
+          enum:
+          - logistic
+          - naive_bayes
+          - decision_tree
+          - random_forest
+          - gradient_boosting
+          - dalvi
+          - bruckner_scheffer
+        explode: false
+      - name: Prefer
+        in: header
+        description: '`respond-async` makes the call a job, where jobs are switched on.'
+        schema:
+          type: string
+      operationId: create_simulation
+      security:
+      - key: []
+      - {}
+  /v1/games:
+    post:
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HumanGame'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Start a game
+      description: 'The player joins the smallest condition, and the timer starts. Keep the `token`: it is given
+        only once.'
+      tags:
+      - Games
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewGame'
+            example:
+              code_name: Blue Heron
+      operationId: create_game
+  /v1/games/rules:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rules'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get the length and the scoring of a new game
+      tags:
+      - Games
+      operationId: get_game_rules
+  /v1/games/export:
+    get:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema:
+                type: string
+      summary: Export every game as CSV
+      description: 'A row for each attack, or with `rows=players` for each player, with their totals and answers.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Games
+      parameters:
+      - in: query
+        name: rows
+        schema:
+          enum:
+          - attacks
+          - players
+          type: string
+      operationId: export_games
+      security:
+      - key: []
+      - {}
+  /v1/games/{game_id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HumanGame'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get a game, as its player sees it
+      tags:
+      - Games
+      parameters:
+      - in: header
+        name: X-Game-Token
+        required: true
+        schema:
+          type: string
+      operationId: get_game
+    parameters:
+    - in: path
+      name: game_id
+      description: The game's `id`.
+      schema:
+        type: string
+      required: true
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Erase a game, as when its player withdraws
+      tags:
+      - Games
+      operationId: delete_game
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `admin`.
+  /v1/games/{game_id}/attacks:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HumanGame'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Launch one of the five attacks
+      description: The last entry of `history` is its outcome.
+      tags:
+      - Games
+      parameters:
+      - in: header
+        name: X-Game-Token
+        required: true
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Move'
+            example:
+              trial: 1
+              choice: 3
+      operationId: attack_in_game
+    parameters:
+    - in: path
+      name: game_id
+      description: The game's `id`.
+      schema:
+        type: string
+      required: true
+  /v1/games/{game_id}/end:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HumanGame'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Stop playing, and go on to the questionnaire
+      tags:
+      - Games
+      parameters:
+      - in: header
+        name: X-Game-Token
+        required: true
+        schema:
+          type: string
+      operationId: end_game
+    parameters:
+    - in: path
+      name: game_id
+      description: The game's `id`.
+      schema:
+        type: string
+      required: true
+  /v1/games/{game_id}/answers:
+    put:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HumanGame'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Answer the closing questionnaire
+      description: Every question is optional. The answers are final.
+      tags:
+      - Games
+      parameters:
+      - in: header
+        name: X-Game-Token
+        required: true
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Answers'
+            example:
+              strategy: Low A and low B.
+      operationId: answer_questionnaire
+    parameters:
+    - in: path
+      name: game_id
+      description: The game's `id`.
+      schema:
+        type: string
+      required: true
   /v1/jobs/{job_id}:
     get:
       responses:
@@ -3556,6 +4895,1414 @@ components:
       - alias
       - name
       - version
+      additionalProperties: false
+    Limit:
+      type: object
+      properties:
+        count:
+          type: integer
+          minimum: 1.0
+          maximum: 1000000000.0
+        per_seconds:
+          type: number
+          minimum: 0.1
+          maximum: 31622400.0
+        burst:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+      required:
+      - count
+      - per_seconds
+      additionalProperties: false
+    PolicyBrief:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+        aliases:
+          type: array
+          items:
+            type: string
+        created:
+          type: string
+          format: date-time
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        limit:
+          anyOf:
+          - $ref: '#/components/schemas/Limit'
+          - type: 'null'
+        planned_rate:
+          type: number
+          description: The budget that was asked for, as a share of the traffic.
+        expected_rate:
+          type:
+          - number
+          - 'null'
+          description: The share that held-out events spent.
+        expected_range:
+          type:
+          - array
+          - 'null'
+          description: Its 95% interval.
+          items:
+            type: number
+        observed_rate:
+          type:
+          - number
+          - 'null'
+          description: The share that the last 24 hours' traffic asked for, before any cap.
+        drifting:
+          type: boolean
+          description: Whether the observed rate is clearly not the expected one.
+        observed_events:
+          type: integer
+        damaged:
+          type: string
+          description: Why the version cannot be used, if it cannot.
+      required:
+      - aliases
+      - name
+      - version
+      additionalProperties: false
+    PolicyEntry:
+      type: object
+      properties:
+        name:
+          type: string
+        latest:
+          type: integer
+        aliases:
+          type: object
+          additionalProperties:
+            type: integer
+        versions:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicyBrief'
+      required:
+      - aliases
+      - latest
+      - name
+      - versions
+      additionalProperties: false
+    PolicyList:
+      type: object
+      properties:
+        policies:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicyEntry'
+      required:
+      - policies
+      additionalProperties: false
+    PolicyRequest:
+      type: object
+      properties:
+        model:
+          type: string
+          description: 'The model that scores the events: name, name@3 or name@alias.'
+        scores:
+          description: 'Your own probabilities that the events are malicious, in place of a model: a field or an
+            array.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        budget_fraction:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the batch that can be inspected, such as 0.1 for a tenth.
+        budget_total:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: How many inspections there are to spend, in the units of `inspection_cost`.
+        attack_value:
+          default: 1.0
+          description: 'What is lost when an attack passes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        benign_value:
+          description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
+            is 1, or 0 with a preset.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        inspection_cost:
+          default: 1.0
+          description: 'The budget that one inspection takes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        adaptive_share:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of attackers who adapt to the policy.
+        evasion_cost:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`,
+            the default, a typical disguise halves it.
+          pattern: ^auto$
+        distance:
+          type: string
+          default: mixed
+          enum:
+          - mixed
+          - hamming
+          - manhattan
+          description: How far apart two events are. `mixed` needs no scaling of features.
+        features:
+          type:
+          - array
+          - string
+          description: The fields that an attacker can change. By default the model's features, or else every field
+            that is no id, timestamp, score, value or cost.
+          items:
+            type: string
+        ignore:
+          type:
+          - array
+          - string
+          description: Fields that are no features, such as a label.
+          items:
+            type: string
+        categorical_features:
+          type:
+          - array
+          - string
+          description: Features whose numbers are codes and not quantities.
+          items:
+            type: string
+        feature_costs:
+          type: object
+          description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
+        fixed_features:
+          type:
+          - array
+          - string
+          description: Features that an attacker cannot change.
+          items:
+            type: string
+        id_field:
+          type: string
+          description: The field to return as each decision's `id`.
+        time_limit:
+          type: number
+          default: 120.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: Seconds after which the fit gives up.
+        presolve:
+          type: boolean
+          default: true
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        preset:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          description: Defaults for an alert queue, which the other options override.
+        group_by:
+          type:
+          - array
+          - string
+          description: Events that agree on these fields are one case, which takes one inspection.
+          items:
+            type: string
+        score_map:
+          type: object
+          description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        default_score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The score of an event whose own is missing or is not in `score_map`.
+        always_inspect:
+          type:
+          - object
+          - array
+          description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+          items:
+            type: object
+          additionalProperties: {}
+        never_inspect:
+          type:
+          - object
+          - array
+          description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+          items:
+            type: object
+          additionalProperties: {}
+        explore_fraction:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        best_response:
+          type: boolean
+          default: false
+          description: Add the best move of the attacker behind each event.
+        only:
+          type: string
+          enum:
+          - inspected
+          description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        echo_fields:
+          type:
+          - array
+          - string
+          maxItems: 100
+          description: Fields to copy into each decision, under `event`.
+          items:
+            type: string
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+          description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        limit:
+          type: object
+          description: 'A hard cap on inspections across all calls: {"count": 20, "per_seconds": 3600}. Its `burst`
+            is the share that may be spent at once, by default 0.5.'
+          additionalProperties: {}
+        calibrate:
+          type: boolean
+          default: true
+          description: Adjust the budget on held-out events, so that fresh traffic spends it.
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    ObservedHour:
+      type: object
+      properties:
+        events:
+          type: integer
+        cases:
+          type: integer
+        inspected:
+          type: integer
+          description: New inspections ordered.
+        held_back:
+          type: integer
+          description: Inspections that the limit refused.
+        start:
+          type: string
+          format: date-time
+        rate:
+          type:
+          - number
+          - 'null'
+          description: As `observed_rate`, for this hour.
+      required:
+      - cases
+      - events
+      - inspected
+      - start
+      additionalProperties: false
+    Observed:
+      type: object
+      properties:
+        events:
+          type: integer
+        cases:
+          type: integer
+        inspected:
+          type: integer
+          description: New inspections ordered.
+        held_back:
+          type: integer
+          description: Inspections that the limit refused.
+        hours:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObservedHour'
+      required:
+      - cases
+      - events
+      - hours
+      - inspected
+      additionalProperties: false
+    PolicyVersion:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+        aliases:
+          type: array
+          items:
+            type: string
+        created:
+          type: string
+          format: date-time
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        limit:
+          anyOf:
+          - $ref: '#/components/schemas/Limit'
+          - type: 'null'
+        planned_rate:
+          type: number
+          description: The budget that was asked for, as a share of the traffic.
+        expected_rate:
+          type:
+          - number
+          - 'null'
+          description: The share that held-out events spent.
+        expected_range:
+          type:
+          - array
+          - 'null'
+          description: Its 95% interval.
+          items:
+            type: number
+        observed_rate:
+          type:
+          - number
+          - 'null'
+          description: The share that the last 24 hours' traffic asked for, before any cap.
+        drifting:
+          type: boolean
+          description: Whether the observed rate is clearly not the expected one.
+        expected_error:
+          type:
+          - number
+          - 'null'
+          description: The standard error of `expected_rate`.
+        matching_threshold:
+          type: number
+          description: The score above which that share of the reference batch lies.
+        observed:
+          $ref: '#/components/schemas/Observed'
+        features:
+          type: array
+          items:
+            $ref: '#/components/schemas/Feature'
+        options:
+          type: object
+          description: The options that it was fitted with, defaults included.
+          additionalProperties: {}
+        summary:
+          type: object
+          description: The solve's, as in a decision, with `events_kept`.
+          additionalProperties: {}
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - aliases
+      - features
+      - name
+      - observed
+      - options
+      - summary
+      - version
+      - warnings
+      additionalProperties: false
+    CallRequest:
+      type: object
+      properties:
+        id_field:
+          type: string
+          description: The field to return as `id`. By default the policy's.
+        only:
+          type: string
+          enum:
+          - inspected
+          description: 'Return the review list alone: one decision for each inspection, with its `index`.'
+        echo_fields:
+          type:
+          - array
+          - string
+          maxItems: 100
+          description: Fields to copy into each decision, under `event`.
+          items:
+            type: string
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+          description: 'Makes the draw repeatable. For tests only: whoever knows it can predict the draw.'
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    PolicyDecision:
+      type: object
+      properties:
+        index:
+          type: integer
+          description: 'With `only`: the event''s position, counted from 0.'
+        id:
+          description: 'With `id_field`: that field''s value.'
+        score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The probability that the event is malicious.
+        inspection_probability:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The policy for this event.
+        inspect:
+          type: boolean
+          description: This call's draw from that probability.
+        group:
+          type: integer
+          description: 'With cases: the index of the event that leads its case.'
+        count:
+          type: integer
+          description: 'With cases: the number of events in its case.'
+        event:
+          type: object
+          description: 'With `echo_fields`: those fields.'
+          additionalProperties: {}
+        capped:
+          type: boolean
+          description: 'With a limit: the draw said to inspect, and the limit held it back.'
+        repeat:
+          type: boolean
+          description: 'With a limit and cases: an earlier call already ordered this inspection.'
+      required:
+      - inspect
+      - inspection_probability
+      - score
+      additionalProperties: false
+    PolicyCallSummary:
+      type: object
+      properties:
+        events:
+          type: integer
+        cases:
+          type: integer
+        inspected:
+          type: integer
+          description: New inspections ordered.
+        held_back:
+          type: integer
+          description: Inspections that the limit refused.
+        budget_used:
+          type: number
+          description: The expected cost of the draw, before any cap.
+      required:
+      - budget_used
+      - cases
+      - events
+      - inspected
+      additionalProperties: false
+    PolicyDecisions:
+      type: object
+      properties:
+        policy:
+          $ref: '#/components/schemas/ScoringModel'
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+        decisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicyDecision'
+        summary:
+          $ref: '#/components/schemas/PolicyCallSummary'
+        budget_remaining:
+          type: integer
+          description: 'With a limit: the inspections left in the window.'
+        capped:
+          type: boolean
+          description: 'With a limit: it held something back, or cannot be counted.'
+      required:
+      - decisions
+      - model
+      - policy
+      - summary
+      - warnings
+      additionalProperties: false
+    AttackRequest:
+      type: object
+      properties:
+        id_field:
+          type: string
+          description: The field to return as `id`. By default the policy's.
+        against:
+          type: string
+          enum:
+          - policy
+          - threshold
+          description: 'What to attack: the policy, or for comparison a plain score threshold.'
+        threshold:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Attack the rule that inspects every score from this one up. By default the one that inspects
+            as much of the reference batch as the policy is expected to.
+        effort:
+          type: integer
+          default: 10000
+          minimum: 1
+          maximum: 1000000
+          description: About how many disguises to try for each event.
+        time_limit:
+          type: number
+          default: 20.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: Seconds, which the events share.
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    AttackOutcome:
+      type: object
+      properties:
+        payoff:
+          type: number
+          description: Attack value × the share that is kept × the chance to pass.
+        score:
+          type: number
+        inspection_probability:
+          type: number
+      required:
+      - inspection_probability
+      - payoff
+      - score
+      additionalProperties: false
+    BestAttack:
+      type: object
+      properties:
+        payoff:
+          type: number
+          description: Attack value × the share that is kept × the chance to pass.
+        score:
+          type: number
+        inspection_probability:
+          type: number
+        id: {}
+        changes:
+          type: object
+          description: The features to change, with their new values.
+          additionalProperties: {}
+        distance:
+          type: number
+        search:
+          type: string
+          enum:
+          - exact
+          - bounded
+          description: '`exact` if no disguise pays more. After a `bounded` search one may.'
+        tried:
+          type: integer
+          description: The number of disguises that were put to the defence.
+        undisguised:
+          $ref: '#/components/schemas/AttackOutcome'
+      required:
+      - changes
+      - distance
+      - inspection_probability
+      - payoff
+      - score
+      - search
+      - tried
+      - undisguised
+      additionalProperties: false
+    AttackSummary:
+      type: object
+      properties:
+        against:
+          type: string
+        threshold:
+          type:
+          - number
+          - 'null'
+        mean_payoff:
+          type: number
+        exact:
+          type: integer
+          description: The number of exact searches.
+        events:
+          type: integer
+      required:
+      - against
+      - events
+      - exact
+      - mean_payoff
+      - threshold
+      additionalProperties: false
+    Attacks:
+      type: object
+      properties:
+        policy:
+          $ref: '#/components/schemas/ScoringModel'
+        model:
+          anyOf:
+          - $ref: '#/components/schemas/ScoringModel'
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+        attacks:
+          type: array
+          items:
+            $ref: '#/components/schemas/BestAttack'
+        summary:
+          $ref: '#/components/schemas/AttackSummary'
+      required:
+      - attacks
+      - model
+      - policy
+      - summary
+      - warnings
+      additionalProperties: false
+    Simulation:
+      type: object
+      properties:
+        scenario:
+          type: string
+          enum:
+          - simple-function
+          - recipe
+          - traffic
+          - mastermind
+          - sequence
+          description: What is attacked. By default simple-function; with labelled events, recipe; with a `model`,
+            `scores` or `policy`, traffic.
+        adversary:
+          type: string
+          default: logistic
+          enum:
+          - random
+          - logistic
+          - tree
+          - neighbours
+          - svm
+          description: How each adversary learns.
+        adversaries:
+          type: integer
+          default: 300
+          minimum: 1
+          maximum: 10000
+          description: How many play.
+        trials:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1200
+          description: How many attacks each sends.
+        defender:
+          type: string
+          enum:
+          - static
+          - dynamic
+          - threshold
+          - policy
+          description: 'static, or dynamic, which retrains on what it caught. In traffic: threshold or policy.'
+        obfuscation_rate:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The chance that a failed attack is reported as a success. By default 0, or 0.05 if `obfuscation`
+            is given.
+        obfuscation:
+          type: string
+          enum:
+          - fixed
+          - early
+          - late
+          - adaptive
+          description: A fixed rate (the default); twice the rate in the early or the late half only; or adaptive,
+            twice the rate times the adversary's success over its last ten attacks.
+        decoys:
+          type: string
+          enum:
+          - all
+          - malicious
+          description: Whether a trial's four failing attacks come from all events outside the gap (the default),
+            or from the malicious ones.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+          description: Makes the run repeatable. By default one is drawn, and the reply gives it.
+        sequences:
+          type: string
+          enum:
+          - all
+          - simple
+          description: 'For sequence: all of them (the default), or the simple ones.'
+        policy:
+          type: string
+          description: 'For traffic: a stored policy, as name, name@3 or name@alias. It needs the admin role.'
+        model:
+          type: string
+          description: 'For a threshold: the stored model that scores the events.'
+        scores:
+          type: string
+          description: 'For a threshold: the field that holds each event''s probability of being malicious.'
+        threshold:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Events with this score or more are inspected. By default 0.5.
+        inspection_rate:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'In place of `threshold`: inspect this share of the events, highest score first.'
+        topics:
+          type: integer
+          minimum: 2
+          maximum: 100
+          description: Show text to the adversary as a mix of this many topics, and not as keywords.
+        malicious:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean malicious. All others are then benign.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        benign:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean benign, in place of `malicious`.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        features:
+          type: array
+          description: The fields to learn from. By default all but the label, ids and timestamps.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Fields not to learn from, in place of `features`.
+          items:
+            type: string
+        categorical_features:
+          type: array
+          description: Numeric fields whose values are codes and not amounts.
+          items:
+            type: string
+        text_features:
+          type: array
+          description: Fields to read as text, by the words that they hold.
+          items:
+            type: string
+        label:
+          type: string
+          description: The field that holds each event's label. By default label.
+        algorithm:
+          type: string
+          enum:
+          - logistic
+          - naive_bayes
+          - decision_tree
+          - random_forest
+          - gradient_boosting
+          - dalvi
+          - bruckner_scheffer
+          description: 'For recipe: the classifier of its second step. By default logistic.'
+      additionalProperties: false
+    SimulationRequest:
+      type: object
+      properties:
+        scenario:
+          type: string
+          enum:
+          - simple-function
+          - recipe
+          - traffic
+          - mastermind
+          - sequence
+          description: What is attacked. By default simple-function; with labelled events, recipe; with a `model`,
+            `scores` or `policy`, traffic.
+        adversary:
+          type: string
+          default: logistic
+          enum:
+          - random
+          - logistic
+          - tree
+          - neighbours
+          - svm
+          description: How each adversary learns.
+        adversaries:
+          type: integer
+          default: 300
+          minimum: 1
+          maximum: 10000
+          description: How many play.
+        trials:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1200
+          description: How many attacks each sends.
+        defender:
+          type: string
+          enum:
+          - static
+          - dynamic
+          - threshold
+          - policy
+          description: 'static, or dynamic, which retrains on what it caught. In traffic: threshold or policy.'
+        obfuscation_rate:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The chance that a failed attack is reported as a success. By default 0, or 0.05 if `obfuscation`
+            is given.
+        obfuscation:
+          type: string
+          enum:
+          - fixed
+          - early
+          - late
+          - adaptive
+          description: A fixed rate (the default); twice the rate in the early or the late half only; or adaptive,
+            twice the rate times the adversary's success over its last ten attacks.
+        decoys:
+          type: string
+          enum:
+          - all
+          - malicious
+          description: Whether a trial's four failing attacks come from all events outside the gap (the default),
+            or from the malicious ones.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+          description: Makes the run repeatable. By default one is drawn, and the reply gives it.
+        sequences:
+          type: string
+          enum:
+          - all
+          - simple
+          description: 'For sequence: all of them (the default), or the simple ones.'
+        policy:
+          type: string
+          description: 'For traffic: a stored policy, as name, name@3 or name@alias. It needs the admin role.'
+        model:
+          type: string
+          description: 'For a threshold: the stored model that scores the events.'
+        scores:
+          type: string
+          description: 'For a threshold: the field that holds each event''s probability of being malicious.'
+        threshold:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Events with this score or more are inspected. By default 0.5.
+        inspection_rate:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'In place of `threshold`: inspect this share of the events, highest score first.'
+        topics:
+          type: integer
+          minimum: 2
+          maximum: 100
+          description: Show text to the adversary as a mix of this many topics, and not as keywords.
+        malicious:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean malicious. All others are then benign.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        benign:
+          type:
+          - array
+          - string
+          - number
+          - boolean
+          description: The labels that mean benign, in place of `malicious`.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+        features:
+          type: array
+          description: The fields to learn from. By default all but the label, ids and timestamps.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Fields not to learn from, in place of `features`.
+          items:
+            type: string
+        categorical_features:
+          type: array
+          description: Numeric fields whose values are codes and not amounts.
+          items:
+            type: string
+        text_features:
+          type: array
+          description: Fields to read as text, by the words that they hold.
+          items:
+            type: string
+        label:
+          type: string
+          description: The field that holds each event's label. By default label.
+        algorithm:
+          type: string
+          enum:
+          - logistic
+          - naive_bayes
+          - decision_tree
+          - random_forest
+          - gradient_boosting
+          - dalvi
+          - bruckner_scheffer
+          description: 'For recipe: the classifier of its second step. By default logistic.'
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          minItems: 1
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for events sent as rows.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    Count:
+      type: object
+      properties:
+        min:
+          type: integer
+        max:
+          type: integer
+        mean:
+          type: number
+        sd:
+          type: number
+          description: The standard deviation between adversaries.
+      required:
+      - max
+      - mean
+      - min
+      - sd
+      additionalProperties: false
+    ObfuscationGroup:
+      type: object
+      properties:
+        obfuscations:
+          type: integer
+        adversaries:
+          type: integer
+          description: How many were lied to this often.
+        successes:
+          type: number
+        adjusted:
+          type: number
+      required:
+      - adjusted
+      - adversaries
+      - obfuscations
+      - successes
+      additionalProperties: false
+    HonestRun:
+      type: object
+      properties:
+        successes:
+          $ref: '#/components/schemas/Count'
+        learning_curve:
+          type: array
+          description: The share of true successes at each trial.
+          items:
+            type: number
+      required:
+      - learning_curve
+      - successes
+      additionalProperties: false
+    WelchTest:
+      type: object
+      properties:
+        t:
+          type: number
+          description: Above 0 if adversaries did better without obfuscation.
+        df:
+          type: number
+        p:
+          type: number
+          description: Two-sided.
+      required:
+      - df
+      - p
+      - t
+      additionalProperties: false
+    WelchTests:
+      type: object
+      properties:
+        successes:
+          anyOf:
+          - $ref: '#/components/schemas/WelchTest'
+          - type: 'null'
+        adjusted:
+          anyOf:
+          - $ref: '#/components/schemas/WelchTest'
+          - type: 'null'
+      required:
+      - adjusted
+      - successes
+      additionalProperties: false
+    Findings:
+      type: object
+      properties:
+        scenario:
+          type: string
+        defender:
+          type: string
+        adversary:
+          type: string
+        adversaries:
+          type: integer
+        trials:
+          type: integer
+        obfuscation:
+          type: string
+        obfuscation_rate:
+          type: number
+        seed:
+          type: integer
+        successes:
+          description: Attacks that the defender missed.
+          $ref: '#/components/schemas/Count'
+        adjusted:
+          description: Successes plus obfuscations.
+          $ref: '#/components/schemas/Count'
+        obfuscations:
+          description: Failures reported as successes.
+          $ref: '#/components/schemas/Count'
+        points:
+          description: In the sequence task.
+          $ref: '#/components/schemas/Count'
+        rounds_won:
+          description: In the sequence task.
+          $ref: '#/components/schemas/Count'
+        learning_curve:
+          type: array
+          description: The share of true successes at each trial.
+          items:
+            type: number
+        by_obfuscations:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObfuscationGroup'
+        without_obfuscation:
+          description: The same call at a rate of 0.
+          anyOf:
+          - $ref: '#/components/schemas/HonestRun'
+          - type: 'null'
+        welch:
+          description: Against `without_obfuscation`.
+          anyOf:
+          - $ref: '#/components/schemas/WelchTests'
+          - type: 'null'
+        setting:
+          type: object
+          description: Facts of the scenario, such as the size of its gap.
+          additionalProperties: {}
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - adjusted
+      - adversaries
+      - adversary
+      - by_obfuscations
+      - defender
+      - learning_curve
+      - obfuscation
+      - obfuscation_rate
+      - obfuscations
+      - scenario
+      - seed
+      - setting
+      - successes
+      - trials
+      - warnings
+      - welch
+      - without_obfuscation
+      additionalProperties: false
+    NewGame:
+      type: object
+      properties:
+        code_name:
+          type: string
+          minLength: 1
+          maxLength: 40
+          description: A made-up name that does not identify the player.
+      required:
+      - code_name
+      additionalProperties: false
+    PastAttack:
+      type: object
+      properties:
+        trial:
+          type: integer
+        attack:
+          type: array
+          description: A, B and C.
+          items:
+            type: integer
+        success:
+          type: boolean
+          description: As it was reported.
+      required:
+      - attack
+      - success
+      - trial
+      additionalProperties: false
+    Question:
+      type: object
+      properties:
+        name:
+          type: string
+        text:
+          type: string
+        choices:
+          type: array
+          description: Empty for free text.
+          items:
+            type: string
+      required:
+      - choices
+      - name
+      - text
+      additionalProperties: false
+    HumanGame:
+      type: object
+      properties:
+        id:
+          type: string
+        token:
+          type: string
+          description: Given once, when the game is made.
+        code_name:
+          type: string
+        stage:
+          type: string
+          enum:
+          - playing
+          - questionnaire
+          - finished
+        trials:
+          type: integer
+        points:
+          type: integer
+        history:
+          type: array
+          items:
+            $ref: '#/components/schemas/PastAttack'
+        trial:
+          type: integer
+          description: While playing. It counts from 1.
+        attacks:
+          type: array
+          description: 'While playing: the five to choose from.'
+          items:
+            type: array
+            description: A, B and C.
+            items:
+              type: integer
+        seconds_left:
+          type: number
+          description: While playing.
+        questions:
+          type: array
+          description: Once play is over.
+          items:
+            $ref: '#/components/schemas/Question'
+        debrief:
+          type: string
+          description: Once the questions are answered.
+      required:
+      - code_name
+      - history
+      - id
+      - points
+      - stage
+      - trials
+      additionalProperties: false
+    Rules:
+      type: object
+      properties:
+        trials:
+          type: integer
+        seconds:
+          type: number
+        reward:
+          type: integer
+          description: Points gained by a success.
+        penalty:
+          type: integer
+          description: Points lost by a failure.
+      required:
+      - penalty
+      - reward
+      - seconds
+      - trials
+      additionalProperties: false
+    Move:
+      type: object
+      properties:
+        trial:
+          type: integer
+          minimum: 1
+          maximum: 1200
+          description: The game's `trial`. It makes a retry safe.
+        choice:
+          type: integer
+          minimum: 0
+          maximum: 4
+          description: A place in the game's `attacks`, from 0.
+      required:
+      - choice
+      - trial
+      additionalProperties: false
+    Answers:
+      type: object
+      properties:
+        strategy:
+          type: string
+          maxLength: 2000
+          description: How did you choose your attacks?
+        pattern:
+          type: string
+          maxLength: 2000
+          description: What do you think made an attack succeed?
+        noticed_false_feedback:
+          type: string
+          enum:
+          - 'yes'
+          - 'no'
+          - unsure
+          description: Was any of the feedback that you got false?
+        experience:
+          type: string
+          enum:
+          - 'yes'
+          - 'no'
+          description: Have you worked with SQL injection, red teaming, capture the flag or machine learning?
       additionalProperties: false
     Progress:
       type: object

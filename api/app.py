@@ -8,8 +8,11 @@ from api.console import routes as console
 from api.decisions import routes as decisions
 from api.dispatch import App
 from api.evaluations import routes as evaluations
+from api.games import page as play
+from api.games import routes as games
 from api.jobs import routes as jobs
 from api.models import routes as models
+from api.policies import routes as policies
 from api.services import Services
 from api.settings import Settings
 from api.simulations import routes as simulations
@@ -19,7 +22,10 @@ BLUEPRINTS = [
     evaluations.blueprint,
     fields.blueprint,
     models.blueprint,
+    policies.blueprint,
     simulations.blueprint,
+    games.blueprint,
+    play.blueprint,
     jobs.blueprint,
     health.blueprint,
     docs_page.blueprint,

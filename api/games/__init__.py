@@ -1,0 +1,1 @@
+"""Human play: /v1/games and its page."""
