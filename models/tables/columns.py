@@ -176,8 +176,12 @@ class TextColumn(ArrowColumn):
         chosen = self if rows is None else self.take(rows)
         if not self._holds_safe_numbers:
             return [cell or None for cell in chosen.cells()]
-        numbers = chosen.numbers().tolist()
-        return [int(x) if x.is_integer() and abs(x) < 2**53 else json_ready(x) for x in numbers]
+        numbers = chosen.numbers()
+        is_whole = (numbers == np.trunc(numbers)) & (np.abs(numbers) < 2**53)
+        values = np.where(is_whole, numbers, 0).astype(np.int64).tolist()
+        for row in np.flatnonzero(~is_whole).tolist():
+            values[row] = json_ready(numbers.item(row))
+        return values
 
     @lazy
     def _holds_safe_numbers(self) -> bool:

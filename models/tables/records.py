@@ -69,7 +69,9 @@ class ObjectTable(Table):
         return field.column(len(self))
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
-        return _pack_numbers(_pick(self._events, names), len(names))
+        # Parsed events share their key objects, and a look-up by the same object compares no text.
+        keys = {key: key for key in self._first}
+        return _pack_numbers(_pick(self._events, [keys.get(name, name) for name in names]), len(names))
 
 
 class RowTable(HeadedTable):
