@@ -36,7 +36,7 @@ class Numerals:
         if len(marks) == 2 and len(text) > _SAMPLE:
             marks = _possible_marks(text.unique())
         if len(marks) == 2:
-            marks = {self._settle(name, text) if has_comma else self._file_mark or "."}
+            marks = {self._file_mark or self._settle(name, text, "," if has_comma else ".")}
         if marks == {","} and self._separator != ";" and self._file_mark != ",":
             return text  # A list, such as 22,80, in a file of decimal points.
         if not marks or (marks == {"."} and not (has_comma or has_spacer)):
@@ -55,14 +55,16 @@ class Numerals:
             return True
         return not pc.any(pc.match_substring(plain_numbers, ".")).as_py()
 
-    def _settle(self, name: str, text: pa.ChunkedArray) -> str:
-        if self._file_mark or self._separator == ";":
-            return self._file_mark or ","
-        row = pc.index(pc.match_substring(text, ","), True).as_py()
+    def _settle(self, name: str, text: pa.ChunkedArray, mark: str) -> str:
+        """Semicolons go with decimal commas and other separators with points. The other mark is in doubt."""
+        row = pc.index(pc.match_substring(text, mark), True).as_py()
+        if row < 0 or mark == ("," if self._separator == ";" else "."):
+            return mark
         cell = text[row].as_py()
         raise InvalidError(
-            f"Field {name!r} has {cell!r} in row {row}, which may mean {cell.replace(',', '')} or "
-            f"{cell.replace(',', '.')}. Save the file with decimal points and no thousands separators.",
+            f"Field {name!r} has {cell!r} in row {row}, which may mean {cell.replace(mark, '')} or "
+            f"{cell.replace(',', '.')}. Save the file with commas between cells, decimal points and no "
+            "thousands separators.",
             field=name,
             row=row,
         )

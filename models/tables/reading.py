@@ -28,7 +28,7 @@ _OTHER_FORMATS = {
 _OPENS_PARQUET = re.compile(rb"PAR1[\x00-\x08\x15]")
 _OPENS_OBJECT = re.compile(r"\s*+\{")
 _OPENS_ARRAY = re.compile(r'\s*+\[\s*+(?:[\[\]{"\d-]|$)')  # and not a title such as [Export]
-_OPENS_HEADER = re.compile(r"[^\n{\[,;\t|]*+[,;\t|][^\n{\[]*+\n")
+_OPENS_HEADER = re.compile(r"[^\n{\[,;\t|]*+[,;\t|][^\n{]*+\n")
 _REMARKS_THEN_JSON = re.compile(r'\s*+(?:(?://|/\*|#|```)[^\r\n]*+\s*+){1,100}+(?:\[\s*+)?\{\s*+"')
 _OPENS_MARKUP = re.compile(r"\s*+<(?:\?xml|!doctype|html)", re.IGNORECASE)
 

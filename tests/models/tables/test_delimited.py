@@ -24,7 +24,7 @@ def read(text):
     [
         ("x\n0,5\n0,75\n", [0.5, 0.75]),
         ("x;y\n1,234;a\n", [1.234]),
-        ("x;y\n1.234;a\n", [1.234]),
+        ("x;y\n1.234;0.5\n", [1.234]),
         ("x;y\n1.234;0,5\n", [1234]),
         ("x;y\n1,234;0.5\n", [1234]),
         ('x,y\n"1,234",0.5\n', [1234]),
@@ -39,6 +39,15 @@ def read(text):
 )
 def test_numbers(text, expected):
     assert read(text).numbers(["x"]).ravel().tolist() == expected
+
+
+def test_an_ambiguous_point_between_semicolons_is_not_guessed():
+    with pytest.raises(InvalidError, match=r"'10\.094' in row 1, which may mean 10094 or 10\.094"):
+        read_table(b"id;age\na;87\nb;10.094\nc;1.433\n").numbers(["age"])
+
+
+def test_a_header_with_brackets_is_csv_whatever_the_declared_type():
+    assert read_table(b"size,char_[\n1,2\n", "application/json").numbers(["char_["]).tolist() == [[2]]
 
 
 def test_an_ambiguous_comma_is_not_guessed():
