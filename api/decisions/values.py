@@ -14,12 +14,15 @@ from solver.errors import InvalidError
 
 def amounts(table: Table, option: str, given: PerEvent, wanted: Mask | None) -> Floats | float:
     """A value or cost. One number stays one number, which spares the solver an array."""
-    if isinstance(given, float) and 0 <= given <= MAX_VALUE:
+    # The price of budget is a value over a cost, and must not overflow.
+    least = 1 / MAX_VALUE if option == "inspection_cost" else 0
+    if isinstance(given, float) and least <= given <= MAX_VALUE:
         return given
     values = _look_up(table, option, given)
     if wanted is not None and isinstance(values, np.ndarray):
         values = np.where(wanted, values, 0.0)
-    _check_range(values, option, given, MAX_VALUE, f"Use a number from 0 to {MAX_VALUE:g}.")
+    remedy = f"Use a number from {least:g} to {MAX_VALUE:g}{', or 0' if least else ''}."
+    _check_range(values, option, given, (least, MAX_VALUE), remedy)
     return values
 
 
@@ -39,7 +42,7 @@ def own_scores(table: Table, options: GameOptions, wanted: Mask | None) -> Float
     elif missing.any():
         raise _no_score(table, options, int(missing.argmax()))
     remedy = "A score is a probability from 0 to 1. `score_map` turns severities into probabilities."
-    _check_range(scores, "scores", options.scores, 1, remedy)
+    _check_range(scores, "scores", options.scores, (0, 1), remedy)
     return scores
 
 
@@ -98,9 +101,11 @@ def _mapped_scores(table: Table, given: PerEvent, score_map: Mapping[str, float]
     return np.array([known.get(label, np.nan) for label in [*labels, None]], np.float64)[codes]
 
 
-def _check_range(values: Floats | float, option: str, given: PerEvent, most: float, remedy: str) -> None:
+def _check_range(
+    values: Floats | float, option: str, given: PerEvent, span: tuple[float, float], remedy: str
+) -> None:
     numbers = np.atleast_1d(values)
-    allowed = (numbers >= 0) & (numbers <= most)
+    allowed = (numbers == 0) | ((span[0] <= numbers) & (numbers <= span[1]))
     if allowed.all():
         return
     position = int(allowed.argmin())
