@@ -11,7 +11,7 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from api.calls import Caller
-from api.keys import Key, Role, find_key
+from api.keys import SHORTEST_KEY, Key, Role, find_key
 from api.services import Services
 from api.settings import Settings
 from solver.errors import InvalidError
@@ -24,7 +24,14 @@ _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.
 
 def check_address(settings: Settings, host: str) -> None:
     """Refuses to serve other machines unless someone checks who is calling."""
-    if not (settings.keys or settings.gateway_authenticates or _is_loopback(host)):
+    if _is_loopback(host):
+        return
+    if any(key.is_short for key in settings.keys):
+        raise InvalidError(
+            f"An API key has under {SHORTEST_KEY} characters, so other machines could guess it. "
+            "Make one with `openssl rand -hex 24`."
+        )
+    if not (settings.keys or settings.gateway_authenticates):
         raise InvalidError(
             f"Serving on {host} with no keys would let anyone read the policy and change the models. "
             "Set SPOTCHECK_API_KEYS=decide:KEY,admin:KEY. Or, if only a gateway that authenticates "

@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from models.disk import sync_directory
+
 
 def create_file(path: Path, chunks: Iterable[bytes]) -> bool:
     """Writes a file that only this user can read. False, and no change, if another writer was first."""
@@ -16,4 +18,5 @@ def create_file(path: Path, chunks: Iterable[bytes]) -> bool:
             path.hardlink_to(draft.name)
         except FileExistsError:
             return False
+    sync_directory(path.parent)
     return True

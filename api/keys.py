@@ -25,6 +25,7 @@ class Key:
 
     role: Role
     digest: bytes
+    is_short: bool
 
 
 def parse_keys(text: str) -> tuple[Key, ...]:
@@ -40,11 +41,7 @@ def _parse_key(entry: str, position: int) -> Key:
     found = re.fullmatch(r"(monitor|decide|admin)\s*:\s*([!-~]+)", entry, re.IGNORECASE | re.ASCII)
     if not found:
         raise ValueError(f"entry {position} is not decide:KEY, admin:KEY or monitor:KEY")
-    if len(found[2]) < SHORTEST_KEY:
-        raise ValueError(
-            f"key {position} has under {SHORTEST_KEY} characters; make one with `openssl rand -hex 24`"
-        )
-    return Key(Role[found[1].upper()], _digest(found[2]))
+    return Key(Role[found[1].upper()], _digest(found[2]), len(found[2]) < SHORTEST_KEY)
 
 
 def find_key(keys: Iterable[Key], presented: str) -> Key | None:

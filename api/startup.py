@@ -33,6 +33,8 @@ def prepare(services: Services) -> None:
         "jobs": settings.jobs,
     }
     log.info("Starting", extra={"facts": facts})
+    if any(key.is_short for key in settings.keys):
+        log.warning("An API key is short enough to guess. Make one with `openssl rand -hex 24`")
     _check_redis_memory(services)
     if settings.demo:
         _add_demo_model(services)

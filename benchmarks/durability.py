@@ -20,7 +20,10 @@ from tests.support.processes import SPOTCHECK, Server
 
 KILLS = 100
 DEADLINE_SECONDS = 300
-WRITES = {"models": training(40, algorithm="naive_bayes")}
+WRITES = {
+    "models": training(40, algorithm="naive_bayes"),
+    "policies": {"model": "demo", "events": demo_events(200), "budget_fraction": 0.1},
+}
 Acknowledged = list[tuple[str, Any]]
 
 
@@ -84,9 +87,10 @@ def audit(server: Server, acknowledged: Acknowledged, when: str) -> Iterator[Che
 
 
 def decides(client: httpx.Client, kind: str, ref: str) -> bool:
-    return client.post(
-        "/v1/decisions", json={"model": ref, "events": demo_events(2), "budget_total": 1}
-    ).is_success
+    body = {"events": demo_events(2)}
+    if kind == "policies":
+        return client.post(f"/v1/policies/{ref}/decisions", json=body).is_success
+    return client.post("/v1/decisions", json=body | {"model": ref, "budget_total": 1}).is_success
 
 
 def kills() -> Iterator[Check]:

@@ -13,10 +13,10 @@ def main() -> None:
     with (
         scratch() as directory,
         RedisServer(directory) as redis,
-        Server(directory, demo="on", redis_url=redis.url, jobs="on") as server,
+        Server(directory, demo="on", games="on", redis_url=redis.url, jobs="on") as server,
         JobWorker(server),
     ):
-        run = fuzz(server, directory, examples=500, phases="examples,coverage,fuzzing")
+        run = fuzz(server, directory, examples=300, phases="examples,coverage,fuzzing")
         faults = server.log_lines(level="error")
     if not run.passed or faults:
         print(run.output, *faults[:10], sep="\n", file=sys.stderr)

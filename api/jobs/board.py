@@ -77,13 +77,13 @@ class Board:
                 self._redis.run(lambda client: client.hincrby(ENDED_COUNTS, outcome.status))
         return first
 
-    def end_with_problem(self, job: SpooledJob, status: Ending, http_status: int, detail: str) -> bool:
+    def _end_with_problem(self, job: SpooledJob, status: Ending, http_status: int, detail: str) -> bool:
         outcome = Outcome(status, http_status, {"Content-Type": problems.MEDIA_TYPE})
         return self.end(job, outcome, orjson.dumps(problems.problem(http_status, detail)))
 
     def cancel(self, job: SpooledJob) -> bool:
         """False if it had ended already. A worker that has the job sees the outcome, and stops it."""
-        if not self.end_with_problem(job, "cancelled", 409, "The job was cancelled. Send the call again."):
+        if not self._end_with_problem(job, "cancelled", 409, "The job was cancelled. Send the call again."):
             return False
         with suppress(UnavailableError):
             self._redis.run(lambda client: _withdraw(client, job))
@@ -96,13 +96,13 @@ class Board:
         """Erases what has expired, queues what Redis has lost, and ends what RQ has given up on."""
         failed = queue_on(client).failed_job_registry
         for job_id in failed.get_job_ids():
-            with suppress(NotFoundError):
+            with suppress(NotFoundError, OSError):  # With no room for its outcome, it is queued again.
                 detail = f"The job's worker died {ATTEMPTS} times, perhaps for want of memory. Send less."
-                self.end_with_problem(self.spool.get(job_id), "failed", 500, detail)
+                self._end_with_problem(self.spool.get(job_id), "failed", 500, detail)
             with suppress(NoSuchJobError):
                 failed.remove(job_id, delete_job=True)
         for job in self.spool:
-            with suppress(NotFoundError):
+            with suppress(NotFoundError, OSError):
                 if self.has_expired(job) or (not job.has("ticket") and job.idle_seconds() > UPLOAD_SECONDS):
                     job.erase()
                 elif job.has("ticket") and not job.has("outcome"):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from flask import Response, current_app
 from werkzeug.test import create_environ
 
-from api import calls, services
+from api import calls, problems, services
 from api.dispatch import JOB_CALL
 from api.jobs.spool import Outcome, SpooledJob
 from api.keys import Role
@@ -25,13 +25,15 @@ def run(job_id: str) -> None:
         if job.has("outcome") or not job.has("ticket"):
             return
         try:
-            reply = _replay(job)
-        except DamagedError as error:
-            board.end_with_problem(job, "failed", 500, str(error))
-            return
-        headers = {name: value for name, value in reply.headers if name not in PER_REPLY_HEADERS}
-        outcome = Outcome("succeeded" if reply.status_code < 400 else "failed", reply.status_code, headers)
-        board.end(job, outcome, reply.get_data())
+            board.end(job, *_outcome(_replay(job)))
+        except (DamagedError, OSError) as error:  # A result that does not fit may leave room to say so.
+            board.end(job, *_outcome(problems.handle(error)))
+
+
+def _outcome(reply: Response) -> tuple[Outcome, bytes]:
+    headers = {name: value for name, value in reply.headers if name not in PER_REPLY_HEADERS}
+    outcome = Outcome("succeeded" if reply.status_code < 400 else "failed", reply.status_code, headers)
+    return outcome, reply.get_data()
 
 
 def _replay(job: SpooledJob) -> Response:

@@ -4,6 +4,7 @@ import socket
 import httpx
 import pytest
 
+from api.access import check_address
 from api.server import serve
 from api.settings import Settings
 from solver.errors import InvalidError, UnavailableError
@@ -114,10 +115,18 @@ def test_without_keys_the_services_own_pages_may_call(client, host):
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "soc.example"])
-def test_without_keys_it_will_not_serve_other_machines(monkeypatch, host):
+def test_without_good_keys_it_will_not_serve_other_machines(monkeypatch, host):
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("It went on to open a port"))
     with pytest.raises(InvalidError, match="SPOTCHECK_API_KEYS"):
         serve(Settings(), host, 8000)
+    with pytest.raises(InvalidError, match="could guess"):
+        serve(Settings.from_env({"SPOTCHECK_API_KEYS": "admin:admin"}), host, 8000)
+
+
+@pytest.mark.parametrize("setting", [{"API_KEYS": "decide:long-enough"}, {"GATEWAY_AUTHENTICATES": "on"}])
+def test_with_keys_or_a_gateway_any_address_is_allowed(setting):
+    settings = Settings.from_env({f"SPOTCHECK_{name}": value for name, value in setting.items()})
+    assert check_address(settings, "0.0.0.0") is None
 
 
 def test_a_port_in_use_ends_the_start_with_a_remedy(server):

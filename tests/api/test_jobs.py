@@ -109,6 +109,16 @@ def test_a_job_whose_process_is_killed_runs_again(api, service, worker):
     assert job_once(api, accepted, "succeeded")["result"]["version"] == 1
 
 
+def test_a_job_that_kills_its_process_every_time_is_given_up(api, service, worker):
+    killed = set()
+    with stuck_training(service, "doomed") as accepted:
+        for _ in range(3):
+            (child,) = wait_until(lambda: set(worker.children()) - killed)
+            os.kill(child, signal.SIGKILL)
+            killed.add(child)
+        assert "died 3 times" in job_once(api, accepted, "failed")["error"]["detail"]
+
+
 def test_an_ended_job_expires_or_is_erased(api, service):
     old, unwanted = (job_once(api, submit(api), "succeeded") for _ in range(2))
     assert not (service.data_dir / "jobs" / old["id"] / "body").exists()

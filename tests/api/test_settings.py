@@ -19,7 +19,6 @@ from tests.support.processes import ROOT
         ("SPOTCHECK_PATH_PREFIX", "/a/../b", "such as /spotcheck"),
         ("SPOTCHECK_REDIS_URL", "user:hunter2@cache:6379", "redis://"),
         ("SPOTCHECK_API_KEYS", "hunter2-hunter2", "decide:KEY"),
-        ("SPOTCHECK_API_KEYS", "admin:hunter2", "openssl"),
         ("SPOTCHECK_API_KEYS", ",", "no key"),
         ("SPOTCHECK_API_KEYS", "admin:hunter2-hunter2,decide:hunter2-hunter2", "two roles"),
         ("SPOTCHECK_API_KEYS_FILE", "/no/such/file", "No such file"),
