@@ -94,9 +94,10 @@ def read_body(body: Body, schema: Schema, *, row_order: RowOrder | None = None) 
         table = _read_file(data, body.media_type)
         return load_options(schema, given), table
 
-    batch = load_options(_EVENTS, batch)
+    if batch.keys() != {"events"}:  # Alone it needs no schema, which would slow a call of one event.
+        batch = load_options(_EVENTS, batch)
     options = load_options(schema, given)
-    events, columns = batch["events"], batch["columns"]
+    events, columns = batch["events"], batch.get("columns")
     if not isinstance(events, list):
         raise InvalidError("`events` is not an array. Send an array of objects or of rows.", field="events")
     if columns is None and row_order and events and isinstance(events[0], list):

@@ -127,7 +127,7 @@ class VersionStore:
         )
 
     def numbers(self, name: str) -> list[int]:
-        return sorted(int(entry) for entry in _entries(self._folder(name)) if _is_number(entry))
+        return sorted(int(entry) for entry in _entries(self._path(name)) if _is_number(entry))
 
     def aliases(self, name: str) -> dict[str, int]:
         targets = {}
@@ -274,7 +274,7 @@ def _staging(folder: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _entries(folder: Path) -> list[str]:
+def _entries(folder: Path | str) -> list[str]:
     try:
         return os.listdir(folder)  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):

@@ -5,7 +5,7 @@ from importlib import import_module
 import click
 
 # Each is the command of that name in the module of that name.
-COMMANDS = ("serve", "worker", "train", "decide", "evaluate", "frontier", "simulate", "models")
+COMMANDS = ("serve", "worker", "train", "decide", "evaluate", "frontier", "simulate", "models", "policies")
 
 
 class _Commands(click.Group):

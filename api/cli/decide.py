@@ -33,20 +33,30 @@ def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.decisions import rendering
             from api.decisions.decide import decide as decide_body
 
             decision, _ = decide_body(services, body, progress=show)
 
-        renderers = {"json": rendering.as_json, "csv": rendering.as_csv, "ndjson": rendering.as_ndjson}
-        if output_format in renderers:
-            click.echo(renderers[output_format](decision), nl=False)
-        else:
-            _print_table(decision)
-        terminal.print_warnings(decision.report["warnings"])
+        summary = decision.report["summary"]
+        footer = (
+            f"Budget used: {summary['budget_used']:,.6g} of {summary['budget_total']:,.6g}. "
+            f"Utility: {summary['utility']:,.6g} ({summary['status']})."
+        )
+        print_decision(decision, output_format, footer)
 
 
-def _print_table(decision: "Decision") -> None:
+def print_decision(decision: "Decision", output_format: str, footer: str) -> None:
+    from api.decisions import rendering
+
+    renderers = {"json": rendering.as_json, "csv": rendering.as_csv, "ndjson": rendering.as_ndjson}
+    if output_format in renderers:
+        click.echo(renderers[output_format](decision), nl=False)
+    else:
+        _print_table(decision, footer)
+    terminal.print_warnings(decision.report["warnings"])
+
+
+def _print_table(decision: "Decision", footer: str) -> None:
     """A screenful, with the events to inspect at the top."""
     import numpy as np
 
@@ -69,7 +79,5 @@ def _print_table(decision: "Decision") -> None:
     summary = decision.report["summary"]
     cases = f"{summary['cases']:,} cases in " if "count" in columns else ""
     click.echo(
-        f"\nInspect {summary['inspected']:,} of {cases}{summary['events']:,} events. "
-        f"Budget used: {summary['budget_used']:,.6g} of {summary['budget_total']:,.6g}. "
-        f"Utility: {summary['utility']:,.6g} ({summary['status']})."
+        f"\nInspect {summary['inspected']:,} of {cases}{summary['events']:,} events. {footer}".rstrip()
     )

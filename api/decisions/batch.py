@@ -203,6 +203,5 @@ def _with_defaults(options: GameOptions, log: Log | None, table: Table) -> GameO
                 "score_map": log.score_map,
                 "default_score": log.default_score,
             }
-    return replace(
-        options, **{name: value for name, value in defaults.items() if getattr(options, name) is None}
-    )
+    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
+    return replace(options, **unset) if unset else options

@@ -5,13 +5,13 @@ from typing import Any
 from flask import Response, request, url_for
 from flask_smorest import Blueprint
 
-from api import calls, services
-from api.bodies import Body, load_options, read_options
+from api import calls, services, versions
+from api.bodies import Body
 from api.body_docs import document_body
 from api.models import schemas
 from api.models.creation import create_version
 from api.operations import operation
-from api.replies import json_reply, no_content
+from api.replies import json_reply
 from models.versions import NAME_PATTERN
 
 blueprint = Blueprint(
@@ -49,7 +49,6 @@ TRAINING_EXAMPLE = {
         [14, "home", "attack"],
     ],
 }
-_ALIAS_TARGET = schemas.AliasTargetSchema()
 
 
 @blueprint.get("")
@@ -99,30 +98,20 @@ def delete_model_version(name: str, version: str) -> Response:
 
     It is a 409 while an alias or a policy uses the version.
     """
-    number = load_options(_ALIAS_TARGET, {"version": version})["version"]
-    services.current().models.delete(name, number)
-    calls.audit(model=f"{name}@{number}")
-    return no_content()
+    current = services.current()
+    return versions.delete_version(current.models.versions, name, version, current.policies.keep_pinned)
 
 
 @blueprint.put("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])
 @operation("admin")
-@blueprint.doc(
-    requestBody={
-        "required": True,
-        "content": {"application/json": {"schema": schemas.AliasTargetSchema, "example": {"version": 1}}},
-    }
-)
+@blueprint.doc(requestBody=versions.ALIAS_BODY)
 @blueprint.response(200, schemas.AliasSchema)
 def set_model_alias(name: str, alias: str) -> Response:
     """Point an alias at a version
 
     The move is atomic, and counts at once on every replica.
     """
-    number = read_options(Body.of(request), _ALIAS_TARGET)["version"]
-    version = services.current().models.set_alias(name, alias, number)
-    calls.audit(model=version.ref, alias=alias)
-    return json_reply({"name": name, "alias": alias, "version": number})
+    return versions.set_alias(services.current().models.versions, name, alias)
 
 
 @blueprint.delete("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])
@@ -130,6 +119,4 @@ def set_model_alias(name: str, alias: str) -> Response:
 @blueprint.response(204)
 def delete_model_alias(name: str, alias: str) -> Response:
     """Delete an alias"""
-    services.current().models.delete_alias(name, alias)
-    calls.audit(model=name, alias=alias)
-    return no_content()
+    return versions.delete_alias(services.current().models.versions, name, alias)

@@ -90,6 +90,7 @@ class PolicySchema(DecisionSchema):
 
 
 _DECISION = DecisionSchema._declared_fields
+_NO_OPTIONS = CallOptions()
 _ID_FIELD = fields.String(metadata={"description": "The field to return as `id`. By default the policy's."})
 
 
@@ -99,9 +100,9 @@ class CallSchema(Schema):
     echo_fields = _DECISION["echo_fields"]
     seed = _DECISION["seed"]
 
-    @post_load
-    def _to_options(self, given: dict[str, Any], **_: Any) -> CallOptions:
-        return CallOptions(**given)
+    def load(self, data: Any, **options: Any) -> CallOptions:
+        """Most calls give none, and loading nothing takes as long as deciding on an event."""
+        return CallOptions(**super().load(data, **options)) if data else _NO_OPTIONS
 
 
 class AttackSchema(Schema):

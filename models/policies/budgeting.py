@@ -93,7 +93,7 @@ def solve_for_fresh_traffic(
 
 
 def costs_of(game: Game) -> Floats:
-    return np.broadcast_to(game.inspection_cost, game.scores.shape)
+    return np.full(len(game.scores), game.inspection_cost)
 
 
 def budget_share(game: Game) -> float:

@@ -99,3 +99,34 @@ def test_errors_speak_in_flags(spotcheck, options, message):
     result = spotcheck(f"decide {{}} {options}", MAIL, fails=True)
     assert message in result.stderr
     assert ("query" in result.stderr, "URL" in result.stderr, result.stdout) == (False, False, "")
+
+
+def test_a_policy_from_fit_to_deletion(spotcheck):
+    def report(line, *paths):
+        return json.loads(spotcheck(line, *paths).stdout)
+
+    spotcheck("train mail {} --malicious phishing", LABELLED)
+    limit = '{"count":2,"per_seconds":3600,"burst":1}'
+    line = f"policies fit gate {{}} --model mail --budget-fraction 0.2 --id-field id --limit {limit} --format table"
+    assert "2 in 3600 s" in spotcheck(line, LABELLED).stdout
+    spotcheck("policies alias gate@1 live")
+
+    first, again = (report("policies decide gate@live {} --idempotency-key k", LABELLED) for _ in range(2))
+    assert (first["summary"]["inspected"], first["capped"], again) == (2, True, first)
+    later = spotcheck("policies decide gate {} --format table", LABELLED)
+    assert "Inspect 0 of 300 events. The limit has 0 left." in later.stdout
+    assert "is reached" in later.stderr
+    assert report("policies show gate")["observed"]["events"] == 600
+    assert "gate@1" in spotcheck("policies --format table").stdout
+
+    attacks = report("policies attack gate {} --effort 50", MAIL)
+    assert len(attacks["attacks"]) == 40
+    assert (
+        "against the threshold"
+        in spotcheck("policies attack gate {} --threshold 0.5 --effort 50 --format table", MAIL).stdout
+    )
+
+    assert "gate@1" in spotcheck("models delete mail@1", fails=True).stderr
+    for line in ("policies delete gate@live", "policies delete gate@1", "models delete mail@1"):
+        spotcheck(line)
+    assert report("policies") == {"policies": []}

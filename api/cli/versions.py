@@ -1,0 +1,66 @@
+"""What `spotcheck models` and `spotcheck policies` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from api.cli import terminal
+from api.cli.options import data_dir_option, local_services
+from api.services import Services
+
+if TYPE_CHECKING:
+    from models.versions import VersionStore
+
+
+def version_group(
+    title: str,
+    summary: str,
+    store_of: Callable[[Services], "VersionStore"],
+    veto_of: Callable[[Services], Callable[[str, int], None] | None] = lambda _: None,
+) -> click.Group:
+    """A group with `alias` and `delete`. The caller adds `list`, which is also what the bare group runs."""
+
+    @click.group(title, help=summary, invoke_without_command=True)
+    @terminal.format_option()
+    @data_dir_option
+    @click.pass_context
+    def group(ctx: click.Context, **given: Any) -> None:
+        if ctx.invoked_subcommand is None:
+            ctx.forward(group.commands["list"])
+        else:
+            ctx.default_map = dict.fromkeys(group.commands, given)
+
+    @group.command()
+    @click.argument("ref")
+    @click.argument("alias")
+    @data_dir_option
+    def alias(ref: str, alias: str, data_dir: Path | None) -> None:
+        """Point ALIAS at the version REF, such as phishing@3."""
+        with local_services(data_dir) as services:
+            version = store_of(services).resolve(ref)
+            store_of(services).set_alias(version.name, alias, version.number)
+        click.echo(f"{version.name}@{alias} is now {version.ref}.", err=True)
+
+    @group.command()
+    @click.argument("ref")
+    @data_dir_option
+    def delete(ref: str, data_dir: Path | None) -> None:
+        """Delete a version, as in phishing@3, or only an alias, as in phishing@live."""
+        name, _, selector = ref.partition("@")
+        if selector in ("", "latest"):
+            raise click.UsageError(f"Name the version to delete by its number, as in {name}@3.")
+        with local_services(data_dir) as services:
+            store = store_of(services)
+            if selector.isdecimal():
+                store.delete(*store.locate(ref), veto_of(services))
+            else:
+                store.delete_alias(name, selector)
+        click.echo(f"Deleted {ref}.", err=True)
+
+    return group
+
+
+def ref_of(version: dict[str, Any]) -> str:
+    return f"{version['name']}@{version['version']}"
