@@ -22,7 +22,7 @@ from api.settings import Settings
 from benchmarks import harness
 from benchmarks.paper_experiments import DATA_SETS, DataSet
 from models.tables import read_table, write_csv
-from solver.solve import solve, CPU solve_frontier
+from solver.solve import solve, solve_frontier
 from tests.support.processes import Server
 
 EVENTS, MOST_TRAINING, TARGET = 4000, 5000, 5
@@ -64,7 +64,8 @@ def measure(server: Server, events: bytes, settings: dict[str, Any]) -> list[flo
     budgets = [share * EVENTS for share in FRACTIONS]
     frontier = cpu_seconds(partial(solve_frontier, game, budgets, time_limit=600))
     singles = [
-        cpu_seconds(partial(solve, replace(game, budget_total=share * EVENTS), time_limit=600)) for share in SINGLES
+        cpu_seconds(partial(solve, replace(game, budget_total=share * EVENTS), time_limit=600))
+        for share in SINGLES
     ]
     frontier_call, *single_calls = harness.median_seconds(
         partial(post, "/v1/frontiers", budget_fractions=FRACTIONS),
@@ -85,7 +86,14 @@ def rows(server: Server) -> Iterator[list[Any]]:
 def main() -> None:
     harness.data_folder()
     kernels.warm_up()
-    header = ["Data", "Settings", "One solve, CPU s", "Frontier, CPU s", "In solves", "Over HTTP, in decisions"]
+    header = [
+        "Data",
+        "Settings",
+        "One solve, CPU s",
+        "Frontier, CPU s",
+        "In solves",
+        "Over HTTP, in decisions",
+    ]
     with harness.serving(cache_mb=0) as server:
         harness.print_table([*header, f"At most {TARGET} solves"], rows(server))
 

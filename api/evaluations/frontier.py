@@ -18,6 +18,7 @@ from solver.game import Game, Solution
 from solver.solve import solve_frontier
 
 DEFAULT_POINTS = 20
+_TIME_FOR_BASELINES = 0.2  # of what is left: each takes a search at each budget
 
 _SCHEMA = FrontierSchema()
 
@@ -71,7 +72,8 @@ def _default_totals(game: Game, whole: float) -> list[float]:
 
 def _solve(study: Study, totals: list[float]) -> list[Solution]:
     start, presolve = time.perf_counter(), study.options.presolve
-    solutions = solve_frontier(study.batch.game, totals, time_limit=study.seconds_left, presolve=presolve)
+    time_limit = study.seconds_left * (1 - _TIME_FOR_BASELINES if study.options.baselines else 1)
+    solutions = solve_frontier(study.batch.game, totals, time_limit=time_limit, presolve=presolve)
     worst = max(
         solutions,
         key=lambda solution: (solution.status != "optimal", solution.upper_bound - solution.utility),

@@ -8,7 +8,7 @@ const version = {
   title: "Version",
   cell: ({ ref, aliases, damaged }) => [ref, ...aliases.map((alias) => badge(alias)), damaged ? badge("damaged", "bad") : ""],
 };
-const created = { title: "Created", cell: ({ created }) => created?.slice(0, 10) ?? "–" };
+const created = figure("Created", ({ created }) => created?.slice(0, 10) ?? "–");
 
 const MODEL_COLUMNS = [
   version,
@@ -27,7 +27,7 @@ const POLICY_COLUMNS = [
   figure("Expected rate", ({ expected_rate }) => percent(expected_rate)),
   figure("Rate, last 24 h", ({ observed_rate, drifting }) => [percent(observed_rate), drifting ? badge("drifting", "bad") : ""]),
   figure("Events, last 24 h", ({ observed_events }) => count(observed_events)),
-  { title: "Limit", cell: ({ limit }) => (limit ? `${count(limit.count)} in ${count(limit.per_seconds)} s` : "–") },
+  figure("Limit", ({ limit }) => (limit ? `${count(limit.count)} in ${count(limit.per_seconds)} s` : "–")),
   created,
 ];
 

@@ -109,14 +109,16 @@ export function drawComparison({ policies }) {
 
 export function drawFrontier({ points }, fraction) {
   const x = points.map((point) => point.budget_fraction);
-  const kept = (policy) => points.map((point) => point.policies[policy]?.mixed);
+  // A point that ran out of time would understate what its budget buys.
+  const proven = points.map((point) => (point.status === "optimal" ? point.policies.optimal.mixed : null));
+  const ranking = points.map((point) => point.policies.ranking?.mixed);
   const optimal = {
-    ...line("Spotcheck", "accent", x, kept("optimal")),
+    ...line("Spotcheck", "accent", x, proven),
     customdata: points.map((point) => point.budget_price),
     hovertemplate: "%{y}, and one more inspection buys %{customdata:.2f}",
   };
-  const ends = [0, points.length - 1].map((end) => `${percent(optimal.y[end])} at a budget of ${percent(x[end])}`);
-  return draw("frontier-chart", `Value kept goes from ${ends.join(" to ")}.`, [optimal, line("Top-k", "rival", x, kept("ranking"))], {
+  const ends = [0, points.length - 1].map((end) => `${percent(proven[end])} at a budget of ${percent(x[end])}`);
+  return draw("frontier-chart", `Value kept goes from ${ends.join(" to ")}.`, [optimal, line("Top-k", "rival", x, ranking)], {
     x: { title: "Share of events that you can inspect", tickformat: ".0%", hoverformat: ".1%", rangemode: "tozero" },
     y: valueKept,
     hovermode: "x unified",

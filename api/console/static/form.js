@@ -4,8 +4,16 @@ import { $, count, el, rough } from "./dom.js";
 
 const STAKES = [0.5, 1, 2, 5, 10, 20, 50, 100];
 const FRONTIER = [0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8, 1];
+const COARSE_FRONTIER = [0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1];
+const MANY_EVENTS = 10_000;
 const PRESETS = { "alert.severity": "suricata", "rule.level": "wazuh", conn_state: "zeek", note: "zeek" };
 const ECHOED_FIELDS = 6;
+// What an analyst reads first in the presets' logs.
+const TELLING_FIELDS = [
+  ...["alert.signature", "src_ip", "dest_ip", "dest_port"],
+  ...["rule.description", "agent.name", "data.srcip"],
+  ...["note", "msg", "id.orig_h", "id.resp_h", "id.resp_p", "conn_state"],
+];
 
 export const DEMO = { meaning: JSON.stringify({ malicious: ["phishing"] }), stakes: STAKES.indexOf(5) };
 
@@ -38,7 +46,7 @@ export function offerFile(described, known = {}) {
   offerMeanings();
 
   const unique = file.fields.filter(({ distinct }) => distinct === file.events);
-  offerFields("id-field", file.fields, named(/(^|[._ ])u?id$/i, unique));
+  offerFields("id-field", file.fields, chosen("source").preset ? "" : named(/(^|[._ ])u?id$/i, unique));
   for (const [id, value] of Object.entries(known)) $(id).value = value;
   showValues();
 }
@@ -124,8 +132,8 @@ export function currentCalls() {
 
   const budget = budget_total ? { budget_total } : { budget_fraction };
   const truth = $("meaning").value ? { label, ...chosen("meaning") } : {};
-  const others = file.fields.filter(({ name }) => ![game.id_field, game.scores].includes(name));
-  const echo_fields = others.slice(0, ECHOED_FIELDS).map(({ name }) => name);
+  const names = new Set([...TELLING_FIELDS.map(field).filter(Boolean), ...file.fields].map(({ name }) => name));
+  const echo_fields = [...names].filter((name) => ![game.id_field, game.scores].includes(name)).slice(0, ECHOED_FIELDS);
   const call = (path, query) => ({ path, query, file });
   return {
     decision: call("v1/decisions", { echo_fields, ...game, ...budget, best_response: true }),
@@ -134,7 +142,7 @@ export function currentCalls() {
     // Rules may cost more than the smallest of the usual budgets. The service's own range allows for that.
     frontier: call("v1/frontiers", {
       ...game,
-      ...(game.always_inspect ? budget : { budget_fractions: FRONTIER }),
+      ...(game.always_inspect ? budget : { budget_fractions: file.events < MANY_EVENTS ? FRONTIER : COARSE_FRONTIER }),
       ...truth,
       baselines: ["ranking"],
     }),

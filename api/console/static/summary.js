@@ -41,7 +41,7 @@ export function showSummary({ policies, summary, truth }, inspected) {
 }
 
 // The service writes options between backticks.
-export const withCode = (message) => message.split(/`(\w+)`/).map((part, place) => (place % 2 ? el("code", {}, part) : part));
+export const withCode = (message) => message.split(/`([\w.]+)`/).map((part, place) => (place % 2 ? el("code", {}, part) : part));
 
 export function showWarnings(warnings) {
   $("warnings").hidden = !warnings.length;

@@ -18,11 +18,10 @@ class Console:
     def __init__(self, page):
         self.page = page
         page.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
 
     def settle(self):
-        expect(self.page.locator("#status")).to_have_text(
-            re.compile("Up to date|Stopped"), timeout=PATIENCE_MS
-        )
+        expect(self.page.locator("#status")).to_have_text(re.compile("Up to date|Stopped"))
         assert self.page.inner_text("#error") == ""
 
     def choose(self, name, content):
@@ -133,6 +132,7 @@ def test_event_text_stays_text_in_the_page_the_csv_and_the_curl_line(console, pa
 
 def test_a_dropped_log_gets_its_preset_and_fits_a_narrow_screen(console, page):
     page.set_viewport_size({"width": 340, "height": 700})
+    page.fill("#budget", "50")
     drop = """(text) => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([text], "eve.json"));
@@ -141,6 +141,7 @@ def test_a_dropped_log_gets_its_preset_and_fits_a_narrow_screen(console, page):
     console.after(lambda: page.evaluate(drop, (ROOT / "examples" / "eve.json").read_text()), "decisions")
     assert "preset=suricata" in page.inner_text("#curl")
     assert "starting guess" in page.inner_text("#warnings")
+    assert console.column("Event")[0].startswith("alert.signature: ")
     assert "Repeats" in page.locator("#review th").all_inner_texts()
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
@@ -165,10 +166,10 @@ def test_it_shows_progress_and_a_slow_frontier_holds_up_nothing_else(console, pa
     held = []
     page.route("**/v1/frontiers?*", lambda route: held.append(route))
     console.choose("mail.csv", to_csv(demo_events(100)))
-    expect(page.locator("#status")).to_have_text("Trying other budgets (3 of 4)", timeout=PATIENCE_MS)
+    expect(page.locator("#status")).to_have_text("Trying other budgets (3 of 4)")
     expect(page.get_by_role("progressbar")).to_be_visible()
     page.fill("#budget", "5")
-    expect(page.locator("#tiles")).to_contain_text("To inspect5 of 100", timeout=PATIENCE_MS)
+    expect(page.locator("#tiles")).to_contain_text("To inspect5 of 100")
     (route,) = held
     route.continue_()
     console.settle()
@@ -177,7 +178,7 @@ def test_it_shows_progress_and_a_slow_frontier_holds_up_nothing_else(console, pa
 def test_20000_events_put_no_more_in_the_page_than_a_few_thousand_elements(console, page):
     page.fill("#budget", "2")
     console.choose("mail.csv", to_csv(demo_events(20_000, seed=2)))
-    expect(page.locator("#tiles")).to_contain_text("400 of 20,000", timeout=PATIENCE_MS)
+    expect(page.locator("#tiles")).to_contain_text("400 of 20,000")
     page.select_option("#shown", "all")
     page.get_by_role("button", name="Id").click()
     assert console.column("Id") == [f"mail-{number}" for number in range(1, 11)]
@@ -194,7 +195,7 @@ def test_with_a_key_under_a_prefix_and_with_no_demo_model(page, start_server):
     console = Console(page)
     page.goto(f"{server.url}/spot/")
     page.get_by_role("button", name="Use the demo").click()
-    expect(page.locator("#status")).to_have_text("Stopped", timeout=PATIENCE_MS)
+    expect(page.locator("#status")).to_have_text("Stopped")
     expect(page.get_by_role("alert")).to_contain_text("needs a valid API key")
     expect(page.get_by_label("API key")).to_be_focused()
 

@@ -121,3 +121,24 @@ def test_bad_input_names_its_cause(ask, options, field, words):
     problem = ask("evaluations", 422, **options)
     assert problem["field"] == field
     assert words in problem["detail"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"events": alerts(("a", 1, 1)), "label": "verdict", **OWN_SCORES},
+        {"attack_value": 0, "benign_value": 0},
+        {"inspection_cost": 0},
+        {"inspection_cost": "links", "attack_value": "url_length"},
+        {"budget_fraction": 0},
+        {"evasion_cost": 0},
+        {"evasion_cost": 1e15, "attack_value": 1e15},
+        {"explore_fraction": 1, "never_inspect": {"spf": "fail"}},
+        {"fixed_features": ["spf"], "group_by": ["spf", "attachment"], "presolve": False},
+    ],
+)
+def test_extreme_games_give_shares_from_0_to_1(ask, options):
+    points = ask("frontiers", baselines=["ranking"], **options)["points"]
+    for report in (ask("evaluations", **options), *points):
+        for outcome in report["policies"].values():
+            assert -1e-9 <= outcome["adaptive"] <= outcome["static"] + 1e-9 <= 1 + 2e-9
