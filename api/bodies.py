@@ -72,10 +72,13 @@ class EventsSchema(Schema):
 _EVENTS = EventsSchema()
 
 
-def read_body(body: Body, schema: Schema, *, row_order: RowOrder | None = None) -> tuple[Any, Table]:
+def read_body(
+    body: Body, schema: Schema, *, row_order: RowOrder | None = None, needs_options: bool = True
+) -> tuple[Any, Table]:
     """Return what `schema` loads from the options, and at least one event.
 
-    `row_order` maps the loaded options to the field names of JSON rows that come without `columns`.
+    `row_order` maps the loaded options to the field names of JSON rows that come without `columns`. Unless
+    the call `needs_options`, an object without `events` is itself the one event.
     """
     if body.media_type == "multipart/form-data":
         raise UnsupportedError(
@@ -83,7 +86,7 @@ def read_body(body: Body, schema: Schema, *, row_order: RowOrder | None = None) 
             "with the options in the query string."
         )
     data = unpack(body.data)
-    members = _json_members(data, has_query=bool(body.query))
+    members = _json_members(data, may_be_event=bool(body.query) or not needs_options)
     given = _merge(members or {}, _parse_query(body.query, {**schema.fields, **_EVENTS.fields}))
     batch = {name: given.pop(name) for name in _EVENTS.fields if name in given}
 
@@ -118,15 +121,15 @@ def read_options(body: Body, schema: Schema) -> Any:
     return load_options(schema, _merge(members, _parse_query(body.query, schema.fields)))
 
 
-def _json_members(data: bytes, *, has_query: bool) -> dict[str, Any] | None:
+def _json_members(data: bytes, *, may_be_event: bool) -> dict[str, Any] | None:
     """The members of a JSON request, or None if the bytes are a file of events."""
     head = decode(data[:_PEEK]) if data else ""
     if _OPENS_ROWS.match(head):
         return {"events": parse_json(data)}
     if not _OPENS_OBJECT.match(head):
         return None
-    # Without a query string the options can only be in the body, even if `events` was forgotten.
-    if has_query and '"events"' not in head and b'"events"' not in data:
+    # Options that are needed and not in the query must be in the body, even if `events` was forgotten.
+    if may_be_event and '"events"' not in head and b'"events"' not in data:
         return None
     try:
         members = parse_json(data)
@@ -134,7 +137,7 @@ def _json_members(data: bytes, *, has_query: bool) -> dict[str, Any] | None:
         if "content after document" in str(error):  # orjson's words on reaching the second line of NDJSON
             return None
         raise
-    return members if isinstance(members.get("events"), list) or not has_query else None
+    return members if isinstance(members.get("events"), list) or not may_be_event else None
 
 
 def _read_file(data: bytes, media_type: str | None) -> Table:

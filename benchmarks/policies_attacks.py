@@ -10,8 +10,8 @@ from api.policies.options import AttackOptions
 from benchmarks import harness
 from benchmarks.policies_data import DATA_SETS, SETTINGS, Split, split
 
-SPLITS = 4
-ATTACKERS = 40
+SPLITS = 3
+ATTACKERS = 30
 EFFORT = 2000
 
 

@@ -52,6 +52,7 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
     fit = solve_for_fresh_traffic(
         batch.game,
         calibrate=options.calibrate,
+        may_raise=not batch.options.groups_events,  # A case occurs once here, and often again later.
         time_limit=options.time_limit,
         presolve=options.presolve,
         progress=lambda done: progress("Checking the budget on held-out events", done),
@@ -109,6 +110,11 @@ def _warnings(fit: Budgeted, planned: float, options: PolicyOptions) -> list[str
         warnings.append(
             f"Fresh traffic is expected to spend {fit.expected.mean:.1%} where {planned:.1%} was asked. "
             f"{remedy}, or set a `limit`."
+        )
+    elif fit.solution.budget_price and fit.expected.mean < 0.75 * planned:
+        warnings.append(
+            f"Events unlike those of the reference batch are expected to spend only {fit.expected.mean:.1%} "
+            f"where {planned:.1%} was asked. Fit on more events, or leave out `features` that never repeat."
         )
     if options.never_inspect:
         warnings.append(

@@ -72,11 +72,16 @@ class FileRegister:
 
     def read(self, keys: Sequence[str]) -> tuple[float, list[bytes | None]]:
         with self._database() as database:
-            return time.time(), _select(database, keys)
+            (has_table,) = database.execute("PRAGMA schema_version").fetchone()
+            return time.time(), _select(database, keys) if has_table else [None] * len(keys)
 
     def swap(self, key: str, old: bytes | None, new: bytes, notes: Sequence[Note]) -> bool:
         with self._database() as database, database:
             database.execute("BEGIN IMMEDIATE")
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value, expiry) WITHOUT ROWID"
+            )
+            database.execute("CREATE INDEX IF NOT EXISTS by_expiry ON entries (expiry)")
             if _select(database, [key]) != [old]:
                 return False
             now = time.time()
@@ -88,14 +93,9 @@ class FileRegister:
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
         try:
-            self._path.parent.mkdir(exist_ok=True)
             with closing(sqlite3.connect(self._path, PATIENCE_SECONDS, isolation_level=None)) as database:
-                database.executescript(
-                    "CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value, expiry) WITHOUT ROWID;"
-                    "CREATE INDEX IF NOT EXISTS by_expiry ON entries (expiry)"
-                )
                 yield database
-        except (sqlite3.Error, OSError) as error:
+        except sqlite3.Error as error:
             raise UnavailableError(f"{self._path.name} cannot be used ({error}).") from error
 
 

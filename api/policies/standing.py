@@ -47,7 +47,8 @@ class Standing:
         return cls(policy, model, options, settings["optional_fields"], limit, settings["band_edges"])
 
     def read(self, body: Body, schema: Schema) -> tuple[Any, Table]:
-        return read_body(body, schema, row_order=lambda _: self.model.schema.names if self.model else None)
+        names = self.model.schema.names if self.model else None
+        return read_body(body, schema, row_order=lambda _: names, needs_options=False)
 
     def apply(self, table: Table, id_field: str | None = None) -> tuple[Batch, Floats]:
         """The events as a batch, and the inspection probability of each of its cases, before any cap."""

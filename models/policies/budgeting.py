@@ -23,6 +23,7 @@ from solver.standing import StandingPolicy
 FOLDS = 5
 FEWEST_EVENTS = 20  # with fewer, a held-out rate would be noise
 
+_COPIES_IN_HAND = 3
 _MOST_TRIALS = 8
 _CLOSE_ENOUGH = 0.15  # standard errors
 
@@ -56,11 +57,15 @@ def solve_for_fresh_traffic(
     game: Game,
     *,
     calibrate: bool = True,
+    may_raise: bool = True,
     time_limit: float = math.inf,
     presolve: bool = True,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Budgeted:
-    """Without `calibrate` the game keeps its budget, and the held-out events only say what to expect."""
+    """Without `calibrate` the game keeps its budget, and the held-out events only say what to expect.
+
+    Without `may_raise` the budget can only fall, so that the reference events stay within it if they recur.
+    """
     deadline = time.monotonic() + time_limit
 
     def solve_optimally(part: Game) -> Solution:
@@ -78,13 +83,14 @@ def solve_for_fresh_traffic(
     if len(game.scores) < FEWEST_EVENTS or not costs_of(game).any():
         return Budgeted(game, solution, None)
 
-    asked, folds = budget_share(game), _deal(game)
+    asked, hands = budget_share(game), _deal(game)
     trials: list[_Trial] = []
     share: float | None = asked
     while share is not None:
         progress((len(trials) + 1) / (_MOST_TRIALS + 1))
-        trials.append(_cross_validate(game, folds, share, solve_optimally))
-        share = _next_share(trials, asked) if calibrate else None
+        trials.append(_cross_validate(game, hands, share, solve_optimally))
+        is_settled = not calibrate or (not may_raise and trials[0].held_out.mean <= asked)
+        share = None if is_settled else _next_share(trials, asked)
     best = min(trials, key=lambda trial: _miss(trial, asked))
     if best.share != asked:
         game = _with_share(game, best.share, asked)
@@ -112,18 +118,21 @@ def inspection_in(game: Game, standing: StandingPolicy) -> Floats:
 
 
 def _deal(game: Game) -> Integers:
-    """Each event's fold, dealt in order of score so that every fold is like the whole.
+    """Numbers the hands that are held out whole, in order of score so that every fold is like the rest.
 
-    Repeats are parted on purpose: fresh traffic repeats the reference events as often as they do each other.
+    A hand is one event, or a few copies of it. An event with many copies will surely come again, so it is in
+    every fold. One with few may be a passing burst, and must not vouch for itself.
     """
-    kinds = find_repeats(game.features).kind
-    folds = np.empty(len(kinds), np.int64)
-    folds[np.lexsort((kinds, game.scores))] = np.arange(len(kinds)) % FOLDS
-    return folds
+    kinds = find_repeats(game.features, game.scores[:, None].copy()).kind
+    order = np.lexsort((kinds, game.scores))
+    _, firsts, kind = np.unique(kinds[order], return_index=True, return_inverse=True)
+    hands = np.empty(len(kinds), np.int64)
+    hands[order] = np.cumsum((np.arange(len(kinds)) - firsts[kind]) % _COPIES_IN_HAND == 0) - 1
+    return hands
 
 
-def _cross_validate(game: Game, folds: Integers, share: float, solver: Solver) -> _Trial:
-    costs, asked = costs_of(game), budget_share(game)
+def _cross_validate(game: Game, hands: Integers, share: float, solver: Solver) -> _Trial:
+    costs, asked, folds = costs_of(game), budget_share(game), hands % FOLDS
     spent, used, binds = np.empty(len(costs)), 0.0, False
     for fold in range(FOLDS):
         known = _with_share(_part(game, folds != fold), share, asked)
@@ -134,7 +143,8 @@ def _cross_validate(game: Game, folds: Integers, share: float, solver: Solver) -
     spent *= costs
     whole = float(costs.sum())
     rate = float(spent.sum()) / whole
-    return _Trial(share, Rate(rate, float(np.linalg.norm(spent - rate * costs)) / whole), used / whole, binds)
+    error = float(np.linalg.norm(np.bincount(hands, spent - rate * costs))) / whole
+    return _Trial(share, Rate(rate, error), used / whole, binds)
 
 
 def _next_share(trials: list[_Trial], asked: float) -> float | None:

@@ -107,7 +107,7 @@ def test_a_policy_from_fit_to_deletion(spotcheck):
 
     spotcheck("train mail {} --malicious phishing", LABELLED)
     limit = '{"count":2,"per_seconds":3600,"burst":1}'
-    line = f"policies fit gate {{}} --model mail --budget-fraction 0.2 --id-field id --limit {limit} --format table"
+    line = f"policies fit gate {{}} --model mail --budget-fraction 0.2 --limit {limit} --format table"
     assert "2 in 3600 s" in spotcheck(line, LABELLED).stdout
     spotcheck("policies alias gate@1 live")
 

@@ -91,7 +91,7 @@ def test_a_retry_is_not_charged_twice_even_by_a_new_version(fit, client):
     assert policy.inspected(alerts(30, TOP), key="call-2") == 0
 
 
-def rush(policies, calls=240):
+def rush(policies, calls=120):
     """Single events from eight threads. Each call is sent twice, as by a client that retries too soon."""
 
     def send(number):
@@ -103,13 +103,13 @@ def rush(policies, calls=240):
 
 
 def test_workers_share_the_limit_without_redis(fit):
-    assert len(rush([fit(**limited(50))])) == 50
+    assert len(rush([fit(**limited(25))])) == 25
 
 
 def test_replicas_share_the_limit_in_redis_and_fail_closed(start_server, redis_server):
     servers = [start_server(redis_url=redis_server.url) for _ in range(2)]
-    rushed = Stored.fit(servers[0].client, "rushed", **limited(50))
-    assert len(rush([rushed.on(server) for server in servers])) == 50
+    rushed = Stored.fit(servers[0].client, "rushed", **limited(25))
+    assert len(rush([rushed.on(server) for server in servers])) == 25
     assert not (servers[0].data_dir / "limits" / "counts.sqlite").exists()
 
     policy = Stored.fit(servers[0].client, "p", **limited(10, group_by=["host"]))

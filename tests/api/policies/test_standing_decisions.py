@@ -40,10 +40,18 @@ def test_an_event_gets_the_same_probability_alone_in_a_batch_and_in_any_format(f
 
     path = f"/v1/policies/{policy.name}@1/decisions"
     assert probabilities(client.post(path, content=to_csv(events, ";")).json()) == pytest.approx(alone)
+    assert probabilities(client.post(path, json=events[0]).json()) == alone[:1]
     rows = [[event[feature["name"]] for feature in policy.card["features"]] for event in events]
     assert probabilities(policy.decide(rows)) == pytest.approx(alone)
     as_csv = client.post(path, json={"events": events}, headers={"Accept": "text/csv"})
     assert as_csv.text.splitlines()[0] == "id,score,inspection_probability,inspect"
+
+
+def test_a_lone_event_is_drawn_with_its_probability(fit):
+    policy = fit(**queue(budget_fraction=0.2, explore_fraction=1))
+    decisions = [policy.decide(alerts(1))["decisions"][0] for _ in range(200)]
+    assert decisions[0]["inspection_probability"] == pytest.approx(0.2)
+    assert 12 <= sum(decision["inspect"] for decision in decisions) <= 75  # five standard deviations
 
 
 def test_draws_are_fresh_unless_the_call_is_a_retry(fit):
@@ -71,6 +79,16 @@ def test_a_preset_takes_a_log_one_record_at_a_time(fit):
             assert alone["inspection_probability"] == pytest.approx(decision["inspection_probability"])
     bare = {"event_type": "alert", "alert": {"severity": 1}}
     assert column(policy.decide([bare]), "score") == [0.8]
+
+
+def test_cases_that_recur_do_not_overspend(fit):
+    events = [
+        event | {"kind": event["host"]} for risk in (0.8, 0.1) for event in alerts(50, risk, int(risk * 1000))
+    ]
+    options = {"scores": "risk", "features": ["host", "kind"], "preset": "triage", "budget_fraction": 0.05}
+    policy = fit(model=None, events=events, **options)
+    assert policy.decide(events)["summary"]["budget_used"] == pytest.approx(5)
+    assert "expected to spend only" in policy.card["warnings"][0]
 
 
 def test_a_lone_event_may_lack_only_what_reference_events_lacked(fit):
