@@ -68,5 +68,6 @@ class TextTable(HeadedTable):
         if self._numerals and not self._numerals.reads_points(text):
             return None
         with suppress(pa.ArrowInvalid):
-            return np.array(text.cast(pa.float64())).reshape(len(names), len(self)).T
+            # Arrow's own memory is read-only, and kernels would be compiled again for that.
+            return np.asarray(text.cast(pa.float64())).copy().reshape(len(names), len(self)).T
         return None

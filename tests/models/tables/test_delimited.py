@@ -143,3 +143,7 @@ def test_zeek_logs_may_be_joined_if_their_fields_agree():
 def test_a_short_zeek_row_is_named_by_its_line():
     with pytest.raises(UnreadableError, match="Line 6 has 2 cells, but the header on line 4"):
         read(ZEEK.format(rows="1.5\t80\n"))
+
+
+def test_numbers_are_a_writable_array_as_the_kernels_expect():
+    assert read_table(b"a,b\n1,2\n3,4\n").numbers(["a", "b"]).flags.writeable
