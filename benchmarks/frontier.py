@@ -22,7 +22,8 @@ from api.settings import Settings
 from benchmarks import harness
 from benchmarks.paper_experiments import DATA_SETS, DataSet
 from models.tables import read_table, write_csv
-from solver.solve import solve, solve_frontier
+from solver.frontier import solve_frontier
+from solver.solve import solve
 from tests.support.processes import Server
 
 EVENTS, MOST_TRAINING, TARGET = 4000, 5000, 5

@@ -16,8 +16,9 @@ from models.training import TrainingOptions, train
 from simulation.baselines import BASELINES
 from simulation.evaluation import OPTIMAL, measure
 from solver.arrays import Floats
+from solver.frontier import solve_frontier
 from solver.game import Game, Solution
-from solver.solve import respond_to, solve_frontier
+from solver.solve import respond_to
 
 FOLDS = 10
 TIGHT_BUDGETS = (0.1, 0.3)

@@ -58,8 +58,8 @@ class RowGeneration:
             if time.monotonic() > self.deadline and best is not None:
                 break  # the search was cut short, so the gap means nothing
             value = self.program.value(relaxation.inspection, relaxation.success) - gap
-            if (not is_growing and self.tolerance == 0) or bound - value < enough:
-                return relaxation
+            if (not is_growing and self.tolerance == 0) or (enough and bound - value < enough):
+                return relaxation._replace(bound=bound)
             if value > best_value:
                 best, best_value = relaxation, value
             # While rows are missing, the exact price would be wasted work.

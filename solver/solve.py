@@ -1,9 +1,7 @@
 """From a game to its certified solution."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -36,42 +34,7 @@ def solve(game: Game, *, time_limit: float = 20.0, presolve: bool = True) -> Sol
     deadline = time.monotonic() + time_limit
     batch = Batch(game, deadline)
     rules = Rules(batch, game.budget_total, game.explore_fraction)
-    return _certified(rules, RowGeneration(batch, rules.program, deadline, presolve))
-
-
-def solve_frontier(
-    game: Game, budgets: Sequence[float], *, time_limit: float = 20.0, presolve: bool = True
-) -> list[Solution]:
-    """The game at each of these budgets in place of its own.
-
-    Two threads work inwards from the ends of the range, each carrying its rows and its basis along.
-    """
-    deadline = time.monotonic() + time_limit
-    batch = Batch(game, deadline)
-    waiting = deque((budget, Rules(batch, budget, game.explore_fraction)) for budget in sorted(set(budgets)))
-    solutions: dict[float, Solution] = {}
-
-    def work_from(take: Callable[[], tuple[float, Rules]]) -> None:
-        generation = latest = None
-        while True:
-            try:
-                budget, rules = take()
-            except IndexError:
-                return
-            if latest is None or game.explore_fraction or not _has_budget_to_spare(latest, budget):
-                if generation:
-                    generation.move_to(rules.program)
-                generation = generation or RowGeneration(batch, rules.program, deadline, presolve)
-                latest = _certified(rules, generation)
-            solutions[budget] = latest
-
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work_from, (waiting.popleft, waiting.pop)))
-    return [solutions[budget] for budget in budgets]
-
-
-def _has_budget_to_spare(solution: Solution, budget: float) -> bool:
-    return solution.status == "optimal" and solution.budget_price == 0 and solution.budget_used <= budget
+    return certified(rules, RowGeneration(batch, rules.program, deadline, presolve))
 
 
 def respond_to(game: Game, policies: Sequence[Floats]) -> list[BestResponses]:
@@ -81,7 +44,8 @@ def respond_to(game: Game, policies: Sequence[Floats]) -> list[BestResponses]:
     return [batch.for_each_event(batch.best_responses(chances), chances) for chances in passes]
 
 
-def _certified(rules: Rules, generation: RowGeneration) -> Solution:
+def certified(rules: Rules, generation: RowGeneration) -> Solution:
+    """Generate rows until a search over all pairs confirms the policy, or time is up."""
     batch, program = rules.batch, rules.program
     relaxation = None
     while True:

@@ -14,8 +14,8 @@ from api.evaluations.options import FrontierSchema
 from api.evaluations.study import Progress, Report, Study
 from api.services import Services
 from simulation.evaluation import Comparison
+from solver.frontier import solve_frontier
 from solver.game import Game, Solution
-from solver.solve import solve_frontier
 
 DEFAULT_POINTS = 20
 _TIME_FOR_BASELINES = 0.2  # of what is left: each takes a search at each budget

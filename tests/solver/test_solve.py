@@ -1,5 +1,6 @@
 """One suite that every solve path must pass."""
 
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -9,8 +10,9 @@ import pytest
 from solver import batch, presolve
 from solver.errors import InvalidError, TooLargeError
 from solver.features import Features
+from solver.frontier import solve_frontier
 from solver.game import Game
-from solver.solve import respond_to, solve_frontier
+from solver.solve import respond_to
 from solver.solve import solve as solve_game
 from tests.solver import oracle
 from tests.solver.games import random_game, traffic, with_rules
@@ -21,6 +23,15 @@ def solve(request, monkeypatch):
     if request.param == "presolve-stopped-early":
         monkeypatch.setattr(presolve, "MOST_PRICES", 3)
     return partial(solve_game, presolve=request.param != "highs", time_limit=120)
+
+
+@contextmanager
+def clock_that_jumps(monkeypatch, ticks):
+    """It stands still for so many looks after the first, and is then past any deadline."""
+    readings = iter([0.0] * (1 + ticks))
+    with monkeypatch.context() as patch:
+        patch.setattr("time.monotonic", lambda: next(readings, 1000.0))
+        yield
 
 
 def on_a_line(positions, scores, **options):
@@ -168,9 +179,7 @@ def test_whenever_time_runs_out_the_gap_holds_the_true_optimum(monkeypatch, use_
     game = traffic(5, 400, attack_value=10.0, adaptive_share=1.0)
     best, gaps = solve_game(game).utility, []
     for ticks in [0, 1, 3, 6, 10, 15, 20, 30, 45, 60, 80]:
-        readings = iter([0.0] * (1 + ticks))  # a clock that jumps past the deadline after so many looks
-        with monkeypatch.context() as patch:
-            patch.setattr("time.monotonic", lambda readings=readings: next(readings, 1000.0))
+        with clock_that_jumps(monkeypatch, ticks):
             solution = solve_game(game, time_limit=100, presolve=use_presolve)
         check_certificate(game, solution)
         assert solution.utility - 1e-6 <= best <= solution.upper_bound + 1e-6
@@ -189,6 +198,23 @@ def test_every_point_of_a_frontier_is_optimal(use_presolve):
             budgets, solve_frontier(game, budgets, presolve=use_presolve), strict=True
         ):
             check_optimal(replace(game, budget_total=budget), solution)
+
+
+def test_a_frontier_over_tied_scores_is_proven_at_every_point():
+    for seed in range(40):
+        game = traffic(seed, 25, benign_value=0.0)
+        game = replace(
+            game, scores=np.random.default_rng(seed).choice([0.02, 0.1, 0.3], 25), evasion_cost=1.0
+        )
+        assert {point.status for point in solve_frontier(game, np.linspace(0.25, 25, 14))} == {"optimal"}
+
+
+def test_a_frontier_that_runs_out_of_time_never_falls(monkeypatch):
+    game = traffic(5, 400, attack_value=10.0, adaptive_share=1.0)
+    for ticks in [0, 50, 100, 200]:
+        with clock_that_jumps(monkeypatch, ticks):
+            points = solve_frontier(game, np.linspace(10, 200, 12), time_limit=100)
+        assert np.diff([point.utility for point in points]).min() > -1e-6
 
 
 def test_responses_to_policies_that_treat_equal_events_differently():
