@@ -1,6 +1,6 @@
 """What a decision by a standing policy costs, against a bare endpoint that only scores the same events.
 
-The reference batch has 10,000 distinct events of Spambase's 57 features, and the events sent are not in it.
+The reference batch has 10,000 events of Spambase's 57 features, and the events sent are not in it.
 """
 
 import http.client

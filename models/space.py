@@ -146,6 +146,11 @@ class Space:
         return np.ascontiguousarray(quantities)
 
     def _categories(self, encoded: EncodedTable) -> Integers:
+        codes = self._levels(encoded) if len(self.matched) else np.empty((len(encoded), 0), np.int32)
+        labelled = [encoded.codes(name, known) for name, known in self._label_codes.items()]
+        return np.column_stack([codes, *labelled]) if labelled else codes
+
+    def _levels(self, encoded: EncodedTable) -> Integers:
         numbers = encoded.numbers(self.schema.number_names)
         codes = self.levels.positions(numbers, self.matched)
         if codes.min(initial=0) == UNSEEN:
@@ -153,8 +158,7 @@ class Space:
             strangers = np.where(unseen, numbers[:, self.matched], np.nan)
             places = RankTable.fit(strangers, columns).positions(strangers, columns)
             codes[unseen] = (places + np.diff(self.levels.starts))[unseen]
-        labelled = [encoded.codes(name, known) for name, known in self._label_codes.items()]
-        return np.column_stack([codes, *labelled]) if labelled else codes
+        return codes
 
     @lazy
     def _label_codes(self) -> dict[str, dict[str, int]]:

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 import orjson
@@ -55,6 +56,7 @@ class VersionStore:
     def __init__(self, directory: Path, noun: str) -> None:
         self._directory = Path(directory)
         self.noun = noun
+        self._parse_known = lru_cache(maxsize=256)(self._parse)  # Every request reads a manifest.
 
     def create(self, name: str, files: Mapping[str, bytes], idempotency_key: str | None = None) -> Version:
         """Store the next version, or return the one that was already made under this key."""
@@ -103,17 +105,7 @@ class VersionStore:
         raise self._not_found(name)
 
     def version(self, name: str, number: int) -> Version:
-        data = self._read(name, number, _MANIFEST)
-        try:
-            manifest = orjson.loads(data)
-            if manifest["format"] != FORMAT:
-                raise self.damaged(name, number, f"its format, {manifest['format']}, is from a later release")
-            checksums = dict(manifest["checksums"])
-            return Version(
-                name, number, manifest["created"], _checksum(data), checksums, manifest["idempotency_key"]
-            )
-        except (ValueError, KeyError, TypeError) as error:
-            raise self.damaged(name, number, f"{_MANIFEST} does not parse") from error
+        return self._parse_known(name, number, self._read(name, number, _MANIFEST))
 
     def read(self, version: Version, file: str) -> bytes:
         data = self._read(version.name, version.number, file)
@@ -202,6 +194,18 @@ class VersionStore:
                 f"The data directory could not be written: {error.strerror or error}. "
                 "Check its free space and permissions, then try again."
             ) from error
+
+    def _parse(self, name: str, number: int, data: bytes) -> Version:
+        try:
+            manifest = orjson.loads(data)
+            if manifest["format"] != FORMAT:
+                raise self.damaged(name, number, f"its format, {manifest['format']}, is from a later release")
+            checksums = dict(manifest["checksums"])
+            return Version(
+                name, number, manifest["created"], _checksum(data), checksums, manifest["idempotency_key"]
+            )
+        except (ValueError, KeyError, TypeError) as error:
+            raise self.damaged(name, number, f"{_MANIFEST} does not parse") from error
 
     def _read(self, name: str, number: int, file: str) -> bytes:
         try:

@@ -17,7 +17,7 @@ import numpy as np
 import orjson
 
 from api.policies.pacing import Ledger, Limit
-from api.policies.records import updating
+from api.policies.records import read_record, updating
 from api.policies.registers import PATIENCE_SECONDS, FileRegister, Note, RedisRegister, Register
 from api.settings import Settings
 from solver.arrays import Integers
@@ -79,7 +79,7 @@ class Cap:
         """None if another call charged first."""
         # Before the ledger, which is written first: a ledger behind this reading has lost something.
         with updating(self._witness_path(key)) as witness:
-            serial, clear_at = _testimony(witness)
+            serial, clear_at = read_record(witness, _WITNESS)
         case_keys = [f"{key}:case:{case}" for case in claim.cases]
         receipt_keys = [f"{key}:call:{claim.retry_key}"] if claim.retry_key else []
         now, (stored, *notes) = self._register.read([key, *case_keys, *receipt_keys])
@@ -108,7 +108,7 @@ class Cap:
 
     def _witness(self, key: str, ledger: Ledger) -> None:
         with updating(self._witness_path(key)) as witness:
-            if _testimony(witness)[0] < ledger.serial:
+            if read_record(witness, _WITNESS)[0] < ledger.serial:
                 os.pwrite(witness, _WITNESS.pack(ledger.serial, ledger.slices[-1][0]), 0)
 
     def _witness_path(self, key: str) -> str:
@@ -130,10 +130,6 @@ def _admit(ledger: Ledger, limit: Limit, bands: Integers, places: Integers) -> l
         wanted = places[bands[places] == band]
         admitted += wanted[: ledger.admit(limit, band, len(wanted))].tolist()
     return admitted
-
-
-def _testimony(witness: int) -> tuple[int, float]:
-    return _WITNESS.unpack(os.pread(witness, _WITNESS.size, 0).ljust(_WITNESS.size, b"\0"))
 
 
 def _parse(stored: bytes | None) -> Ledger:

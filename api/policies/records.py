@@ -4,6 +4,8 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from struct import Struct
+from typing import Any
 
 
 @contextmanager
@@ -19,3 +21,8 @@ def updating(path: str) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def read_record(descriptor: int, layout: Struct, offset: int = 0) -> tuple[Any, ...]:
+    """All zeros where nothing has been written yet."""
+    return layout.unpack(os.pread(descriptor, layout.size, offset).ljust(layout.size, b"\0"))

@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from api.policies.records import updating
+from api.policies.records import read_record, updating
 from models.policies.budgeting import Rate
 from models.versions import Version
 from solver.arrays import Floats
@@ -74,10 +74,9 @@ class Watch:
         try:
             with updating(f"{self._folder(version)}/{self._file}") as file:
                 tally = _tally(traffic, file, hour)
-                then, *before = _ROW.unpack(os.pread(file, _ROW.size, offset).ljust(_ROW.size, b"\0"))
-                os.pwrite(
-                    file, _ROW.pack(hour, *(tally.plus(Tally(*before)) if then == hour else tally)), offset
-                )
+                then, *before = read_record(file, _ROW, offset)
+                sums = map(operator.add, tally, before) if then == hour else tally
+                os.pwrite(file, _ROW.pack(hour, *sums), offset)
         except OSError as error:
             log.warning("A policy's rate was not recorded", extra={"facts": {"error": error.strerror}})
 
