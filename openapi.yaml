@@ -7,7 +7,7 @@ info:
   title: Spotcheck
   version: 0.1.0
 tags:
-- name: decisions
+- name: Decisions
   description: Which events to inspect.
 - name: Evaluations
   description: What the policy buys.
@@ -67,7 +67,7 @@ paths:
 
         Where keys are on, it needs the role `decide`.'
       tags:
-      - decisions
+      - Decisions
       requestBody:
         required: true
         description: A JSON object holds `events` and the options. Any other body holds only events, and may be
@@ -305,14 +305,9 @@ paths:
       - name: feature_costs
         in: query
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1000000.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
@@ -367,14 +362,9 @@ paths:
       - name: score_map
         in: query
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -386,27 +376,15 @@ paths:
       - name: always_inspect
         in: query
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: explore_fraction
         in: query
         description: The share of the budget to spread evenly, so that nothing is certain to pass.
@@ -720,14 +698,9 @@ paths:
       - name: feature_costs
         in: query
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1000000.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
@@ -782,14 +755,9 @@ paths:
       - name: score_map
         in: query
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -801,27 +769,15 @@ paths:
       - name: always_inspect
         in: query
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: explore_fraction
         in: query
         description: The share of the budget to spread evenly, so that nothing is certain to pass.
@@ -1166,14 +1122,9 @@ paths:
       - name: feature_costs
         in: query
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1000000.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
@@ -1228,14 +1179,9 @@ paths:
       - name: score_map
         in: query
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -1247,27 +1193,15 @@ paths:
       - name: always_inspect
         in: query
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: explore_fraction
         in: query
         description: The share of the budget to spread evenly, so that nothing is certain to pass.
@@ -2109,14 +2043,9 @@ paths:
       - name: feature_costs
         in: query
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1000000.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
@@ -2171,14 +2100,9 @@ paths:
       - name: score_map
         in: query
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties:
-                type: number
-                minimum: 0.0
-                maximum: 1.0
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -2190,27 +2114,15 @@ paths:
       - name: always_inspect
         in: query
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
-        content:
-          application/json:
-            schema:
-              type:
-              - object
-              - array
-              items:
-                type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: explore_fraction
         in: query
         description: The share of the budget to spread evenly, so that nothing is certain to pass.
@@ -2256,11 +2168,9 @@ paths:
         in: query
         description: 'A hard cap on inspections across all calls: {"count": 20, "per_seconds": 3600}. Its `burst`
           is the share that may be spent at once, by default 0.5.'
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties: {}
+        schema:
+          type: string
+          contentMediaType: application/json
       - name: calibrate
         in: query
         description: Adjust the budget on held-out events, so that fresh traffic spends it.

@@ -52,7 +52,8 @@ def _query_parameters(schema: Schema) -> list[dict[str, Any]]:
             shape.pop(prefilled, None)
         parameter = {"name": name, "in": "query", "description": shape.pop("description", "")}
         if isinstance(field, fields.Mapping):
-            parameter["content"] = {"application/json": {"schema": shape}}
+            # As text, since Swagger UI fills an object with made-up members and sends those.
+            parameter["schema"] = {"type": "string", "contentMediaType": "application/json"}
         else:
             parameter |= {"schema": shape, "explode": False}
         parameters.append(parameter)

@@ -18,7 +18,7 @@ from api.decisions.rendering import CSV, JSON, NDJSON, RENDERERS
 from api.decisions.replies import EXAMPLES, DecisionReplySchema
 from api.operations import operation
 
-blueprint = Blueprint("decisions", __name__, description="Which events to inspect.")
+blueprint = Blueprint("Decisions", __name__, description="Which events to inspect.")
 
 REPORT_HEADER = "Spotcheck-Report"
 # nginx refuses a reply whose headers pass 4 kB.

@@ -86,4 +86,4 @@ def work(settings: Settings) -> None:
 
 
 def _overran(settings: Settings) -> Response:
-    return problems.handle(TooLargeError(f"The job ran for over {settings.job_seconds} seconds. Send less."))
+    return problems.handle(TooLargeError(f"The job passed its limit of {settings.job_seconds} s. Send less."))

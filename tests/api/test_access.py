@@ -19,7 +19,8 @@ def locked(tmp_path_factory):
     directory = tmp_path_factory.mktemp("locked")
     (directory / "keys").write_text(f"\ufeff# The SOC\r\nadmin: {KEYS['admin']}  # on call\r\n\r\n")
     keys = f"decide:{KEYS['decide']}, monitor:{KEYS['monitor']}"
-    with Server(directory, api_keys=keys, api_keys_file=directory / "keys", path_prefix="soc/") as server:
+    settings = {"api_keys": keys, "api_keys_file": directory / "keys"}
+    with Server(directory, **settings, path_prefix="soc/", demo="on") as server:
         yield server
 
 
@@ -74,15 +75,15 @@ def test_links_hold_the_path_prefix(locked, prefix):
     assert locked.client.get(f"{prefix}/openapi.json").json()["servers"] == [{"url": "/soc"}]
 
 
-def test_the_api_page_calls_the_service_under_a_prefix_with_no_network(locked, page):
+def test_the_api_page_sends_its_example_under_a_prefix_with_no_network(locked, page):
     page.goto(f"{locked.url}/soc/docs")
     page.get_by_role("button", name="Authorize").click()
     page.get_by_label("auth-bearer-value").fill(KEYS["decide"])
     page.get_by_role("button", name="Apply credentials").click()
     page.get_by_role("button", name="Close").last.click()
-    page.get_by_text("List the models").click()
+    page.get_by_text("Decide which events to inspect").click()
     page.get_by_role("button", name="Try it out").click()
-    with page.expect_response(f"{locked.url}/soc/v1/models") as call:
+    with page.expect_response(f"{locked.url}/soc/v1/decisions") as call:
         page.get_by_role("button", name="Execute").click()
     assert call.value.status == 200
 
