@@ -7,10 +7,11 @@ why. A loss shows against a witness file in the data directory, which holds the 
 import logging
 import math
 import os
-import random
 import struct
+import threading
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,6 +58,7 @@ class Cap:
 
     def __init__(self, settings: Settings) -> None:
         self._directory = settings.data_dir / "limits"
+        self._turn = threading.Lock()
         self._register: Register = FileRegister(self._directory / "counts.sqlite")
         if settings.redis_url:
             self._register = RedisRegister(settings.redis_url, settings.redis_timeout)
@@ -65,15 +67,16 @@ class Cap:
         key = f"{name}@{limit.per_seconds:.12g}s.v{FORMAT}"
         deadline = time.monotonic() + PATIENCE_SECONDS
         try:
-            while (grant := self._try_to_charge(key, limit, claim)) is None:
-                if time.monotonic() > deadline:
-                    raise UnavailableError("Too many calls are charging it at once.")
-                time.sleep(random.uniform(0, 0.002))
+            # Threads take turns, so that only processes race, and few swaps are lost.
+            with self._turn if len(claim.rows) else nullcontext():
+                while time.monotonic() < deadline:
+                    if grant := self._try_to_charge(key, limit, claim):
+                        return grant
+            raise UnavailableError("Too many calls are charging it at once.")
         except (UnavailableError, OSError) as error:
             cause = f"Its witness file failed ({error.strerror})." if isinstance(error, OSError) else error
             log.warning("A limit cannot be counted", extra={"facts": {"policy": name, "detail": str(cause)}})
             return Grant(failure=f"The limit cannot be counted, so nothing is inspected. {cause}")
-        return grant
 
     def _try_to_charge(self, key: str, limit: Limit, claim: Claim) -> Grant | None:
         """None if another call charged first."""

@@ -17,7 +17,7 @@ from api.redis_link import RedisLink
 from solver.errors import UnavailableError
 
 NAMESPACE = "spotcheck:limit:"
-PATIENCE_SECONDS = 2.0
+PATIENCE_SECONDS = 5.0
 
 _REDIS_SECONDS = 1.0
 _KEYS_AT_ONCE = 5000

@@ -106,6 +106,12 @@ def test_workers_share_the_limit_without_redis(fit):
     assert len(rush([fit(**limited(25))])) == 25
 
 
+def test_a_busy_limit_with_room_refuses_nothing(fit):
+    policy = fit(**limited(10_000))
+    with ThreadPoolExecutor(24) as pool:
+        assert sum(pool.map(lambda _: policy.inspected(alerts(1, TOP)), range(120))) == 120
+
+
 def test_replicas_share_the_limit_in_redis_and_fail_closed(start_server, redis_server):
     servers = [start_server(redis_url=redis_server.url) for _ in range(2)]
     rushed = Stored.fit(servers[0].client, "rushed", **limited(25))
