@@ -15,12 +15,12 @@ import numpy as np
 import orjson
 from blake3 import blake3
 from scipy import sparse
-from solver.solve import SOLVER_VERSION
 
 from api.cache import Cache
 from api.decisions.plan import Plan
 from solver.features import Features
 from solver.game import BestResponses, Game, Solution
+from solver.solve import SOLVER_VERSION
 
 ENTRY_FORMAT = 1
 # Past this, writing an entry would hold up the reply, and push many others out of the cache.

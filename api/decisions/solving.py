@@ -4,13 +4,13 @@ import time
 from typing import Any, NamedTuple
 
 import numpy as np
-from solver.solve import solve
 
 from api import calls
 from api.decisions import caching
 from api.decisions.options import GameOptions
 from api.services import Services
 from solver.game import BestResponses, Game, Solution
+from solver.solve import solve
 
 # A smaller game is solved in a few milliseconds, and agreeing on who solves it would add a tenth to that.
 _WORTH_SHARING = 2000
