@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from api.cache import seal, unseal
-from api.locks import keep_trying, try_lock
+from models.disk import keep_trying, try_lock
 
 
 class Flights:

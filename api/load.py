@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from api.locks import keep_trying, try_lock
 from api.settings import Settings
+from models.disk import keep_trying, try_lock
 from solver.errors import UnavailableError
 
 SMALL_CALLS = 32

@@ -1,13 +1,17 @@
-"""Writes that survive a crash, and a lock that dies with its holder."""
+"""Writes that survive a crash, and locks that die with their holder."""
 
 import fcntl
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 LOCK_PATIENCE_SECONDS = 30.0
+POLL_SECONDS = 0.004
+
+Result = TypeVar("Result")
 
 
 def write_synced(path: Path, data: bytes) -> None:
@@ -44,16 +48,26 @@ def locked(path: Path) -> Iterator[None]:
     """Exclude other threads and processes. The kernel frees the lock if its holder is killed."""
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
     with path.open("ab") as file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise TimeoutError("another writer has not finished") from None
-                time.sleep(0.005)
+        if not keep_trying(lambda: try_lock(file), deadline):
+            raise TimeoutError("another writer has not finished")
         try:
             yield
         finally:
             # Closing would not be enough: a child forked meanwhile shares the descriptor.
             fcntl.flock(file, fcntl.LOCK_UN)
+
+
+def try_lock(file: BinaryIO) -> bool:
+    """Locks the file until it is closed, unless another has it."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def keep_trying(attempt: Callable[[], Result], deadline: float) -> Result:
+    """The first true result, or the last false one. Waiting inside flock could have no deadline."""
+    while not (result := attempt()) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    return result

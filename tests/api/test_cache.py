@@ -123,7 +123,7 @@ def test_callers_who_wait_get_one_result_and_leave_nothing_behind(tmp_path, monk
             raise MemoryError
         return b"result"
 
-    monkeypatch.setattr("api.locks.time.sleep", note_waiting)
+    monkeypatch.setattr("models.disk.time.sleep", note_waiting)
     with ThreadPoolExecutor(4) as pool:
         calls = [pool.submit(Flights(tmp_path).once, "key", compute, patience=60) for _ in range(4)]
     assert [call.result() for call in calls if not call.exception()] == [b"result"] * (4 - first_fails)

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from api.jobs.routes import JobSchema
 from models import disk
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
 from tests.support.processes import JobWorker, RedisServer, Server, wait_until
@@ -56,6 +57,7 @@ def test_a_job_gives_the_answer_of_the_direct_call_and_is_audited(api, worker):
     accepted = submit(api, seed=1)
     assert accepted.headers["Preference-Applied"] == "respond-async"
     job = job_once(api, accepted, "succeeded")
+    assert JobSchema().validate([accepted.json(), job], many=True) == {}
     assert job["result"]["cached"] is False
     assert probabilities(job["result"]) == probabilities(api.post("/v1/decisions", json=batch(seed=1)).json())
     assert api.get(job["result_url"]).json() == job["result"]
