@@ -13,9 +13,9 @@ from scipy import sparse
 
 from models.encoding import EncodedTable
 from models.schema import Schema
-from models.tables.lazy import lazy
 from solver.arrays import Floats, Integers, Mask
 from solver.jit import kernel
+from solver.lazy import lazy
 
 _WIDEST_DENSE = 400
 _MOST_DENSE_CELLS = 50_000_000

@@ -11,8 +11,8 @@ from models.ranks import Ranks, RankTable
 from models.roles import Kind, has_plain_name, kind_of, non_feature
 from models.tables import Table
 from models.tables.cells import fold
-from models.tables.lazy import lazy
 from solver.errors import InvalidError
+from solver.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)

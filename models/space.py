@@ -21,10 +21,10 @@ from models.ranks import UNSEEN, Ranks, RankTable
 from models.roles import Kind
 from models.schema import Feature, Schema, find_fields, fit_features, infer_schema, listing
 from models.tables.cells import fold
-from models.tables.lazy import lazy
 from solver.arrays import Floats, Integers
 from solver.errors import InvalidError
 from solver.features import MAX_FEATURE_COST, Features
+from solver.lazy import lazy
 
 Distance = Literal["mixed", "hamming", "manhattan"]
 

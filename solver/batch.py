@@ -34,11 +34,7 @@ class Batch:
         self.repeats = np.bincount(self.kind).astype(np.float64)
         self.scores, attack_value, benign_value, cost, rule = np.ascontiguousarray(terms[self.first].T)
         passing, threat = weigh(self.scores, attack_value, benign_value, game.adaptive_share)
-        self.passing, self.threat, self.cost = (
-            self.repeats * passing,
-            self.repeats * threat,
-            self.repeats * cost,
-        )
+        self.passing, self.threat, self.cost = self.repeats * (passing, threat, cost)
         self.always: Mask = rule > 0
         self.never: Mask = rule < 0
         self.scale = float(np.abs(self.passing).sum() + self.threat.sum())
@@ -65,10 +61,8 @@ class Batch:
         everyone, targets = np.arange(len(self)), np.flatnonzero(passes > 0)
         tolls = toll_of(passes)
         found = self.search(everyone, tolls, targets, tolls[targets])
-        index, distance = (
-            np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0]),
-            found.distances[:, 0],
-        )
+        index = np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0])
+        distance = found.distances[:, 0]
         return BestResponses(index, distance, np.exp(-self.evasion_cost * distance) * passes[index])
 
     def utility(self, inspection: Floats, responses: BestResponses) -> float:
@@ -78,10 +72,8 @@ class Batch:
         """The responses in the caller's order, without moves that gain next to nothing."""
         stays = responses.success <= passes + STAY_PUT_MARGIN
         index = np.where(stays[self.kind], np.arange(len(self.kind)), self.first[responses.index][self.kind])
-        distance, success = (
-            np.where(stays, 0.0, responses.distance),
-            np.where(stays, passes, responses.success),
-        )
+        distance = np.where(stays, 0.0, responses.distance)
+        success = np.where(stays, passes, responses.success)
         return BestResponses(index, distance[self.kind], success[self.kind])
 
     def _halving_cost(self, deadline: float) -> float:

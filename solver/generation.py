@@ -127,9 +127,8 @@ class RowGeneration:
 
         # A cover passes as often as it can without tempting one of the sample's attackers.
         known, tolls = attackers[attackers < size], np.zeros(len(self.program))
-        tolls[covers] = -self._search(covers, tolls[covers], known, -toll_of(rough.success[known]), 1).costs[
-            :, 0
-        ]
+        most_tempted = self._search(covers, tolls[covers], known, -toll_of(rough.success[known]), 1)
+        tolls[covers] = -most_tempted.costs[:, 0]
         self._add_nearest(attackers, covers, tolls, _ROWS_TO_START)
         self._scout(rough.price, tolls)
 

@@ -57,10 +57,7 @@ class Layout:
     @classmethod
     def fit(cls, features: Features, *, expect_missing: bool = False) -> Self:
         """Suit these events. Later events may hold new categories and, if expected, new missing values."""
-        quantities, costs = (
-            features.plain().quantities,
-            _finite(features.quantity_costs),
-        )
+        quantities, costs = features.plain().quantities, _finite(features.quantity_costs)
         sample = np.sort(quantities[:: -(-len(features) // _MEDIAN_SAMPLE)], axis=0)
         medians = sample[len(sample) // 2]
         is_dense = (expect_missing | _too_wide(quantities, medians, costs)) & (costs > 0)
@@ -86,8 +83,10 @@ class Layout:
         words, starts, columns, values, norms, most = _pack(
             features.plain(), self.medians, costs, *flags, len(self.word_weights)
         )
-        sparse_part = starts, columns, values, norms, most, 2 * len(costs) + len(self.flag_weights)
-        return Points(words, self.word_weights, *self._dense_part(features), *sparse_part)
+        dense, caps, weights = self._dense_part(features)
+        width = 2 * len(costs) + len(self.flag_weights)
+        sparse_part = starts, columns, values, norms, most, width
+        return Points(words, self.word_weights, dense, caps, weights, *sparse_part)
 
     def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:
         values, weights = features.quantities[:, self.is_dense], features.quantity_costs[self.is_dense]

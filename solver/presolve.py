@@ -126,10 +126,8 @@ def _where_tangents_meet(program: Program, cheap: _Priced, dear: _Priced) -> flo
 def _bounds_between(program: Program, cheap: _Priced | None, dear: _Priced | None) -> Bounds:
     if cheap is None or dear is None:
         return Bounds.widest(program)
-    inspection, success = (
-        np.sort([cheap.inspection, dear.inspection], 0),
-        np.sort([cheap.success, dear.success], 0),
-    )
+    inspection = np.sort([cheap.inspection, dear.inspection], 0)
+    success = np.sort([cheap.success, dear.success], 0)
     return Bounds(*inspection, *success)
 
 

@@ -1,12 +1,12 @@
 """The LP that every solve path works on, its rows, and what a solve of some of its rows returns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from solver.arrays import Floats, Integers
+from solver.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Program:
     def __len__(self) -> int:
         return len(self.cost)
 
-    @cached_property
+    @lazy
     def scale(self) -> float:
         """What tolerances on the objective are relative to."""
         return float(np.abs(self.passing).sum() + self.threat.sum())
@@ -41,7 +41,7 @@ class Program:
         passing, threat, cost, floor = (array[:count] for array in arrays)
         return type(self)(passing, threat, cost, floor, self.budget * share)
 
-    @cached_property
+    @lazy
     def break_even(self) -> Floats:
         """The price above which each event is a cover. It is ±inf where inspection is free."""
         returns = self.threat - self.passing
@@ -80,14 +80,9 @@ class Rows(NamedTuple):
         return len(self.retained)
 
     def joined(self, other: Self) -> Self:
-        attackers, targets = (
-            np.append(self.attackers, other.attackers),
-            np.append(self.targets, other.targets),
-        )
+        attackers, targets, retained = (np.concatenate(pair) for pair in zip(self, other, strict=True))
         _, distinct = np.unique(attackers.astype(np.int64) << 32 | targets, return_index=True)
-        return type(self)(
-            attackers[distinct], targets[distinct], np.append(self.retained, other.retained)[distinct]
-        )
+        return type(self)(attackers[distinct], targets[distinct], retained[distinct])
 
 
 class Relaxation(NamedTuple):

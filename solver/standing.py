@@ -12,7 +12,6 @@ attacker can beat u_i with any input at all.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,6 +20,7 @@ from solver.arrays import Floats, Integers, Mask
 from solver.batch import Batch, toll_of, weigh
 from solver.features import Features
 from solver.game import Game, Solution
+from solver.lazy import lazy
 from solver.points import Layout
 from solver.program import dot
 from solver.rules import Rules
@@ -120,11 +120,11 @@ class StandingPolicy:
                 levels[events] = np.exp(sign * found.costs[:, 0])
         return levels
 
-    @cached_property
+    @lazy
     def _usual(self) -> _Prepared:
         return self._prepare(expect_missing=False)
 
-    @cached_property
+    @lazy
     def _for_gaps(self) -> _Prepared:
         return self._prepare(expect_missing=True)
 

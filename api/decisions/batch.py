@@ -1,7 +1,6 @@
 """From options, events and a model to the solver's game."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from solver.arrays import Floats, Integers, Mask
 from solver.errors import InvalidError
 from solver.features import Features
 from solver.game import Game
+from solver.lazy import lazy
 
 _AMOUNTS = ("attack_value", "benign_value", "inspection_cost")
 
@@ -35,7 +35,7 @@ class Batch:
     cases: Cases | None  # None if each event is its own
     log: Log | None = None
 
-    @cached_property
+    @lazy
     def leads(self) -> Integers:
         return np.arange(len(self.table)) if self.cases is None else self.cases.leads
 

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from models.tables.cells import MISSING_NUMBERS, canonical_label, json_ready, to_number, to_text
-from models.tables.lazy import lazy
 from models.tables.nesting import check_depth
 from solver.arrays import Floats, Integers
+from solver.lazy import lazy
 
 Codes = NDArray[np.int32]
 

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.tables.columns import all_match
-from models.tables.lazy import lazy
 from solver.errors import InvalidError
+from solver.lazy import lazy
 
 _SAMPLE = 1_000
 _SPACERS = "\u00a0\u202f'’"

@@ -13,11 +13,11 @@ from models.tables.cells import fold
 from models.tables.columns import Column, ListColumn
 from models.tables.flattening import Field, flatten
 from models.tables.headed import HeadedTable
-from models.tables.lazy import lazy
 from models.tables.limits import check_shape
 from models.tables.table import Table
 from solver.arrays import Floats
 from solver.errors import InvalidError
+from solver.lazy import lazy
 
 
 def table_from_json(events: list[Any], columns: Sequence[str] | None = None) -> Table:

@@ -10,11 +10,11 @@ import numpy as np
 
 from models.tables.cells import fold, to_text
 from models.tables.columns import Codes, Column, NotANumberError
-from models.tables.lazy import lazy
 from models.tables.limits import check_shape
 from models.tables.timestamps import are_timestamps
 from solver.arrays import Floats, Integers
 from solver.errors import InvalidError
+from solver.lazy import lazy
 
 Rows = Sequence[int] | Integers
 

@@ -16,11 +16,11 @@ from models.probes import record_probes
 from models.schema import Feature, Schema, listing
 from models.tables import canonical_label
 from models.tables.cells import fold, to_number
-from models.tables.lazy import lazy
 from models.text import tokenize
 from models.upload.audit import check_contents
 from solver.arrays import Floats
 from solver.errors import InvalidError
+from solver.lazy import lazy
 
 FORM = "uploaded"
 _LARGEST_INPUT = 1e30  # stands in for infinity, which scikit-learn refuses; it still fits a float32
