@@ -80,7 +80,8 @@ class Rows(NamedTuple):
         return len(self.retained)
 
     def joined(self, other: Self) -> Self:
-        attackers, targets, retained = (np.concatenate(pair) for pair in zip(self, other, strict=True))
+        attackers = np.append(self.attackers, other.attackers)
+        targets, retained = np.append(self.targets, other.targets), np.append(self.retained, other.retained)
         _, distinct = np.unique(attackers.astype(np.int64) << 32 | targets, return_index=True)
         return type(self)(attackers[distinct], targets[distinct], retained[distinct])
 
