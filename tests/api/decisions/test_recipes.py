@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 import sys
 
@@ -38,11 +39,23 @@ def test_suricata_alerts_become_a_review_list(run):
     assert {(row["event.alert.signature"], row["count"]) for row in every} >= {("LOCAL SSH scan", "8")}
 
 
-@pytest.mark.parametrize("page", ["decisions.md", "alert-queues.md"])
-def test_the_curl_lines_of_the_docs_work_as_typed(run, server, page):
-    blocks = [block.partition("```")[0] for block in (ROOT / "docs" / page).read_text().split("```sh\n")[1:]]
-    calls = [block for block in blocks if block.startswith("curl")]
+def curl_lines(page, server):
+    blocks = [block.partition("```")[0] for block in (ROOT / page).read_text().split("```sh\n")[1:]]
+    calls = [block.replace("localhost:8000", server.url) for block in blocks if block.startswith("curl")]
     assert calls
-    for call in calls:
-        command = call.replace("localhost:8000", server.url).replace("curl", "curl --fail-with-body")
+    return [call.replace("curl", "curl --fail-with-body") for call in calls]
+
+
+@pytest.mark.parametrize("page", ["docs/decisions.md", "docs/alert-queues.md"])
+def test_the_curl_lines_of_the_docs_work_as_typed(run, server, page):
+    for command in curl_lines(page, server):
         assert "inspection_probability" in run("sh", "-c", command)[0]
+
+
+def test_the_readme_gives_the_answers_that_it_shows(run, server):
+    tenth, three, trained = (run("sh", "-c", command) for command in curl_lines("README.md", server))
+    assert sum(row["inspect"] == "true" for row in csv.DictReader(tenth)) == 4
+    decisions = json.loads(three[0])["decisions"]
+    assert [round(each["score"], 3) for each in decisions] == [0.999, 0.878, 0.005]
+    assert [round(each["inspection_probability"], 2) for each in decisions] == [0.57, 0.43, 0]
+    assert json.loads(trained[0])["name"] == "mail"
