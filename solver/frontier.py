@@ -1,8 +1,7 @@
 """One game at many budgets."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -10,8 +9,11 @@ from itertools import pairwise
 from solver.batch import Batch
 from solver.game import Game, Solution
 from solver.generation import RowGeneration
+from solver.program import Program
 from solver.rules import Rules
 from solver.solve import certified
+
+_LOWER_SHARE = 0.6  # of the budgets that bind, since the small ones are quicker
 
 
 def solve_frontier(
@@ -19,31 +21,30 @@ def solve_frontier(
 ) -> list[Solution]:
     """The game at each of these budgets in place of its own.
 
-    Two threads work inwards from the ends of the range, each carrying its rows and its basis along.
+    Two threads work inwards from the ends of the range, each carrying its rows and its basis along. They
+    meet at a place fixed beforehand: optima are not unique, so a race would change the policies.
     """
     deadline = time.monotonic() + time_limit
     batch = Batch(game, deadline)
-    waiting = deque((budget, Rules(batch, budget, game.explore_fraction)) for budget in sorted(set(budgets)))
+    rules = {budget: Rules(batch, budget, game.explore_fraction) for budget in sorted(set(budgets))}
     solutions: dict[float, Solution] = {}
 
-    def work_from(take: Callable[[], tuple[float, Rules]]) -> None:
+    def work_through(run: list[float]) -> None:
         generation = latest = None
-        while True:
-            try:
-                budget, rules = take()
-            except IndexError:
-                return
+        for budget in run:
             if latest is None or game.explore_fraction or not _has_budget_to_spare(latest, budget):
                 if generation:
-                    generation.move_to(rules.program)
-                generation = generation or RowGeneration(batch, rules.program, deadline, presolve)
-                latest = certified(rules, generation)
+                    generation.move_to(rules[budget].program)
+                generation = generation or RowGeneration(batch, rules[budget].program, deadline, presolve)
+                latest = certified(rules[budget], generation)
             solutions[budget] = latest
 
+    rising = list(rules)
+    middle = round(_LOWER_SHARE * sum(_is_likely_spent(each.program) for each in rules.values()))
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work_from, (waiting.popleft, waiting.pop)))
+        list(pool.map(work_through, (rising[:middle], rising[middle:][::-1])))
     if not game.explore_fraction:  # with it, one budget's policy does not explore enough for the next
-        for smaller, larger in pairwise(sorted(solutions)):
+        for smaller, larger in pairwise(rising):
             solutions[larger] = _at_least(solutions[smaller], solutions[larger])
     return [solutions[budget] for budget in budgets]
 
@@ -54,6 +55,11 @@ def _at_least(affordable: Solution, solution: Solution) -> Solution:
         return solution
     bound = max(solution.upper_bound, affordable.utility)
     return replace(affordable, status=solution.status, upper_bound=bound, budget_price=solution.budget_price)
+
+
+def _is_likely_spent(program: Program) -> bool:
+    """As it would be if attackers could not move. The budgets that are not cost one solve between them."""
+    return bool(program.budget < program.cost[program.break_even > 0].sum())
 
 
 def _has_budget_to_spare(solution: Solution, budget: float) -> bool:

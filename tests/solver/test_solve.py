@@ -1,5 +1,6 @@
 """One suite that every solve path must pass."""
 
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from solver import batch, presolve
+from solver import batch, frontier, presolve
 from solver.errors import InvalidError, TooLargeError
 from solver.features import Features
 from solver.frontier import solve_frontier
@@ -207,6 +208,21 @@ def test_a_frontier_over_tied_scores_is_proven_at_every_point():
             game, scores=np.random.default_rng(seed).choice([0.02, 0.1, 0.3], 25), evasion_cost=1.0
         )
         assert {point.status for point in solve_frontier(game, np.linspace(0.25, 25, 14))} == {"optimal"}
+
+
+def test_a_frontier_is_the_same_whichever_thread_is_ahead(monkeypatch):
+    game, budgets = traffic(2, 400, attack_value=10.0, adaptive_share=1.0), np.linspace(10, 300, 12)
+    certify = frontier.certified
+
+    def policies(is_slow):
+        def delayed(rules, generation):
+            time.sleep(0.3 * is_slow(rules.program.budget))
+            return certify(rules, generation)
+
+        monkeypatch.setattr(frontier, "certified", delayed)
+        return [point.inspection for point in solve_frontier(game, budgets)]
+
+    np.testing.assert_array_equal(policies(budgets[0].__eq__), policies(budgets[-1].__eq__))
 
 
 def test_a_frontier_that_runs_out_of_time_never_falls(monkeypatch):
