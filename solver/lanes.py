@@ -79,6 +79,7 @@ _define(operator.sub, lambda builder, left, right: builder.fsub(left, right))
 _define(operator.mul, lambda builder, left, right: builder.fmul(left, right))
 
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 difference = _lanewise(lambda builder, a, b: _call(builder, f"llvm.fabs.v{WIDTH}f64", builder.fsub(a, b)))
 below = _lanewise(  # one bit for each lane
     lambda builder, a, b: builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH)), types.uint64

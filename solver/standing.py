@@ -21,7 +21,8 @@ from solver.batch import Batch, toll_of, weigh
 from solver.features import Features
 from solver.game import Game, Solution
 from solver.lazy import lazy
-from solver.points import Layout
+from solver.points import Layout, Points
+from solver.postings import Postings, least_costs
 from solver.program import dot
 from solver.rules import Rules
 from solver.search import Index
@@ -30,8 +31,24 @@ from solver.tiles import Targets
 
 _HOPELESS = 700.0  # the toll of an attacker with no chance: any higher would only add rounding
 _SAME_TOLL = 1e-9
+_FEW_EVENTS = 12  # up to so many, postings are quicker than laying out tiles
 
-_Prepared = tuple[Layout, Index, Targets, Targets]
+
+class _Setters:
+    """Reference events that set one kind of level: the ceilings, or the floors."""
+
+    def __init__(self, index: Index, targets: Targets, limit: float) -> None:
+        self._index, self._targets, self._limit = index, targets, limit
+        self._postings = Postings.of(index.points, targets)
+
+    def least_costs(self, sources: Points, events: Integers) -> Floats:
+        if len(events) <= _FEW_EVENTS:
+            return least_costs(sources, events, self._postings, self._limit)
+        limits = np.full(len(events), self._limit)
+        return self._index.search(events, limits, self._targets, sources=sources).costs[:, 0]
+
+
+_Prepared = tuple[Layout, _Setters, _Setters]
 
 
 @dataclass(frozen=True)
@@ -111,13 +128,11 @@ class StandingPolicy:
         levels = at_ceiling.astype(np.float64)
         if len(self.reference) == 0:
             return levels
-        layout, index, guards, covers = self._for_gaps if np.isnan(features.quantities).any() else self._usual
+        layout, guards, covers = self._for_gaps if np.isnan(features.quantities).any() else self._usual
         sources = layout.place(features)
-        for chosen, targets, limit, sign in ((at_ceiling, guards, 0.0, 1), (at_floor, covers, _HOPELESS, -1)):
-            events = np.flatnonzero(chosen)
-            if len(events):
-                found = index.search(events, np.full(len(events), limit), targets, sources=sources)
-                levels[events] = np.exp(sign * found.costs[:, 0])
+        for chosen, setters, sign in ((at_ceiling, guards, 1), (at_floor, covers, -1)):
+            if len(events := chosen.nonzero()[0]):
+                levels[events] = np.exp(sign * setters.least_costs(sources, events))
         return levels
 
     @lazy
@@ -132,7 +147,8 @@ class StandingPolicy:
         layout = Layout.fit(self.reference, expect_missing=expect_missing)
         index = Index(layout.place(self.reference))
         guards = index.targets(self.guards, self.guard_tolls, self.evasion_cost)
-        return layout, index, guards, index.targets(self.covers, self.cover_tolls, self.evasion_cost)
+        covers = index.targets(self.covers, self.cover_tolls, self.evasion_cost)
+        return layout, _Setters(index, guards, 0.0), _Setters(index, covers, _HOPELESS)
 
 
 def _undominated(batch: Batch, events: Integers, tolls: Floats) -> Integers:

@@ -111,15 +111,22 @@ def _distances(sources: Points, event: int, tile: _Tile) -> Any:
     for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[event + 1])):
         column = lanes.load(tile.sparse, tile.row_of_column[sources.columns[entry]])
         overlap = overlap + lanes.minimum(sources.values[entry], column)
-    distance = (lanes.load(tile.norms, 0) + sources.norms[event]) - (overlap + overlap)
+    return distances_from_overlap(sources, event, overlap, tile.norms, tile.words, tile.dense)
+
+
+@inlined_kernel
+def distances_from_overlap(
+    sources: Points, event: int, overlap: Any, norms: Floats, words: Integers, dense: Floats
+) -> Any:
+    """To one tile of targets, given Σ min(x, y) over the sparse part."""
+    distance = (lanes.load(norms, 0) + sources.norms[event]) - (overlap + overlap)
     for word in range(len(sources.word_weights)):
-        changed = lanes.differing_bits(tile.words, word, sources.words[event, word])
+        changed = lanes.differing_bits(words, word, sources.words[event, word])
         distance = distance + changed * sources.word_weights[word]
     for feature in range(len(sources.dense_caps)):
-        apart = lanes.difference(lanes.load(tile.dense, feature), sources.dense[event, feature])
-        distance = (
-            distance + lanes.minimum(apart, sources.dense_caps[feature]) * sources.dense_weights[feature]
-        )
+        apart = lanes.difference(lanes.load(dense, feature), sources.dense[event, feature])
+        capped = lanes.minimum(apart, sources.dense_caps[feature])
+        distance = distance + capped * sources.dense_weights[feature]
     return distance
 
 

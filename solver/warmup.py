@@ -6,9 +6,12 @@ from solver.draw import draw
 from solver.features import Features
 from solver.game import Game
 from solver.solve import solve
+from solver.standing import StandingPolicy
 
 
 def warm_up() -> None:
     """Each kernel has one signature, so one small game reaches them all. It starts no thread."""
     game = Game(Features.of(np.arange(4.0)[:, None]), np.array([0.9, 0.7, 0.2, 0.1]), budget_total=1.5)
-    draw(solve(game, time_limit=np.inf).inspection, 1.0, np.random.default_rng(0))
+    solution = solve(game, time_limit=np.inf)
+    draw(solution.inspection, 1.0, np.random.default_rng(0))
+    StandingPolicy.fit(game, solution).success(game.features)

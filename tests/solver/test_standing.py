@@ -59,6 +59,16 @@ def test_the_promise_holds_against_new_categories_tokens_and_missing_values():
         check_promise_and_replay(rng, random_features(rng, 120))
 
 
+def test_an_event_gets_the_same_probability_alone_as_in_a_crowd():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        space, scores = random_features(rng, 300), rng.random(300)
+        reference = Game(space.take(np.arange(200)), scores[:200], 40, attack_value=5.0, evasion_cost=0.3)
+        _, policy = fitted(reference)
+        alone = [policy.inspection(space.take([event]), scores[[event]], 5.0)[0] for event in range(260, 300)]
+        np.testing.assert_allclose(alone, policy.inspection(space, scores, 5.0)[260:], rtol=0, atol=1e-12)
+
+
 def test_without_adaptive_attackers_the_policy_is_a_threshold_and_keeps_no_events():
     game = Game(
         Features.of(np.arange(5.0)[:, None]), np.array([0.1, 0.6, 0.8, 0.8, 0.9]), 2, adaptive_share=0
