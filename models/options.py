@@ -1,7 +1,7 @@
 """What a caller can say about training. Light to import, so that schemas and help texts can use it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 ALGORITHMS = (
@@ -13,6 +13,12 @@ ALGORITHMS = (
     "dalvi",
     "bruckner_scheffer",
 )
+# The options that only one algorithm has.
+PARAMETERS = {
+    "dalvi": ("max_changes", "adaptive_share", "attack_value", "benign_value"),
+    "bruckner_scheffer": ("attacker_step",),
+}
+UPLOAD_OPTIONS = ("malicious", "benign", "features")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,3 +44,7 @@ class TrainingOptions:
 
     # bruckner_scheffer
     attacker_step: float = 0.05  # 0 to 100
+
+    def changed(self) -> list[str]:
+        """The options that differ from their defaults."""
+        return [option.name for option in fields(self) if getattr(self, option.name) != option.default]

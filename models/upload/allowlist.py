@@ -13,7 +13,8 @@ _OBJECTS = _names(
     {
         "sklearn._loss.link": "HalfLogitLink Interval LogitLink MultinomialLogit",
         "sklearn._loss.loss": "ExponentialLoss HalfBinomialLoss HalfMultinomialLoss",
-        "sklearn.calibration": "CalibratedClassifierCV _CalibratedClassifier _SigmoidCalibration",
+        "sklearn.calibration": "CalibratedClassifierCV _CalibratedClassifier _SigmoidCalibration "
+        "_TemperatureScaling",
         "sklearn.compose._column_transformer": "ColumnTransformer make_column_selector",
         "sklearn.decomposition._pca": "PCA",
         "sklearn.decomposition._truncated_svd": "TruncatedSVD",
@@ -68,7 +69,14 @@ _FUNCTIONS = _names(
         "sklearn.feature_selection._univariate_selection": "chi2 f_classif",
     }
 )
-_LOSSES = "CyExponentialLoss CyHalfBinomialLoss CyHalfMultinomialLoss"
+_CYTHON_LOSSES = "CyExponentialLoss CyHalfBinomialLoss CyHalfMultinomialLoss"
+_LOSSES = _names(
+    {
+        "_loss": _CYTHON_LOSSES,
+        "sklearn._loss._loss": _CYTHON_LOSSES,
+        "sklearn.linear_model._sgd_fast": "Hinge ModifiedHuber SquaredHinge",
+    }
+)
 
 # By skops loader, since a loader decides what is done with a type: some would call it.
 ALLOWED: dict[str, frozenset[str]] = {
@@ -77,7 +85,7 @@ ALLOWED: dict[str, frozenset[str]] = {
     "FunctionNode": _FUNCTIONS,
     "JsonNode": _names({"builtins": "str"}),
     "ListNode": _names({"builtins": "list"}),
-    "LossNode": _names({"_loss": _LOSSES, "sklearn._loss._loss": _LOSSES}),
+    "LossNode": _LOSSES,
     "MaskedArrayNode": _names({"numpy.ma": "MaskedArray", "numpy.ma.core": "MaskedArray"}),
     "NdArrayNode": _SCALARS | {"numpy.ndarray"},
     "ObjectNode": _OBJECTS,

@@ -77,9 +77,7 @@ def _read_schema(data: bytes) -> Any:
                     f"A model may unpack to {MAX_UNPACKED_BYTES >> 20} MiB, in {MAX_ENTRIES:,} arrays and "
                     f"{MAX_SCHEMA_BYTES >> 20} MiB of structure. Use fewer trees, leaves or tokens."
                 )
-            if any(
-                entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries
-            ):
+            if {entry.compress_type for entry in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
                 raise UnsupportedError("A skops file must be uncompressed, or use zipfile.ZIP_DEFLATED.")
             with archive.open(_SCHEMA) as schema:
                 return orjson.loads(schema.read(MAX_SCHEMA_BYTES))

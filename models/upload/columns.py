@@ -1,8 +1,10 @@
 """What a pipeline makes of each of its input columns, read from the first step that tells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import StackingClassifier, VotingClassifier
@@ -14,52 +16,84 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from models.roles import Kind
 
+# The columns that are still as they came in: each one's place before a step, and its place in the input.
+Untouched = dict[int, int]
+
 
 class Use(NamedTuple):
     """`values` are the categories or the tokens, as the pipeline spells them."""
 
     column: int
     kind: Kind
-    values: Sequence[Any] = ()
+    values: Any = ()
 
 
 def column_uses(estimator: Any, width: int) -> list[Use]:
     """One for each column that is not dropped. Where steps disagree, a number gives way."""
+    found: list[Use] = []
+    _follow(estimator, {column: column for column in range(width)}, found)
     uses: dict[int, Use] = {}
-    for use in _uses([estimator], list(range(width))):
+    for use in found:
         if use.column not in uses or uses[use.column].kind == "number":
             uses[use.column] = use
     return sorted(uses.values(), key=lambda use: use.column)
 
 
-def _uses(steps: list[Any], columns: list[int]) -> Iterator[Use]:
-    step, later = (steps[0], steps[1:]) if steps else (object(), [])
+def _follow(step: Any, columns: Untouched, found: list[Use]) -> Untouched:
+    """Adds the step's uses to `found`, and returns the columns that it hands on."""
+    if not columns or step == "drop":
+        return {}
+    if _changes_nothing(step):
+        return columns
     if isinstance(step, Pipeline):
-        yield from _uses([*(inner for _, inner in step.steps), *later], columns)
-    elif _keeps_columns(step):
-        yield from _uses(later, columns)
-    elif step == "drop":
-        return
-    elif isinstance(step, ColumnTransformer):
-        for name, inner, _ in step.transformers_:
-            if chosen := [columns[place] for place in step._transformer_to_input_indices[name]]:
-                yield from _uses([inner], chosen)
-    elif branches := _branches(step):
+        for _, inner in step.steps:
+            columns = _follow(inner, columns, found)
+        return columns
+    if isinstance(step, SimpleImputer):
+        return _follow_imputer(step, columns, found)
+    if isinstance(step, ColumnTransformer):
+        return _follow_parts(step, columns, found)
+
+    if branches := _branches(step):
         for branch in branches:
-            yield from _uses([branch], columns)
+            found += _as_numbers(_follow(branch, columns, found))
     elif isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
-        for column, categories in zip(columns, step.categories_, strict=False):
-            yield Use(column, "category", categories.tolist())
+        found += (Use(column, "category", step.categories_[place]) for place, column in columns.items())
     elif isinstance(step, CountVectorizer):
-        yield Use(columns[0], "text", list(step.vocabulary_))
+        found.append(Use(columns[0], "text", list(step.vocabulary_)))
     else:
-        yield from (Use(column, "number") for column in columns)
+        found += _as_numbers(columns)
+    return {}
 
 
-def _keeps_columns(step: Any) -> bool:
+def _follow_imputer(imputer: SimpleImputer, columns: Untouched, found: list[Use]) -> Untouched:
+    """It drops the columns that were empty when it was fitted, which moves the later ones."""
+    if imputer.add_indicator:
+        found += _as_numbers(columns)
+    return _select(columns, np.flatnonzero(~pd.isna(imputer.statistics_)).tolist())
+
+
+def _follow_parts(transformer: ColumnTransformer, columns: Untouched, found: list[Use]) -> Untouched:
+    handed_on = {}
+    for name, part, _ in transformer.transformers_:
+        kept = _follow(part, _select(columns, transformer._transformer_to_input_indices[name]), found)
+        start = transformer.output_indices_[name].start
+        handed_on |= {start + place: column for place, column in kept.items()}
+    return handed_on
+
+
+def _select(columns: Untouched, places: Sequence[int]) -> Untouched:
+    return {new: columns[old] for new, old in enumerate(places) if old in columns}
+
+
+def _as_numbers(columns: Untouched) -> list[Use]:
+    return [Use(column, "number") for column in columns.values()]
+
+
+def _changes_nothing(step: Any) -> bool:
     if isinstance(step, FunctionTransformer):
         return step.func is None
-    return step is None or step == "passthrough" or isinstance(step, SimpleImputer)
+    return step is None or step == "passthrough"
 
 
 def _branches(step: Any) -> list[Any]:

@@ -13,11 +13,13 @@ from models.labels import split_labels
 from models.model import Model, describe_features
 from models.options import TrainingOptions
 from models.probes import record_probes
+from models.roles import Kind
 from models.schema import Feature, Schema, listing
 from models.tables import canonical_label
-from models.tables.cells import fold, to_number
+from models.tables.cells import fold
 from models.text import tokenize
 from models.upload.audit import check_contents
+from models.upload.spelling import Spelling
 from solver.arrays import Floats
 from solver.errors import InvalidError
 from solver.lazy import lazy
@@ -68,14 +70,9 @@ class UploadedScorer:
             for feature in self.schema.texts
         }
         for feature in self.schema.categories:
-            codes, labels = encoded.categories(feature.name)
-            spellings = self._spellings[feature.name]
-            if any(isinstance(value, str) for value in spellings.values()):
-                spelt = [spellings.get(label, label) for label in labels]
-                values = np.array([*spelt, spellings.get(None, np.nan)], object)
-            else:
-                values = np.array([*(to_number(label) for label in labels), np.nan], np.float64)
-            cells[feature.name] = values[codes]
+            codes, distinct = encoded.table.column(feature.name).distinct()
+            spelling = self._spellings[feature.name]
+            cells[feature.name] = np.array(list(map(spelling.of, distinct)), spelling.dtype)[codes]
         return cells
 
     def _input(self, encoded: EncodedTable, cells: dict[str, Any], rows: slice) -> Any:
@@ -102,11 +99,11 @@ class UploadedScorer:
         return [places[name] for name in self.schema.number_names]
 
     @lazy
-    def _spellings(self) -> dict[str, dict[str | None, Any]]:
+    def _spellings(self) -> dict[str, Spelling]:
         from models.upload.columns import column_uses
 
         return {
-            self.columns[use.column]: {canonical_label(value): value for value in reversed(use.values)}
+            self.columns[use.column]: Spelling(use.values)
             for use in column_uses(self.estimator, len(self.columns))
             if use.kind == "category"
         }
@@ -193,10 +190,11 @@ def _column_names(estimator: Any, width: int, given: Sequence[str] | None, *, is
     return names
 
 
-def _feature(name: str, kind: Any, values: Sequence[Any]) -> Feature:
+def _feature(name: str, kind: Kind, values: Any) -> Feature:
     if kind == "text":
         return Feature(name, kind, vocabulary=tuple(sorted(set().union(*map(tokenize, values)))))
-    return Feature(name, kind, categories=tuple(sorted(set(filter(None, map(canonical_label, values))))))
+    labels = map(canonical_label, np.asarray(values).tolist())
+    return Feature(name, kind, categories=tuple(sorted(set(filter(None, labels)))))
 
 
 def _warnings(data: bytes, unused: list[str], made_up_names: list[str]) -> Iterator[str]:

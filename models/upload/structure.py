@@ -17,13 +17,14 @@ from sklearn.tree import BaseDecisionTree
 from solver.arrays import Integers, Mask
 from solver.errors import InvalidError
 
+_TURNED_OFF = {"n_jobs": None, "verbose": 0}
+
 
 def make_safe(estimator: Any) -> None:
     """Refuse what could crash the process or read its files, and turn off what has no place in a server."""
     for part in _parts(estimator):
-        _require(
-            not any(callable(getattr(type(part), name, None)) for name in vars(part)), part, "its methods"
-        )
+        hides_a_method = any(callable(getattr(type(part), name, None)) for name in vars(part))
+        _require(not hides_a_method, part, "its methods")
         if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
             _check_tree(part)
         elif isinstance(part, ensemble.RandomForestClassifier | ensemble.ExtraTreesClassifier):
@@ -36,9 +37,8 @@ def make_safe(estimator: Any) -> None:
             raise InvalidError("A vectorizer in this model reads files. Fit it with input='content'.")
         elif isinstance(part, OneHotEncoder) and part.handle_unknown == "error":
             part.handle_unknown = "ignore"  # or one new value would fail a whole batch
-        vars(part).update(
-            {name: off for name, off in (("n_jobs", None), ("verbose", 0)) if name in vars(part)}
-        )
+        for name in _TURNED_OFF.keys() & vars(part):
+            vars(part)[name] = _TURNED_OFF[name]
 
 
 def _parts(estimator: Any) -> Iterator[Any]:
@@ -79,9 +79,8 @@ def _check_members(whole: Any, members: Any) -> None:
 def _check_boosting(boosted: Any) -> None:
     """Each column of trees adds to a column of the initial guess, which must therefore be there."""
     _check_members(boosted, boosted.estimators_.flat)
-    _require(
-        isinstance(boosted.init_, DummyClassifier | str), boosted, "its `init`, which must be the default,"
-    )
+    has_default_init = isinstance(boosted.init_, DummyClassifier | str)
+    _require(has_default_init, boosted, "its `init`, which must be the default,")
     guess = boosted._raw_predict_init(np.zeros((2, boosted.n_features_in_), np.float32))
     _require(guess.shape == (2, boosted.estimators_.shape[1]), boosted, "its class count")
 
@@ -103,9 +102,8 @@ def _check_nodes(owner: Any, splits: Mask, left: Integers, right: Integers, feat
     parents = np.flatnonzero(splits)
     for children in (left[splits], right[splits]):
         _require(((parents < children) & (children < len(splits))).all(), owner, "a child index")
-    _require(
-        ((features[splits] >= 0) & (features[splits] < owner.n_features_in_)).all(), owner, "a feature index"
-    )
+    used = features[splits]
+    _require(((used >= 0) & (used < owner.n_features_in_)).all(), owner, "a feature index")
 
 
 def _require(holds: Any, owner: Any, what: str) -> None:

@@ -8,20 +8,15 @@ from contextlib import suppress
 
 import orjson
 
-from models.options import TrainingOptions
+from models.options import UPLOAD_OPTIONS, TrainingOptions
 from models.upload.scorer import open_upload
 from solver.errors import InvalidError, SpotcheckError
 
 SECONDS = 60
 ADDRESS_SPACE_BYTES = 6 * 2**30
 
-_INHERITED = (
-    "PATH",
-    "HOME",
-    "LD_LIBRARY_PATH",
-    "NUMBA_CACHE_DIR",
-    "PYTHONDONTWRITEBYTECODE",
-)  # and no secret
+# The trial gets these variables, and no secret.
+_INHERITED = ("PATH", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE")
 _REMEDY = "Save it again with the scikit-learn release that this service runs."
 
 
@@ -33,7 +28,7 @@ def try_elsewhere(data: bytes, options: TrainingOptions) -> None:
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    request = {name: getattr(options, name) for name in ("malicious", "benign", "features")}
+    request = {name: getattr(options, name) for name in UPLOAD_OPTIONS}
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", f"import {__name__} as trial; trial.main()"],

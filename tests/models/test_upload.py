@@ -15,7 +15,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
@@ -26,7 +26,7 @@ from models.demo import demo_events
 from models.options import TrainingOptions
 from models.space import Space
 from models.store import ModelStore
-from models.tables import table_from_json
+from models.tables import read_table, table_from_json
 from models.upload import accept_upload, is_model_file
 from models.upload.scorer import open_upload
 from solver.errors import InvalidError, TooLargeError, UnreadableError, UnsupportedError
@@ -245,3 +245,50 @@ def test_whatever_goes_wrong_in_the_trial_comes_back_as_a_refusal(monkeypatch):
     monkeypatch.setattr("sys.executable", "false")
     with pytest.raises(InvalidError, match="crashed"):
         accept_upload(skops.io.dumps(estimator), PHISHING)
+
+
+def encode(*columns, impute=False):
+    steps = [SimpleImputer(strategy="most_frequent")] * impute
+    return make_column_transformer((make_pipeline(*steps, OneHotEncoder()), list(columns)))
+
+
+def impute_by_name():
+    imputer = (SimpleImputer(strategy="most_frequent"), ["marked"])
+    by_name = make_column_transformer(imputer, remainder="passthrough", verbose_feature_names_out=False)
+    return by_name.set_output(transform="pandas")
+
+
+@pytest.mark.filterwarnings("ignore:Skipping features without any observed values")
+@pytest.mark.parametrize(
+    "steps",
+    [
+        pytest.param([encode("method")], id="categories that differ by case"),
+        pytest.param([encode("release")], id="categories that are equal as numbers"),
+        pytest.param([encode("marked", impute=True)], id="what pandas reads as missing"),
+        pytest.param([encode("flag")], id="booleans with gaps"),
+        pytest.param([encode("empty", "method", "release", impute=True)], id="a column that is dropped"),
+        pytest.param([impute_by_name(), encode("marked", "method")], id="two column transformers"),
+    ],
+)
+def test_a_file_scores_as_it_does_through_pandas(steps):
+    rng = np.random.default_rng(0)
+    choices = {
+        "empty": [""],
+        "method": ["GET", "get", "POST"],
+        "release": ["1.1", "1.10", "beta"],
+        "marked": ["a", "b", "NA", "None"],
+        "flag": ["True", "False", ""],
+    }
+    columns = {name: rng.choice(values, len(LABELS)) for name, values in choices.items()}
+    text = pd.DataFrame(columns).to_csv(index=False)
+    frame = pd.read_csv(io.StringIO(text))
+    pipeline = fitted(make_pipeline(*steps, LogisticRegression()), frame)
+    scores = opened(pipeline).score(read_table(text.encode()))
+    assert scores == pytest.approx(pipeline.predict_proba(frame)[:, 1])
+
+
+@pytest.mark.parametrize(("loss", "method"), [("hinge", "sigmoid"), ("modified_huber", "temperature")])
+def test_a_calibrated_sgd_classifier_is_accepted(loss, method):
+    calibrated = CalibratedClassifierCV(SGDClassifier(loss=loss, random_state=0), method=method, cv=2)
+    pipeline = fitted(make_pipeline(StandardScaler(), calibrated))
+    assert opened(pipeline).score(TABLE) == pytest.approx(pipeline.predict_proba(NUMBERS)[:, 1])
