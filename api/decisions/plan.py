@@ -119,7 +119,7 @@ def echo_columns(batch: Batch, names: Sequence[str], rows: Integers) -> Columns:
 def decision_columns(batch: Batch, inspection: Floats, rows: Integers) -> Columns:
     columns: Columns = {}
     if batch.options.id_field is not None:
-        columns["id"] = batch.table.values(batch.options.id_field, rows)
+        columns["id"] = batch.table.ids(batch.options.id_field, rows)
     columns["score"] = batch.scores[rows]
     columns["inspection_probability"] = batch.of_events(inspection, rows, otherwise=0.0)
     if batch.cases is not None:

@@ -24,6 +24,7 @@ _WORTH_ARROW = 100
 _SAFE_NUMBER = (
     r"^\s*(-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d{1,3})?|(?i:[+-]?inf(inity)?|nan|null|n/?a|[-?]|))\s*$"
 )
+_WHOLE_NUMBER = r"^\s*(-?\d+(\.0+)?)?\s*$"
 
 
 class NotANumberError(Exception):
@@ -54,6 +55,9 @@ class Column(ABC):
         if list in kinds or dict in kinds:
             check_depth(cells)
         return list(map(json_ready, cells)) if float in kinds else list(cells)
+
+    def ids(self, rows: Integers) -> list[Any]:
+        return self.values(rows)
 
     @lazy
     def is_numeric(self) -> bool:
@@ -175,13 +179,17 @@ class TextColumn(ArrowColumn):
     def values(self, rows: Integers | None) -> list[Any]:
         chosen = self if rows is None else self.take(rows)
         if not self._holds_safe_numbers:
-            return [cell or None for cell in chosen.cells()]
+            return _texts(chosen)
         numbers = chosen.numbers()
         is_whole = (numbers == np.trunc(numbers)) & (np.abs(numbers) < 2**53)
         values = np.where(is_whole, numbers, 0).astype(np.int64).tolist()
         for row in np.flatnonzero(~is_whole).tolist():
             values[row] = json_ready(numbers.item(row))
         return values
+
+    def ids(self, rows: Integers) -> list[Any]:
+        are_whole = self._holds_safe_numbers and all_match(self.data, _WHOLE_NUMBER)
+        return self.values(rows) if are_whole else _texts(self.take(rows))
 
     @lazy
     def _holds_safe_numbers(self) -> bool:
@@ -194,6 +202,10 @@ def all_match(text: pa.ChunkedArray, pattern: str) -> bool:
 
 def is_missing_number(trimmed: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.is_in(pc.ascii_lower(trimmed), pa.array(MISSING_NUMBERS))
+
+
+def _texts(column: Column) -> list[Any]:
+    return [cell or None for cell in column.cells()]
 
 
 def _floats(data: pa.ChunkedArray) -> Floats:

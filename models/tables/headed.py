@@ -40,10 +40,8 @@ class HeadedTable(Table):
         first, *repeats = self._positions[name]
         column = self._column_at(first)
         for position in repeats:
-            (codes, labels), (other_codes, other_labels) = (
-                column.categories(),
-                self._column_at(position).categories(),
-            )
+            codes, labels = column.categories()
+            other_codes, other_labels = self._column_at(position).categories()
             if labels != other_labels or not np.array_equal(codes, other_codes):
                 raise InvalidError(
                     f"Columns {first + 1} and {position + 1} are both named {name!r} but hold different "

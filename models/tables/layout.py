@@ -40,8 +40,19 @@ class _Guess(NamedTuple):
     is_table: bool
     named: bool
     cells: int
+    fits_every_row: bool
     layout: Layout
     units_line: int | None
+
+    def beats(self, other: "_Guess") -> bool:
+        if self._explains_title_of(other) or other._explains_title_of(self):
+            return self.layout.lines_above < other.layout.lines_above
+        return self[:3] > other[:3]
+
+    def _explains_title_of(self, other: "_Guess") -> bool:
+        """A field of lists, such as a|b|c, can look like a wider table with the true header as its title."""
+        starts_higher = self.layout.lines_above < other.layout.lines_above
+        return starts_higher and self.is_table and self.named and self.fits_every_row
 
 
 def lines_of(text: str, start: int = 0) -> Iterator[str]:
@@ -81,9 +92,10 @@ def find_layout(text: str) -> Layout:
 def _best_guess(head: str) -> _Guess | None:
     best = None
     for separator in _SEPARATORS:
-        to_beat = best.cells if best and best.is_table and best.named else 0
-        if separator in head and 2 * head.count(separator) > to_beat and (guess := _guess(head, separator)):
-            best = guess if best is None or guess[:3] > best[:3] else best
+        is_settled = best and best.is_table and best.named and best.layout.lines_above == 1
+        to_beat = best.cells if best and is_settled else 0
+        if 2 * head.count(separator) > to_beat and (guess := _guess(head, separator)):
+            best = guess if best is None or guess.beats(best) else best
     return best
 
 
@@ -96,6 +108,7 @@ def _guess(head: str, separator: str) -> _Guess | None:
         is_table=header.filled > 1 and 2 * fitting >= len(below),
         named=not _is_data(header.cells),
         cells=header.filled * (fitting + 1),
+        fits_every_row=fitting == len(below),
         layout=Layout(separator, header.cells, header.last_line),
         units_line=below[0].last_line if _starts_with_units(below) else None,
     )

@@ -85,6 +85,10 @@ class Table(ABC):
         """The values as the user wrote them, ready for JSON."""
         return self.column(name).values(None if rows is None else _positions(rows))
 
+    def ids(self, name: str, rows: Rows) -> list[Any]:
+        """As `values`, but text stays text unless it is all whole numbers: the id 17.10 is not 17.1."""
+        return self.column(name).ids(_positions(rows))
+
     def take(self, rows: Rows) -> "Table":
         """Just these events. Errors still name the row that the user sent."""
         return _Selection(self, _positions(rows))

@@ -27,12 +27,8 @@ def write_csv(columns: Mapping[str, Sequence[Any] | np.ndarray]) -> bytes:
 
 def _column_cells(column: Sequence[Any] | np.ndarray) -> list[str]:
     values = column.tolist() if isinstance(column, np.ndarray) else list(column)
-    if (
-        values
-        and set(map(type, values)) <= _PLAIN_KINDS
-        and math.inf not in values
-        and -math.inf not in values
-    ):
+    is_plain = set(map(type, values)) <= _PLAIN_KINDS and math.inf not in values and -math.inf not in values
+    if values and is_plain:
         with suppress(orjson.JSONEncodeError):  # An integer of more than 64 bits.
             return orjson.dumps(values)[1:-1].decode().replace("null", "").split(",")
     return list(map(_cell, values))

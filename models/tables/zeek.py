@@ -44,9 +44,8 @@ class _ZeekTable(TextTable):
     def __init__(self, grid: Grid, layout: Layout, directives: dict[str, str]) -> None:
         super().__init__(grid, layout)
         self._types = dict(enumerate(directives.get("types", "").split(layout.separator)))
-        self._missing = pa.array(
-            [directives.get("unset_field", "-"), directives.get("empty_field", "(empty)")]
-        )
+        marks = directives.get("unset_field", "-"), directives.get("empty_field", "(empty)")
+        self._missing = pa.array([mark.strip() for mark in marks])
 
     def _column_at(self, position: int) -> Column:
         text = self._grid.column(position)

@@ -147,3 +147,18 @@ def test_a_short_zeek_row_is_named_by_its_line():
 
 def test_numbers_are_a_writable_array_as_the_kernels_expect():
     assert read_table(b"a,b\n1,2\n3,4\n").numbers(["a", "b"]).flags.writeable
+
+
+@pytest.mark.parametrize("title", ["", "Alerts\n"])
+@pytest.mark.parametrize(("separator", "inside"), [(",", "|"), (",", ";"), (";", ","), ("\t", ",")])
+def test_a_field_of_lists_does_not_decide_the_separator(title, separator, inside):
+    message = inside.join(["CEF:0", "vendor", "product", "v1", "scan", "port scan", "high", "src=a"])
+    table = read(f"{title}id{separator}message\n" + f"a1{separator}{message}\n" * 5)
+    assert table.names == ["id", "message"]
+    assert table.strings("message") == [message] * 5
+
+
+@both_sizes
+def test_joined_files_may_each_have_a_byte_order_mark(copies):
+    file = '\ufeff"host","user"\r\n' + "web,root\r\n" * copies
+    assert read(file * 2).strings("host") == ["web"] * 2 * copies
