@@ -64,9 +64,12 @@ def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Spac
     encoded = EncodedTable(table)
     scores = own_scores(table, options, alerts) if model is None else model.score(encoded)
     terms = {name: amounts(table, name, getattr(options, name), alerts) for name in _AMOUNTS}
-    always = matches(table, "always_inspect", options.always_inspect)
-    never = matches(table, "never_inspect", options.never_inspect)
+    optional = log.features if log else ()
+    always = matches(table, "always_inspect", options.always_inspect, optional)
+    never = matches(table, "never_inspect", options.never_inspect, optional)
     space = frozen or _fit_space(encoded, model.schema if model else None, options)
+    if options.preset and options.group_by is None and not space.names:
+        options = replace(options, group_by=[])  # An equal score alone does not make two events copies.
 
     if not options.groups_events and alerts is None:
         game = _game(options, space.features(encoded), scores, terms, always, never)
@@ -115,7 +118,8 @@ def _fit_space(encoded: EncodedTable, schema: Schema | None, options: GameOption
     named = (getattr(options, name) for name in ("id_field", "scores", *_AMOUNTS))
     ignored = find_fields(encoded.table, options.ignore, "ignore")
     features = options.features
-    if ignored and (listed := schema.names if schema and features is None else features):
+    listed = schema.names if schema and features is None else features
+    if ignored and listed:
         features = [name for name in listed if encoded.table.find(name) not in ignored]
     return Space.fit(
         encoded,
@@ -192,9 +196,13 @@ def _with_defaults(options: GameOptions, log: Log | None, table: Table) -> GameO
 
     defaults: dict[str, Any] = {"benign_value": 0.0 if options.preset else 1.0}
     if log:
-        defaults |= {"id_field": table.find(log.id_field), "group_by": present(log.group_by)}
+        defaults["id_field"] = table.find(log.id_field)
+    # Without that field, the others would make one case of different alerts.
+    if log and table.find(log.group_by[0]):
+        defaults["group_by"] = present(log.group_by)
+        if options.model is None:
+            defaults["features"] = present(log.features)
     if log and options.model is None:
-        defaults["features"] = present(log.categories + log.quantities)
         defaults["categorical_features"] = present(log.categories)
         field = options.scores
         if field is None or (isinstance(field, str) and table.find(field) == table.find(log.severity)):

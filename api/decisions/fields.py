@@ -50,7 +50,7 @@ class NamesField(fields.List[str]):
 
 
 class RulesField(fields.Dict):
-    """As in Sigma: every field of a map must match, and any item of an array may."""
+    """Every field of a map must match, and any item of an array may."""
 
     def __init__(self, description: str) -> None:
         shape = {"type": ["object", "array"], "items": {"type": "object"}}

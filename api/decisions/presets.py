@@ -13,11 +13,15 @@ class Log:
     score_map: Mapping[str, float] = field(default_factory=dict)
     default_score: float
     id_field: str
-    group_by: tuple[str, ...]
+    group_by: tuple[str, ...]  # The first says what an alert is about, and the others only narrow it.
     categories: tuple[str, ...]
     quantities: tuple[str, ...] = ()
     # Where a log mixes alerts with other records: the field that tells them apart, and its value on alerts.
     alerts: tuple[str, str] | None = None
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.categories + self.quantities
 
 
 _SURICATA_EVE = Log(

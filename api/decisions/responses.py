@@ -33,13 +33,13 @@ def _changes(batch: Batch, origins: Integers, targets: Integers) -> list[dict[st
     """For each move, the target's value of every feature in which it differs from the origin."""
     count = len(batch.table)
     # Events of one case make one move, and all that stay put make move 0, from event 0 to itself.
-    moves, move_of_row = np.unique(
-        np.where(origins == targets, 0, origins * count + targets), return_inverse=True
-    )
+    keys = np.where(origins == targets, 0, origins * count + targets)
+    moves, move_of_row = np.unique(keys, return_inverse=True)
     involved, ends = np.unique(np.divmod(moves, count), return_inverse=True)
     before, after = ends.reshape(2, -1)
 
-    events, copies = batch.table.take(involved), np.bincount(move_of_row, minlength=len(moves))
+    events = batch.table.take(involved)
+    copies = np.bincount(move_of_row, minlength=len(moves))
     changes: list[dict[str, Any]] = [{} for _ in moves]
     size = 0
     for feature in batch.space.schema.features if batch.space else ():

@@ -61,9 +61,9 @@ def create_decisions() -> Response:
     call = calls.current.get()  # It began before the body arrived, and before any wait for a turn.
     media_type = accepted_type()
     key = request.headers.get("Idempotency-Key")
-    decision, solve_seconds = decide(
-        services.current(), Body.of(request), idempotency_key=key, started=call.started if call else None
-    )
+    started = call.started if call else None
+    body = Body.of(request)
+    decision, solve_seconds = decide(services.current(), body, idempotency_key=key, started=started)
     reply = decision_reply(decision, media_type)
     reply.headers.add("Server-Timing", f"solve;dur={solve_seconds * 1000:.3f}")
     return reply

@@ -1,5 +1,6 @@
 """From options that may name a field to a checked number, or a match, for each event."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from api.decisions.fields import PerEvent, Rule
 from api.decisions.options import MAX_VALUE, GameOptions
 from models.schema import find_fields
 from models.tables import Table, canonical_label
+from models.tables.cells import fold
 from solver.arrays import Floats, Mask
 from solver.errors import InvalidError
 
@@ -46,29 +48,47 @@ def own_scores(table: Table, options: GameOptions, wanted: Mask | None) -> Float
     return scores
 
 
-def matches(table: Table, option: str, rules: Sequence[Rule]) -> Mask | None:
-    """The events that match any rule, or None if there are no rules."""
+def matches(table: Table, option: str, rules: Sequence[Rule], optional: Sequence[str] = ()) -> Mask | None:
+    """The events that match any rule, or None if there are no rules. `optional` fields may be absent."""
     if not rules:
         return None
     names = {name for rule in rules for name in rule}
-    find_fields(table, sorted(names), option)
-    columns = {name: _Labels(table, name) for name in names}
+    find_fields(table, sorted(name for name in names if fold(name) not in optional), option)
+    columns = {name: _RuleField(table, name) for name in names}
     matched = np.zeros(len(table), bool)
     for rule in rules:
         matched |= np.logical_and.reduce([columns[name].among(wanted) for name, wanted in rule.items()])
     return matched
 
 
-class _Labels:
-    """One field, read once however many rules name it."""
+class _RuleField:
+    """One field, read once however many rules name it. A list matches as a whole, and by each item."""
 
     def __init__(self, table: Table, name: str) -> None:
-        self._codes, labels = table.categories(name)
-        self._code_of: dict[str | None, int] = {label: code for code, label in enumerate(labels)} | {None: -1}
+        self._codes, labels = table.categories(name) if table.find(name) else (np.full(len(table), -1), [])
+        self._codes_of: dict[str | None, list[int]] = defaultdict(list, {None: [-1]})
+        for code, label in enumerate(labels):
+            self._codes_of[_rule_label(label)].append(code)
+
+        # By row, since text that only looks like a list must not match by its parts.
+        self._rows_of: dict[str | None, list[int]] = defaultdict(list)
+        rows = np.flatnonzero(np.array([*("," in label for label in labels), False])[self._codes])
+        cells = table.column(name).take(rows).cells() if len(rows) else ()
+        for row, cell in zip(rows.tolist(), cells, strict=True):
+            for item in cell if isinstance(cell, list) else ():
+                self._rows_of[_rule_label(item)].append(row)
 
     def among(self, wanted: Sequence[object]) -> Mask:
-        labels = self._code_of.keys() & map(canonical_label, wanted)
-        return np.isin(self._codes, [self._code_of[label] for label in labels])
+        labels = set(map(_rule_label, wanted))
+        matched = np.isin(self._codes, [code for label in labels for code in self._codes_of.get(label, ())])
+        matched[[row for label in labels for row in self._rows_of.get(label, ())]] = True
+        return matched
+
+
+def _rule_label(value: object) -> str | None:
+    """A database or a spreadsheet may write true as 1."""
+    label = canonical_label(value)
+    return {"true": "1", "false": "0"}.get(label or "", label)
 
 
 def _look_up(table: Table, option: str, given: PerEvent) -> Floats | float:

@@ -1,5 +1,7 @@
 """Signs that an answer, although optimal, is not what the caller wanted. Each names the option to change."""
 
+import re
+
 import numpy as np
 
 from api.decisions.batch import Batch
@@ -12,6 +14,7 @@ from solver.merge import find_repeats
 
 _NOTICEABLE_SHARE = 0.05
 _FEWEST_TO_JUDGE = 10
+_PATTERN = re.compile(r"\*|^[\da-fA-F:.]+[:.]\d*/\d+$")  # web* or 10.0.0.0/8
 
 
 def warnings_about(batch: Batch, solution: Solution) -> list[str]:
@@ -49,10 +52,9 @@ def _budget_unspent(batch: Batch, solution: Solution) -> str | None:
 
 
 def _repeats_take_budget(batch: Batch, solution: Solution) -> str | None:
-    if (
-        batch.cases is not None
-        or len(batch.leads) - solution.distinct_events <= solution.inspection.sum() / 2
-    ):
+    if batch.cases is not None or not _has_features(batch):
+        return None
+    if len(batch.leads) - solution.distinct_events <= solution.inspection.sum() / 2:
         return None
     rows = np.flatnonzero(solution.inspection)
     chances, scores = solution.inspection[rows], batch.scores[rows]
@@ -92,7 +94,7 @@ def _fields_left_out(batch: Batch, _: Solution) -> str | None:
 
 
 def _no_features(batch: Batch, _: Solution) -> str | None:
-    if (batch.space and batch.space.names) or not batch.game.adaptive_share:
+    if _has_features(batch) or not batch.game.adaptive_share:
         return None
     return (
         "The events have no features, so an attacker can pass as any of them for free. Send the fields that "
@@ -136,8 +138,26 @@ def _preset_scores(batch: Batch, _: Solution) -> str | None:
 def _nothing_to_echo(batch: Batch, _: Solution) -> str | None:
     wanted = batch.options.echo_fields if isinstance(batch.options, DecisionOptions) else ()
     if absent := [name for name in wanted if batch.table.find(name) is None]:
-        return f"No event has these `echo_fields`, so they are null: {listing(absent)}. Check their spelling."
+        return (
+            f"No event has these `echo_fields`, so they are null: {listing(absent)}. Check their spelling, "
+            "and name each field of an object by its path, such as alert.signature."
+        )
     return None
+
+
+def _patterns_in_rules(batch: Batch, _: Solution) -> str | None:
+    rules = (*batch.options.always_inspect, *batch.options.never_inspect)
+    values = (value for rule in rules for wanted in rule.values() for value in wanted)
+    if patterns := [value for value in values if isinstance(value, str) and _PATTERN.search(value)]:
+        return (
+            f"Rules have no wildcards or address ranges, so these match only as written: "
+            f"{listing(patterns)}. List each value in `always_inspect` or `never_inspect`."
+        )
+    return None
+
+
+def _has_features(batch: Batch) -> bool:
+    return bool(batch.space and batch.space.names)
 
 
 _CHECKS = (
@@ -151,4 +171,5 @@ _CHECKS = (
     _disguises_worthless,
     _preset_scores,
     _nothing_to_echo,
+    _patterns_in_rules,
 )

@@ -192,3 +192,47 @@ def test_real_logs_work_as_exported(send_log, shared_data, file, preset, count):
         "summary"
     ]
     assert (summary["events"], summary["inspected"], summary["status"]) == (count, 5, "optimal")
+
+
+def test_wazuh_ids_in_csv_come_back_as_written(send_log):
+    ids = ["1700000000.12340", "1700000000.1234", "1700000000.123456789"]
+    log = "id,rule.id,rule.level\n" + "".join(f"{each},5710,5\n" for each in ids)
+    assert column(send_log(log.encode(), preset="wazuh"), "id") == ids
+
+
+@pytest.mark.parametrize(
+    ("values", "wanted", "matched"),
+    [
+        ([["sshd", "Auth_Failed"], ["auth_failed"], ["sshd"], None], "auth_failed", [1, 1, 0, 0]),
+        ([["a", "b"], "a,b", "b"], "b", [1, 0, 1]),
+        ([1, 0, "TRUE", False], True, [1, 0, 1, 0]),
+    ],
+    ids=["items of a list", "not parts of a text", "true as 1"],
+)
+def test_what_a_rule_matches(decide, values, wanted, matched):
+    events = [{"id": row, "risk": 0.01, "field": value} for row, value in enumerate(values)]
+    reply = decide(events=events, always_inspect={"field": wanted})
+    assert column(reply, "inspection_probability") == matched
+
+
+@pytest.mark.parametrize("pattern", ["tc*", "10.0.0.0/8"])
+def test_a_pattern_in_a_rule_is_pointed_out(decide, pattern):
+    warnings = decide(always_inspect={"proto": ["icmp", pattern]})["warnings"]
+    assert any(f"only as written: {pattern}." in warning for warning in warnings)
+
+
+def test_a_rule_may_name_a_field_of_the_preset_that_this_hour_lacks(send_log):
+    log = [{"rule": {"id": "5710", "level": 5}}, {"rule": {"id": "31103", "level": 12}}]
+    with_rule = send_log(log, preset="wazuh", seed=1, always_inspect='{"data.dstuser": "root"}')
+    assert with_rule["decisions"] == send_log(log, preset="wazuh", seed=1)["decisions"]
+    assert send_log(log, preset="wazuh", always_inspect='{"data.dstusr": "root"}')["status"] == 422
+
+
+def test_an_export_without_signature_ids_keeps_different_alerts_apart(send_log):
+    log = [{"src_ip": "10.0.0.1", "alert": {"severity": 1, "signature": name}} for name in "aab"]
+    assert column(send_log(log, preset="suricata"), "group") == [0, 0, 2]
+
+
+def test_triage_does_not_take_equal_scores_alone_for_copies(decide):
+    reply = decide(events=[{"id": row, "risk": 0.4} for row in range(30)], preset="triage")
+    assert (reply["summary"]["cases"], reply["summary"]["inspected"]) == (30, 10)
