@@ -194,7 +194,7 @@ def _merge(members: dict[str, Any], query: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in members.items() if value is not None}
     for name in query:
         if name in given:
-            raise InvalidError(f"`{name}` is in both the body and the query string. Keep one.", field=name)
+            raise InvalidError(f"`{name}` is both in the JSON request and outside it. Keep one.", field=name)
     return given | query
 
 

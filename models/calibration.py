@@ -33,7 +33,8 @@ class Calibration(NamedTuple):
         positives, negatives = weights[malicious].sum(), weights[~malicious].sum()
         targets = np.where(malicious, (positives + 1) / (positives + 2), 1 / (negatives + 2))
         log_odds, places = np.unique(log_odds, return_inverse=True)  # a tree gives only a few
-        hits, weights = np.bincount(places, weights * targets), np.bincount(places, weights)
+        hits = np.bincount(places, weights * targets)
+        weights = np.bincount(places, weights)
         terms = np.stack([log_odds, np.arcsinh(log_odds), np.ones(len(log_odds))])
         scales = np.maximum(np.abs(terms).mean(axis=1), 1.0)
         terms /= scales[:, None]

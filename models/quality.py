@@ -43,9 +43,8 @@ def _lone_accuracies(examples: Examples) -> Iterator[tuple[str, float]]:
     bins = int(np.clip(totals.sum() // 8, 2, _GIVEAWAY_BINS))
     by_bin = count_bins(examples.inputs.ranks, examples.malicious, examples.counts, bins)
     yield from zip(schema.number_names, _balanced_accuracy(by_bin, totals), strict=True)
-    for feature, (start, stop) in zip(
-        schema.categories, pairwise(examples.design.category_starts), strict=True
-    ):
+    spans = pairwise(examples.design.category_starts)
+    for feature, (start, stop) in zip(schema.categories, spans, strict=True):
         yield feature.name, float(_balanced_accuracy(examples.flag_counts[:, start:stop], totals))
 
 
@@ -60,15 +59,16 @@ def _balanced_accuracy(counts: Floats, totals: Floats) -> Floats:
 def _auc(scores: Floats, malicious: Mask, counts: Floats) -> float:
     """The chance that a malicious event outscores a benign one, with ties as half."""
     _, places = np.unique(scores, return_inverse=True)
-    benign, attacks = np.bincount(places, counts * ~malicious), np.bincount(places, counts * malicious)
+    benign = np.bincount(places, counts * ~malicious)
+    attacks = np.bincount(places, counts * malicious)
     return float(attacks @ (np.cumsum(benign) - benign / 2) / (attacks.sum() * benign.sum()))
 
 
 def _reliability(scores: Floats, malicious: Mask, counts: Floats) -> list[dict[str, Any]]:
     bins = np.minimum((scores * RELIABILITY_BINS).astype(np.int64), RELIABILITY_BINS - 1)
-    sizes, score_sums, positives = (
-        np.bincount(bins, counts * each).tolist() for each in (1, scores, malicious)
-    )
+    sizes = np.bincount(bins, counts).tolist()
+    score_sums = np.bincount(bins, counts * scores).tolist()
+    positives = np.bincount(bins, counts * malicious).tolist()
     return [
         {
             "from": place / RELIABILITY_BINS,

@@ -134,10 +134,13 @@ def _mid_ranks(numbers: Floats, starts: Integers, values: Floats, below: Integer
                 continue
             # Most cells of security data hold their feature's lowest value, and need no search.
             scale = 1 / max(up_to[stop - 1] - 1, 1)
-            lowest, lowest_rank, count = values[start], (up_to[start] - 1) / 2 * scale, 0
+            lowest = values[start]
+            lowest_rank = (up_to[start] - 1) / 2 * scale
+            count = 0
             for row in range(len(tile)):
                 value = tile[row, feature]
-                tile_ranks[row, feature], wanted[count], rows[count] = lowest_rank, value, row
+                tile_ranks[row, feature] = lowest_rank
+                wanted[count], rows[count] = value, row
                 count += value != lowest
             _search(values[start:stop], wanted, count, places)
             for cell in range(count):
@@ -166,7 +169,8 @@ def _positions(numbers: Floats, columns: Integers, starts: Integers, values: Flo
     for first in range(0, len(numbers), _TILE):
         tile, tile_positions = numbers[first : first + _TILE], positions[first : first + _TILE]
         for feature in range(len(columns)):
-            known, column = values[starts[feature] : starts[feature + 1]], np.uint64(columns[feature])
+            known = values[starts[feature] : starts[feature + 1]]
+            column = np.uint64(columns[feature])
             for row in range(len(tile)):
                 value = tile[row, column]
                 wanted[row] = np.sign(value) * LARGEST if np.isinf(value) else value

@@ -73,7 +73,8 @@ class _Hints:
 @lru_cache(maxsize=4096)
 def _hints(name: str) -> _Hints:
     words = [word.lower() for word in _WORD.findall(name)]
-    phrase, last, qualifier = " ".join(words), "".join(words[-1:]), "".join(words[-2:-1])
+    phrase = " ".join(words)
+    qualifier, last = ["", "", *words][-2:]
     measure = not _MEASURE_WORDS.isdisjoint(words)
     id_like = last in _ID_WORDS and not measure and qualifier not in _TYPE_WORDS
     return _Hints(
@@ -126,7 +127,9 @@ def kind_of(encoded: EncodedTable, name: str, *, for_training: bool) -> Kind:
     if not labels:
         return "category"
     if len(labels) > MANY and not _hints(name).code:
-        _refuse_stray_words(table, name, codes, labels)
+        # A model cannot learn from a quantity that is read as a category. A batch's distances suffer little.
+        most = len(codes) if for_training else max(1, len(codes) // 100)
+        _refuse_stray_words(table, name, codes, labels, most)
     if for_training:
         varied = len(labels) > min(_MOST_CATEGORIES, np.count_nonzero(codes >= 0) / 2)
         words = (0 if _ADDRESS.fullmatch(label) else len(tokenize(label)) for label in _sample(labels))
@@ -135,13 +138,12 @@ def kind_of(encoded: EncodedTable, name: str, *, for_training: bool) -> Kind:
     return "text" if varied and fmean(len(label.split()) for label in _sample(labels)) >= 12 else "category"
 
 
-def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[str]) -> None:
-    """One typing slip must not quietly turn a quantity into thousands of categories."""
+def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[str], most: int) -> None:
+    """Words in up to `most` rows must not quietly turn a quantity into thousands of categories."""
     if fmean(to_number(label) is not None for label in _sample(labels)) < 0.9:
         return
     is_word = np.array([to_number(label) is None for label in labels] + [False])
-    rows = np.flatnonzero(is_word[codes])
-    if 0 < len(rows) <= max(1, len(codes) // 100):
+    if 0 < np.count_nonzero(is_word[codes]) <= most:
         try:
             table.numbers([name])
         except InvalidError as error:

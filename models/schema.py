@@ -135,9 +135,8 @@ def infer_schema(
     """
     encoded = EncodedTable.of(events)
     table = encoded.table
-    stated: dict[str, Kind] = dict.fromkeys(
-        find_fields(table, categorical, "categorical_features"), "category"
-    )
+    stated: dict[str, Kind] = {}
+    stated |= dict.fromkeys(find_fields(table, categorical, "categorical_features"), "category")
     stated |= dict.fromkeys(find_fields(table, text, "text_features"), "text")
     if features is not None:
         names = find_fields(table, features, "features")

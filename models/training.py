@@ -14,7 +14,7 @@ from models.encoding import EncodedTable
 from models.folds import assign_folds, merge_repeats
 from models.labels import split_labels
 from models.model import Model, TrainedScorer, describe_features
-from models.options import ALGORITHMS, TrainingOptions
+from models.options import ALGORITHMS, PARAMETERS, TrainingOptions
 from models.schema import Feature, Schema, find_fields, infer_schema, listing
 from models.tables import Table
 from solver.arrays import Floats, Integers, Mask
@@ -28,10 +28,6 @@ MAX_CATEGORIES = 2000
 RARE = 20  # fewer distinct events than this in a class earn a warning
 _PLENTY = 2000  # one fold that holds this many of each class is test enough
 _RANK_VALUES = 500_000  # kept over all features
-_PARAMETERS = {
-    "dalvi": ("max_changes", "adaptive_share", "attack_value", "benign_value"),
-    "bruckner_scheffer": ("attacker_step",),
-}
 
 
 def train(table: Table, options: TrainingOptions, progress: Progress | None = None) -> Model:
@@ -60,11 +56,10 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
 
     warnings = card.pop("warnings")
     warnings += _warnings(examples, left_out, report, scores, options)
+    parameters = ("seed", *PARAMETERS.get(options.algorithm, ()))
     card = {
         "algorithm": options.algorithm,
-        "parameters": {
-            name: getattr(options, name) for name in ("seed", *_PARAMETERS.get(options.algorithm, ()))
-        },
+        "parameters": {name: getattr(options, name) for name in parameters},
         **card,
         "distinct_events": int(groups[-1]) + 1,
         "features": describe_features(schema),
@@ -122,9 +117,8 @@ def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Sc
         for_training=True,
     )
     if not schema.features:
-        cause = f" These look like ids or timestamps, or are empty: {listing(list(left_out))}." * bool(
-            left_out
-        )
+        unfit = listing(list(left_out))
+        cause = f" These look like ids or timestamps, or are empty: {unfit}." if left_out else ""
         raise InvalidError(
             f"No field is left to learn from.{cause} Add fields, or name some in `features`.",
             field="features",

@@ -75,8 +75,8 @@ def _option(name: str, field: fields.Field[Any]) -> Callable[[Command], Command]
         text += f"  [default: {str(field.load_default).lower()}]"
     if isinstance(field, fields.Boolean):
         return click.option(f"--{flag}/--no-{flag}", default=None, help=text)
-    multiple = isinstance(field, fields.List)
-    return click.option(f"--{flag}", metavar=_metavar(field), multiple=multiple, help=text)
+    # Every repeat is passed on, to be joined or refused as over HTTP. Click would keep only the last.
+    return click.option(f"--{flag}", metavar=_metavar(field), multiple=True, help=text)
 
 
 def _metavar(field: fields.Field[Any]) -> str:

@@ -8,9 +8,11 @@ from api.bodies import Body, load_query, read_body
 from api.models.schemas import TrainingSchema
 from api.services import Services
 from models.model import Model
+from models.options import PARAMETERS, UPLOAD_OPTIONS, TrainingOptions
 from models.tables import unpack
 from models.training import train
 from models.upload import accept_upload, is_model_file
+from solver.errors import InvalidError
 
 _TRAINING = TrainingSchema()
 
@@ -33,8 +35,30 @@ def create_version(
 def _make_model(body: Body, progress: calls.Progress) -> Model:
     body = replace(body, data=unpack(body.data))
     if is_model_file(body.data):
+        options = load_query(body.query, _TRAINING)
+        _refuse_training_options(options)
         progress("Checking the model", None)
-        return accept_upload(body.data, load_query(body.query, _TRAINING))
+        return accept_upload(body.data, options)
     progress("Reading events", 0.0)
     options, table = read_body(body, _TRAINING)
+    _refuse_other_parameters(options)
     return train(table, options, lambda done, step: progress(step, done))
+
+
+def _refuse_training_options(options: TrainingOptions) -> None:
+    for name in options.changed():
+        if name not in UPLOAD_OPTIONS:
+            raise InvalidError(
+                f"`{name}` is for training, and an uploaded model is used as it is. Remove it.", field=name
+            )
+
+
+def _refuse_other_parameters(options: TrainingOptions) -> None:
+    for name in options.changed():
+        for algorithm, parameters in PARAMETERS.items():
+            if name in parameters and algorithm != options.algorithm:
+                raise InvalidError(
+                    f"`{name}` has no effect on {options.algorithm}. Remove it, or set `algorithm` to "
+                    f"{algorithm}.",
+                    field=name,
+                )

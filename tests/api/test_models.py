@@ -99,3 +99,18 @@ def test_a_write_that_finds_no_room_stores_nothing_and_harms_nothing(start_serve
     assert decide(server.client, "m").json()["model"]["version"] == 1
     resource.prlimit(worker, resource.RLIMIT_FSIZE, limits)
     assert train(server.client, "m").json()["version"] == 2
+
+
+def test_an_option_that_would_have_no_effect_is_refused(client, name):
+    assert train(client, name, attack_value=5).json()["field"] == "attack_value"
+    assert train(client, name, attack_value=5, algorithm="dalvi").status_code == 201
+    upload = skops.io.dumps(LogisticRegression().fit([[0], [1]], [0, 1]))
+    refused = client.post(f"/v1/models/{name}/versions?malicious=1&ignore=x0", content=upload)
+    assert (refused.status_code, refused.json()["field"]) == (422, "ignore")
+
+
+def test_a_quantity_that_is_often_unknown_is_not_learnt_as_a_category(client, name):
+    events = [{"age": row if row % 5 else "unknown", "label": row > 50} for row in range(100)]
+    body = {"events": events, "malicious": True}
+    refused = client.post(f"/v1/models/{name}/versions", json=body).json()
+    assert (refused["status"], refused["field"], refused["row"]) == (422, "age", 0)

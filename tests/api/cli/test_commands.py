@@ -130,3 +130,9 @@ def test_a_policy_from_fit_to_deletion(spotcheck):
     for line in ("policies delete gate@live", "policies delete gate@1", "models delete mail@1"):
         spotcheck(line)
     assert report("policies") == {"policies": []}
+
+
+def test_a_second_rule_does_not_replace_the_first(spotcheck):
+    rules = '--always-inspect {"id":"mail-1"} --always-inspect {"id":"mail-2"}'
+    result = spotcheck(f"decide {{}} --scores has_ip --budget-total 5 {rules}", MAIL, fails=True)
+    assert "--always-inspect is given twice" in result.stderr
