@@ -4811,8 +4811,9 @@ components:
       properties:
         count:
           type: integer
-          minimum: 1.0
-          maximum: 1000000000.0
+          minimum: 1
+          maximum: 1000000000
+          description: The most inspections in any `per_seconds`.
         per_seconds:
           type: number
           minimum: 0.1

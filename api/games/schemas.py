@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, post_load
 from marshmallow.validate import Length, OneOf
 
-from api.simulations.options import whole
+from api.whole_numbers import whole
 from simulation.options import MAX_TRIALS
 from simulation.people.export import SHEETS
 from simulation.people.questionnaire import LONGEST_ANSWER, QUESTIONS

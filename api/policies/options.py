@@ -10,6 +10,7 @@ from marshmallow.validate import OneOf, Range
 
 from api.decisions.options import MAX_TIME_LIMIT, DecisionOptions, DecisionSchema
 from api.policies.pacing import Limit
+from api.whole_numbers import whole
 
 MAX_COUNT = 10**9
 MAX_WINDOW_SECONDS = 366 * 86400
@@ -43,18 +44,13 @@ class AttackOptions:
     time_limit: float = 20.0
 
 
-def _whole(number: float) -> None:
-    if not number.is_integer():
-        raise ValidationError("Not a whole number.")
-
-
 def _time_limit(default: float, description: str) -> fields.Float:
     allowed = Range(0, MAX_TIME_LIMIT, min_inclusive=False)
     return fields.Float(validate=allowed, load_default=default, metadata={"description": description})
 
 
 class LimitSchema(Schema):
-    count = fields.Float(required=True, validate=[Range(1, MAX_COUNT), _whole], metadata={"type": "integer"})
+    count = whole("The most inspections in any `per_seconds`.", 1, MAX_COUNT, required=True)
     per_seconds = fields.Float(required=True, validate=Range(0.1, MAX_WINDOW_SECONDS))
     burst = fields.Float(validate=Range(0, 1, min_inclusive=False), load_default=Limit.burst)
 
@@ -63,8 +59,7 @@ class _LimitField(fields.Dict):
     """A map, and so JSON in a query string."""
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
-        given = LimitSchema().load(super()._deserialize(value, None, None))
-        return Limit(**given | {"count": int(given["count"])})
+        return Limit(**LimitSchema().load(super()._deserialize(value, None, None)))
 
 
 class PolicySchema(DecisionSchema):
@@ -118,10 +113,8 @@ class AttackSchema(Schema):
             "that inspects as much of the reference batch as the policy is expected to."
         },
     )
-    effort = fields.Integer(
-        validate=Range(1, MAX_EFFORT),
-        load_default=AttackOptions.effort,
-        metadata={"description": "About how many disguises to try for each event."},
+    effort = whole(
+        "About how many disguises to try for each event.", 1, MAX_EFFORT, load_default=AttackOptions.effort
     )
     time_limit = _time_limit(AttackOptions.time_limit, "Seconds, which the events share.")
 

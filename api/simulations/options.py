@@ -9,6 +9,7 @@ from marshmallow import Schema, fields, post_load
 from marshmallow.validate import OneOf, Range
 
 from api.models.schemas import TrainingSchema
+from api.whole_numbers import whole
 from models.options import ALGORITHMS, TrainingOptions
 from simulation import options as known
 from simulation.options import Experiment
@@ -46,19 +47,6 @@ class SimulationOptions:
 
 def _text(description: str, choices: Any = None, **more: Any) -> fields.String:
     return fields.String(validate=choices and OneOf(choices), metadata={"description": description}, **more)
-
-
-class _WholeField(fields.Integer):
-    """Marshmallow would cut 2.5 to 2, or if strict refuse the text of a query string."""
-
-    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
-        if isinstance(value, float) and not value.is_integer():
-            raise self.make_error("invalid")
-        return super()._deserialize(value, *args, **kwargs)
-
-
-def whole(description: str, least: int, most: int, **more: Any) -> fields.Integer:
-    return _WholeField(validate=Range(least, most), metadata={"description": description}, **more)
 
 
 def _share(description: str) -> fields.Float:

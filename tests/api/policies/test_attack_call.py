@@ -68,3 +68,7 @@ def test_running_out_of_time_is_reported(fit):
 def test_it_needs_a_classifier_and_a_bounded_batch(fit):
     assert "`model`" in problem(fit(**queue()).post("attacks", alerts(1)), 422)["detail"]
     problem(fit().post("attacks", FRESH * 4), 413)
+
+
+def test_an_effort_must_be_whole(fit):
+    assert problem(fit().post("attacks", PHISHING, effort=2.5), 422)["field"] == "effort"
