@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from api.keys import Role
 
@@ -27,6 +27,14 @@ class Solve:
     seconds: float
     optimal: bool
     gap: float
+
+
+class Work(NamedTuple):
+    """What a call did, for the metrics."""
+
+    route: str
+    solves: list[Solve]
+    facts: dict[str, Any]  # those of its audit line, if it succeeded
 
 
 @dataclass(slots=True)
@@ -51,7 +59,8 @@ def caller() -> Caller:
 def audit(**facts: Any) -> None:
     """Adds facts to the call's audit line: counts, totals and stored names, and never an event's values.
 
-    The metrics count `events`, `inspected`, `budget_total`, `budget_used` and `cached`.
+    The metrics count `events`, `inspected`, `budget_total`, `budget_used` and `cached`, unless
+    `retry` says that they were counted before.
     """
     if call := current.get():
         call.audit = (call.audit or {}) | facts

@@ -79,8 +79,11 @@ class App(flask.Flask):
         """The route's template stands for the path, and the query is left out: both are the client's text."""
         seconds = time.perf_counter() - call.started
         method, route = (request.method, request.url_rule.rule) if request.url_rule else ("other", "other")
+        work = calls.Work(route, call.solves, call.audit if call.audit and status < 400 else {})
         if self.metrics:
-            self.metrics.observe(call, method, route, status, seconds)
+            self.metrics.observe(work, method, status, seconds)
+        elif call.job_id and self.services.jobs:
+            self.services.jobs.leave_work(work)
         facts = {
             "method": method,
             "route": route,

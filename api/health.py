@@ -48,7 +48,7 @@ def check_readiness() -> Response:
     shared = services.current()
     checks = {"data_dir": _check_data_dir(shared)}
     if shared.redis:
-        checks["redis"] = "ok" if shared.redis.answers() else "down"
+        checks["redis"] = "ok" if shared.redis.takes_writes() else "down"
     return json_reply({"status": "ready" if set(checks.values()) == {"ok"} else "degraded", "checks": checks})
 
 

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from api.calls import Call
+from api.calls import Work
 from api.services import Services
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 300)
@@ -29,6 +29,7 @@ class Metrics:
     def __init__(self, services: Services, directory: Path) -> None:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(directory)
         values.ValueClass = values.MultiProcessValue()
+        self._services = services
         self._registry = CollectorRegistry()
         MultiProcessCollector(self._registry)
         self._registry.register(_RedisCollector(services))
@@ -43,21 +44,28 @@ class Metrics:
             for fact, meaning in AUDIT_TOTALS.items()
         }
 
-    def observe(self, call: Call, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests(method, route, status).inc()
-        self._request_seconds(route).observe(seconds)
-        for solve in call.solves:
-            self._solve_seconds("optimal" if solve.optimal else "time_limit").observe(solve.seconds)
-            self._gaps().observe(solve.gap)
-        if call.audit and status < 400:
-            if "cached" in call.audit:
-                self._lookups("hit" if call.audit["cached"] else "miss").inc()
-            for fact, total in self._totals.items():
-                if amount := call.audit.get(fact):
-                    total(route).inc(amount)
+    def observe(self, work: Work, method: str, status: int, seconds: float) -> None:
+        self._requests(method, work.route, status).inc()
+        self._request_seconds(work.route).observe(seconds)
+        self._count(work)
 
     def render(self) -> bytes:
+        """Whichever replica is scraped first counts a job's work, so that the sum over replicas is right."""
+        if jobs := self._services.jobs:
+            for work in jobs.take_work():
+                self._count(work)
         return generate_latest(self._registry)
+
+    def _count(self, work: Work) -> None:
+        for solve in work.solves:
+            self._solve_seconds("optimal" if solve.optimal else "time_limit").observe(solve.seconds)
+            self._gaps().observe(solve.gap)
+        if "cached" in work.facts:
+            self._lookups("hit" if work.facts["cached"] else "miss").inc()
+        if not work.facts.get("retry"):
+            for fact, total in self._totals.items():
+                if amount := work.facts.get(fact):
+                    total(work.route).inc(amount)
 
 
 def _counter(name: str, meaning: str, *labels: str) -> Any:
@@ -82,7 +90,7 @@ class _RedisCollector:
     def collect(self) -> Iterator[Metric]:
         redis, jobs = self._services.redis, self._services.jobs
         if redis:
-            yield GaugeMetricFamily("spotcheck_redis_up", "Whether Redis answers.", redis.answers())
+            yield GaugeMetricFamily("spotcheck_redis_up", "Whether Redis takes writes.", redis.takes_writes())
         if jobs and (census := jobs.census()):
             yield GaugeMetricFamily("spotcheck_jobs_queued", "Jobs that wait for a worker.", census.queued)
             yield GaugeMetricFamily("spotcheck_jobs_running", "Jobs that a worker has.", census.running)

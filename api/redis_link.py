@@ -47,11 +47,13 @@ class RedisLink:
             self._start_probing(error)
             raise UnavailableError("Redis is not answering. Try again shortly.") from error
 
-    def answers(self) -> bool:
+    def takes_writes(self) -> bool:
+        """A full or read-only Redis answers a ping, but refuses even a write that would change nothing."""
         try:
-            return bool(self.run(Redis.ping))
+            self.run(lambda client: client.set("spotcheck:never-set", b"", xx=True))
         except UnavailableError:
             return False
+        return True
 
     def _start_probing(self, error: Exception) -> None:
         with self._lock:

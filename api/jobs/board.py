@@ -14,6 +14,7 @@ from rq.serializers import JSONSerializer
 from werkzeug.exceptions import TooManyRequests
 
 from api import problems
+from api.calls import Solve, Work
 from api.jobs.spool import Ending, Outcome, Spool, SpooledJob, Ticket
 from api.redis_link import RedisLink
 from api.settings import Settings
@@ -21,6 +22,8 @@ from solver.errors import NotFoundError, UnavailableError
 
 QUEUE = "spotcheck"
 ENDED_COUNTS = "spotcheck:jobs:ended"
+UNCOUNTED_WORK = "spotcheck:jobs:work"
+MOST_UNCOUNTED = 10_000  # so that Redis stays small where nobody reads the metrics
 ATTEMPTS = 3
 UPLOAD_SECONDS = 3600  # A job that has no ticket after this long was left by a killed server.
 
@@ -107,6 +110,28 @@ class Board:
                     job.erase()
                 elif job.has("ticket") and not job.has("outcome"):
                     self._enqueue(client, job)
+
+    def leave_work(self, work: Work) -> None:
+        """A job worker serves no metrics, so it leaves what it did for a server to count."""
+        entry = orjson.dumps(tuple(work), option=orjson.OPT_SERIALIZE_NUMPY)
+        pipeline = self._redis.client.pipeline()
+        pipeline.rpush(UNCOUNTED_WORK, entry)
+        pipeline.ltrim(UNCOUNTED_WORK, -MOST_UNCOUNTED, -1)
+        with suppress(UnavailableError):
+            self._redis.run(lambda _: pipeline.execute())
+
+    def take_work(self) -> list[Work]:
+        pipeline = self._redis.client.pipeline()
+        pipeline.lrange(UNCOUNTED_WORK, 0, -1)
+        pipeline.delete(UNCOUNTED_WORK)
+        try:
+            entries, _ = self._redis.run(lambda _: pipeline.execute())
+        except UnavailableError:
+            return []
+        return [
+            Work(route, [Solve(**solve) for solve in solves], facts)
+            for route, solves, facts in map(orjson.loads, entries)
+        ]
 
     def census(self) -> Census | None:
         with suppress(UnavailableError):

@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from flask import Response
@@ -26,7 +27,9 @@ from solver.errors import InvalidError, TooLargeError
 HEARTBEAT_SECONDS = 1
 SWEEP_SECONDS = 4
 SILENCE_SECONDS = 20  # A job whose worker has been silent this long goes to another.
+LOCK_SECONDS = 10
 REDIS_SECONDS = 15
+LEAST_REDIS_TIMEOUT = 1.0  # No caller waits for a job, and a hasty timeout would lose its counts.
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +61,19 @@ class JobWorker(Worker):
             super().maintain_heartbeats(job, execution)
 
     def run_maintenance_tasks(self) -> None:
+        self._shorten_locks()
         super().run_maintenance_tasks()
         self.board.sweep(self.connection)
+
+    def _shorten_locks(self) -> None:
+        """A worker that dies or loses Redis while it tidies up leaves these locked, for up to 15 minutes.
+
+        Until they open, no worker takes over an abandoned job.
+        """
+        (queue,) = self.queues
+        for lock in (queue.registry_cleaning_key, queue.started_job_registry.cleanup_lock_key):
+            if self.connection.ttl(lock) > LOCK_SECONDS:
+                self.connection.expire(lock, LOCK_SECONDS)
 
     def subscribe(self) -> None:
         """Cancelling goes through the spool. RQ's command thread would delay a stop by up to a minute."""
@@ -70,7 +84,7 @@ class JobWorker(Worker):
 
 
 def work(settings: Settings) -> None:
-    app = create_app(settings)
+    app = create_app(replace(settings, redis_timeout=max(settings.redis_timeout, LEAST_REDIS_TIMEOUT)))
     if not (board := app.services.jobs):
         raise InvalidError("Jobs are switched off. Set SPOTCHECK_JOBS=on and SPOTCHECK_REDIS_URL.")
     app.register_error_handler(JobTimeoutException, lambda _: _overran(settings))

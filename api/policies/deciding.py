@@ -54,16 +54,14 @@ def decide(services: Services, ref: str, body: Body, *, idempotency_key: str | N
     outcome = _Outcome(drawn, {"inspect": drawn})
     if standing.limit:
         retry_key = keyed([digest, idempotency_key], services.secret).hex() if idempotency_key else None
-        grant = services.cap.charge(
-            version.name, standing.limit, _claim(standing, batch, queue, cases, retry_key)
-        )
-        outcome = _under_cap(batch, drawn, grant)
+        claim = _claim(standing, batch, queue, cases, retry_key)
+        outcome = _under_cap(batch, drawn, services.cap.charge(version.name, standing.limit, claim))
 
     inspected, spent = int(np.count_nonzero(outcome.ordered)), float(inspection @ costs)
-    if not (outcome.grant and outcome.grant.is_retry):
-        services.watch.add(
-            version, Traffic(len(table), inspection, costs, cases, inspected, outcome.held_back)
-        )
+    is_retry = bool(outcome.grant and outcome.grant.is_retry)
+    if not is_retry:
+        traffic = Traffic(len(table), inspection, costs, cases, inspected, outcome.held_back)
+        services.watch.add(version, traffic)
     summary = {"events": len(table), "cases": len(inspection), "budget_used": spent, "inspected": inspected}
     report = {
         "summary": summary,
@@ -74,7 +72,7 @@ def decide(services: Services, ref: str, body: Body, *, idempotency_key: str | N
     if standing.limit and outcome.grant:
         summary["held_back"] = outcome.held_back
         report |= _limit_report(standing.limit, outcome.grant, outcome.held_back)
-    calls.audit(**summary, policy=version.ref, seeded=options.seed is not None)
+    calls.audit(**summary, policy=version.ref, seeded=options.seed is not None, retry=is_retry)
     return Decision(_columns(batch, inspection, outcome, options), report)
 
 

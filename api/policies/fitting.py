@@ -19,6 +19,7 @@ from api.services import Services
 from models.policies.budgeting import FEWEST_EVENTS, Budgeted, budget_share, costs_of, solve_for_fresh_traffic
 from models.policies.policy import Policy
 from solver.errors import InvalidError
+from solver.game import Solution
 
 _SCHEMA = PolicySchema()
 _ERRORS_IN_95_PERCENT = 1.96
@@ -56,6 +57,7 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
         time_limit=options.time_limit,
         presolve=options.presolve,
         progress=lambda done: progress("Checking the budget on held-out events", done),
+        on_solve=_note_solve,
     )
     policy = Policy.fit(batch.space, fit.game, fit.solution)
     edges = band_edges(
@@ -70,8 +72,14 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
     )
 
 
+def _note_solve(solution: Solution, seconds: float) -> None:
+    optimal = solution.status == "optimal"
+    calls.note_solve(seconds, optimal=optimal, utility=solution.utility, upper_bound=solution.upper_bound)
+
+
 def _card(batch: Batch, fit: Budgeted, policy: Policy, options: PolicyOptions) -> dict[str, Any]:
-    solved, expected, planned = replace(batch, game=fit.game), fit.expected, budget_share(batch.game)
+    solved = replace(batch, game=fit.game)
+    planned, expected = budget_share(batch.game), fit.expected
     margins = (-_ERRORS_IN_95_PERCENT, _ERRORS_IN_95_PERCENT)
     in_force = asdict(batch.options)
     return {

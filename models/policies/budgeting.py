@@ -61,6 +61,7 @@ def solve_for_fresh_traffic(
     time_limit: float = math.inf,
     presolve: bool = True,
     progress: Callable[[float], None] = lambda _: None,
+    on_solve: Callable[[Solution, float], None] = lambda solution, seconds: None,
 ) -> Budgeted:
     """Without `calibrate` the game keeps its budget, and the held-out events only say what to expect.
 
@@ -69,7 +70,9 @@ def solve_for_fresh_traffic(
     deadline = time.monotonic() + time_limit
 
     def solve_optimally(part: Game) -> Solution:
-        solution = solve(part, time_limit=max(deadline - time.monotonic(), 0.0), presolve=presolve)
+        start = time.monotonic()
+        solution = solve(part, time_limit=max(deadline - start, 0.0), presolve=presolve)
+        on_solve(solution, time.monotonic() - start)
         if solution.status != "optimal" or time.monotonic() > deadline:
             raise InvalidError(
                 f"The fit took over {time_limit:g} seconds, and only an optimal policy is stored. "
@@ -100,6 +103,10 @@ def solve_for_fresh_traffic(
 
 def costs_of(game: Game) -> Floats:
     return np.full(len(game.scores), game.inspection_cost)
+
+
+def cost_of_rules(game: Game) -> float:
+    return 0.0 if game.always_inspect is None else float(costs_of(game)[game.always_inspect].sum())
 
 
 def budget_share(game: Game) -> float:
@@ -172,9 +179,8 @@ def _miss(trial: _Trial, asked: float) -> float:
 def _with_share(game: Game, share: float, asked: float) -> Game:
     """Rules and exploration cost the same on fresh events, so their part of the budget stays as asked."""
     costs = costs_of(game)
-    charged = 0.0 if game.always_inspect is None else costs[game.always_inspect].sum()
     explored = game.explore_fraction * asked * costs.sum()
-    budget = float(max(share * costs.sum(), charged))
+    budget = float(max(share * costs.sum(), cost_of_rules(game)))
     exploring = min(float(explored) / budget, 1.0) if budget else 0.0
     return replace(game, budget_total=budget, explore_fraction=exploring)
 

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from api.jobs.board import queue_on
 from api.jobs.routes import JobSchema
 from models import disk
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
@@ -65,6 +66,16 @@ def test_a_job_gives_the_answer_of_the_direct_call_and_is_audited(api, worker):
     assert (line["request_id"], line["events"]) == (accepted.headers["X-Request-Id"], 20)
 
 
+def test_the_metrics_count_a_jobs_solve_and_budget_once(api):
+    def readings():
+        names = "solve_seconds_count", "cache_lookups_total", "events_total", "budget_offered_total"
+        return [metric(api, f"spotcheck_{name}") for name in names]
+
+    before = readings()
+    job_once(api, submit(api, seed=2), "succeeded")
+    assert [now - then for now, then in zip(readings(), before, strict=True)] == [1, 1, 20, 4]
+
+
 def test_the_result_comes_in_the_format_that_was_asked_for(api):
     result = api.get(job_once(api, submit(api, {"Accept": "text/csv"}), "succeeded")["result_url"])
     assert result.headers["Content-Type"].startswith("text/csv")
@@ -109,6 +120,16 @@ def test_a_job_whose_process_is_killed_runs_again(api, service, worker):
         (child,) = worker.children()
         os.kill(child, signal.SIGKILL)
     assert job_once(api, accepted, "succeeded")["result"]["version"] == 1
+
+
+def test_locks_left_by_a_dead_worker_do_not_hold_up_the_takeover_of_its_job(api, service, worker, redis):
+    queue = queue_on(redis.client)
+    with stuck_training(service, "orphan") as accepted:
+        worker.kill()
+    redis.client.set(queue.registry_cleaning_key, 1, ex=899)
+    redis.client.set(queue.started_job_registry.cleanup_lock_key, 1, ex=300)
+    worker.start()
+    assert job_once(api, accepted, "succeeded", seconds=100)["result"]["version"] == 1
 
 
 def test_a_job_that_kills_its_process_every_time_is_given_up(api, service, worker):

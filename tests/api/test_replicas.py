@@ -103,6 +103,15 @@ def test_a_fault_of_redis_changes_no_answer_and_shows_in_readiness(site, fault):
     wait_until(lambda: site.client.get("/readyz").json()["status"] == "ready")
 
 
+def test_a_full_redis_shows_in_readiness(site):
+    site.redis.client.config_set("maxmemory", 1)
+    try:
+        assert site.client.get("/readyz").json()["status"] == "degraded"
+        assert total(site, "redis_up") == 0
+    finally:
+        site.redis.client.config_set("maxmemory", 0)
+
+
 def test_a_replica_without_its_data_is_alive_but_not_ready(site):
     data = site.replicas[0].data_dir
     away = data.rename(data.with_name("away"))

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from api.policies.pacing import TOP_BAND, Ledger, Limit
+from models.policies.budgeting import FOLDS
+from tests.support.calls import metric
 from tests.support.decisions import column
 from tests.support.policies import Stored, alerts, queue
 from tests.support.processes import wait_until
@@ -45,6 +47,15 @@ def test_a_storm_is_capped_and_the_reply_says_so(fit):
     assert "is reached" in storm["warnings"][0]
     assert not all(column(storm, "inspect")[:15])
     assert policy.show()["observed"]["held_back"] == 485
+
+
+def test_the_metrics_count_a_fits_solves_and_a_retried_inspection_once(fit, client):
+    solves, inspected = "spotcheck_solve_seconds_count", "spotcheck_inspected_total"
+    before = {name: metric(client, name) for name in (solves, inspected)}
+    policy = fit(**limited(20))
+    assert [policy.inspected(alerts(5, TOP), key="twice") for _ in range(2)] == [5, 5]
+    assert metric(client, solves) - before[solves] == 1 + FOLDS
+    assert metric(client, inspected) - before[inspected] == 5
 
 
 def test_by_default_half_may_be_spent_at_once(fit):
