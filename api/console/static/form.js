@@ -136,7 +136,8 @@ export function currentCalls() {
   const echo_fields = [...names].filter((name) => ![game.id_field, game.scores].includes(name)).slice(0, ECHOED_FIELDS);
   const call = (path, query) => ({ path, query, file });
   return {
-    decision: call("v1/decisions", { echo_fields, ...game, ...budget, best_response: true }),
+    // The charts and the review list need every decision, with its best response.
+    decision: call("v1/decisions", { echo_fields, ...game, ...budget, best_response: true, only: null }),
     comparison: call("v1/evaluations", { ...game, ...budget, ...truth, sensitivity: false }),
     sensitivity: call("v1/evaluations", { ...game, ...budget, ...truth }),
     // Rules may cost more than the smallest of the usual budgets. The service's own range allows for that.

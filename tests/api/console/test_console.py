@@ -162,6 +162,15 @@ def test_errors_are_shown_and_leave_no_stale_results(console, page):
     expect(results).to_be_hidden()
 
 
+def test_the_option_only_leaves_the_review_list_whole(console, page):
+    console.after(lambda: console.choose("mail.csv", to_csv(demo_events(100))), "decisions")
+    page.get_by_text("More options").click()
+    page.fill("#more", "only=inspected")
+    console.after(lambda: page.keyboard.press("Tab"), "decisions")
+    page.select_option("#shown", "all")
+    expect(page.locator("#range")).to_have_text("1–10 of 100")
+
+
 def test_it_shows_progress_and_a_slow_frontier_holds_up_nothing_else(console, page):
     held = []
     page.route("**/v1/frontiers?*", lambda route: held.append(route))
