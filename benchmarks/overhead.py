@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -66,13 +67,25 @@ def serve_baseline(port: int, run_dir: Path) -> None:
     Server(app, f"127.0.0.1:{port}", run_dir).run()
 
 
+@contextmanager
+def both_servers() -> Iterator[tuple[Listener, Listener]]:
+    """Spotcheck with the model `spam`, and the bare endpoint."""
+    with harness.serving() as ours, harness.scratch() as directory:
+        data = (harness.data_folder() / "spambase.csv").read_bytes()
+        ours.client.post("/v1/models/spam/versions?label=spam&malicious=1", content=data).raise_for_status()
+        port = free_port()
+        command = [sys.executable, "-m", "benchmarks.overhead", "baseline", port]
+        with Listener(command, directory / "baseline.log", port, spotcheck_env(PYTHONPATH=ROOT)) as bare:
+            yield ours, bare
+
+
 def post(
-    connection: http.client.HTTPConnection, body: bytes, query: str, *, cached: bool | None = None
+    connection: http.client.HTTPConnection, path: str, body: bytes, *, cached: bool | None = None
 ) -> Timing:
     """Uses http.client because a heavier client would add the same to both sides, and flatter the ratio."""
     start = time.perf_counter()
     media_type = "application/json" if body.startswith(b"{") else "text/csv"
-    connection.request("POST", f"/v1/decisions?{query}", body, {"Content-Type": media_type})
+    connection.request("POST", path, body, {"Content-Type": media_type})
     reply = connection.getresponse()
     content = reply.read()
     seconds = time.perf_counter() - start
@@ -81,9 +94,9 @@ def post(
     return Timing(seconds, float(reply.getheader("Server-Timing", "=0").split("=")[1]) / 1000)
 
 
-def new_query() -> str:
+def new_path() -> str:
     """A budget that no call has had: a miss, which pays for filling the cache too."""
-    return f"model=spam&budget_fraction={0.1 + next(_fresh) * 1e-9}"
+    return f"/v1/decisions?model=spam&budget_fraction={0.1 + next(_fresh) * 1e-9}"
 
 
 def sample(values: np.ndarray, count: int) -> list[list[float]]:
@@ -92,6 +105,11 @@ def sample(values: np.ndarray, count: int) -> list[list[float]]:
     laps, places = np.divmod(np.arange(count), len(values))
     rows = values[order[places]]
     rows[:, -1] += laps
+    return as_written(rows)
+
+
+def as_written(rows: np.ndarray) -> list[list[float]]:
+    """Whole numbers lose their decimal point, as in the file."""
     return [[int(value) if value.is_integer() else value for value in row] for row in rows.tolist()]
 
 
@@ -104,9 +122,10 @@ def compare(ours: Listener, bare: Listener, names: list[str], values: np.ndarray
         )
         times = []
         for _ in range(1 + rounds):
-            query = new_query()
-            scoring = post(to_bare, body, query)
-            miss, hit = (post(to_ours, body, query, cached=cached) for cached in (False, True))
+            path = new_path()
+            scoring = post(to_bare, path, body)
+            miss = post(to_ours, path, body, cached=False)
+            hit = post(to_ours, path, body, cached=True)
             times.append((scoring.seconds, miss.seconds, miss.seconds - miss.solve, hit.seconds))
         baseline, *others = map(statistics.median, zip(*times[1:], strict=True))
         yield [count, shape, baseline * 1000, *(f"{seconds / baseline:.2f}×" for seconds in others)]
@@ -119,7 +138,7 @@ def grow(ours: Listener, names: list[str], values: np.ndarray) -> Iterator[list[
     for count in (125_000, 250_000, 500_000, 1_000_000):
         picks = np.random.default_rng(0).integers(DISTINCT, size=count).tolist()
         body = ",".join(names).encode() + b"\n" + b"".join(map(lines.__getitem__, picks))
-        timing = post(connection, body, new_query(), cached=False)
+        timing = post(connection, new_path(), body, cached=False)
         memory = harness.peak_memory_mb(ours) - idle
         yield [
             count,
@@ -134,21 +153,9 @@ def grow(ours: Listener, names: list[str], values: np.ndarray) -> Iterator[list[
 
 def main() -> None:
     names, values, _ = spambase()
-    with harness.serving() as ours, harness.scratch() as directory:
-        data = (harness.data_folder() / "spambase.csv").read_bytes()
-        ours.client.post("/v1/models/spam/versions?label=spam&malicious=1", content=data).raise_for_status()
-        port = free_port()
-        command = [sys.executable, "-m", "benchmarks.overhead", "baseline", port]
-        with Listener(command, directory / "baseline.log", port, spotcheck_env(PYTHONPATH=ROOT)) as bare:
-            header = [
-                "Events",
-                "Sent as",
-                "Bare endpoint, ms",
-                "Whole call",
-                "Without the solve",
-                "Cache hit",
-            ]
-            harness.print_table(header, compare(ours, bare, names, values))
+    with both_servers() as (ours, bare):
+        header = ["Events", "Sent as", "Bare endpoint, ms", "Whole call", "Without the solve", "Cache hit"]
+        harness.print_table(header, compare(ours, bare, names, values))
         header = [
             f"Events, {DISTINCT:,} distinct",
             "CSV, MB",

@@ -5,8 +5,6 @@ The reference batch has 10,000 events of Spambase's 57 features, and the events 
 
 import http.client
 import statistics
-import sys
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +12,7 @@ import numpy as np
 import orjson
 
 from benchmarks import harness, overhead
-from tests.support.processes import ROOT, Listener, free_port, spotcheck_env
+from tests.support.processes import Listener
 
 REFERENCE_EVENTS = 10_000
 ROUNDS = {1: 500, 10: 200, 1000: 20}
@@ -29,16 +27,7 @@ def varied(values: np.ndarray, count: int, rng: np.random.Generator) -> list[lis
     """Spambase is too small, so each event is a real one with a third of its features from a neighbour."""
     rows = rng.integers(len(values) - 1, size=count)
     mixed = np.where(rng.random((count, values.shape[1])) < 1 / 3, values[rows + 1], values[rows])
-    return [[int(value) if value.is_integer() else value for value in row] for row in mixed.tolist()]
-
-
-def seconds(connection: http.client.HTTPConnection, path: str, body: bytes) -> float:
-    start = time.perf_counter()
-    connection.request("POST", path, body, {"Content-Type": "application/json"})
-    reply = connection.getresponse()
-    content = reply.read()
-    assert reply.status == 200, content
-    return time.perf_counter() - start
+    return overhead.as_written(mixed)
 
 
 def compare(ours: Listener, bare: Listener) -> Iterator[list[Any]]:
@@ -46,9 +35,8 @@ def compare(ours: Listener, bare: Listener) -> Iterator[list[Any]]:
     rng = np.random.default_rng(0)
     reference = {"model": "spam", "columns": names, "events": varied(values, REFERENCE_EVENTS, rng)}
     for name, options in POLICIES.items():
-        fitted = ours.client.post(
-            f"/v1/policies/{name}/versions", json=reference | options
-        ).raise_for_status()
+        fitted = ours.client.post(f"/v1/policies/{name}/versions", json=reference | options)
+        fitted.raise_for_status()
         to_ours, to_bare = (http.client.HTTPConnection("127.0.0.1", server.port) for server in (ours, bare))
         cells = []
         for count, rounds in ROUNDS.items():
@@ -57,21 +45,16 @@ def compare(ours: Listener, bare: Listener) -> Iterator[list[Any]]:
                 events = [dict(zip(names, row, strict=True)) for row in varied(values, count, rng)]
                 body = orjson.dumps({"events": events})
                 calls = (to_bare, "/v1/decisions"), (to_ours, f"/v1/policies/{name}/decisions")
-                times.append([seconds(connection, path, body) for connection, path in calls])
+                times.append([overhead.post(connection, path, body).seconds for connection, path in calls])
             baseline, whole = map(statistics.median, zip(*times, strict=True))
             cells.append(f"{whole / baseline:.2f}× of {baseline * 1000:.2f} ms")
         yield [name, fitted.elapsed.total_seconds(), fitted.json()["summary"]["events_kept"], *cells]
 
 
 def main() -> None:
-    with harness.serving() as ours, harness.scratch() as directory:
-        data = (harness.data_folder() / "spambase.csv").read_bytes()
-        ours.client.post("/v1/models/spam/versions?label=spam&malicious=1", content=data).raise_for_status()
-        port = free_port()
-        command = [sys.executable, "-m", "benchmarks.overhead", "baseline", port]
-        with Listener(command, directory / "baseline.log", port, spotcheck_env(PYTHONPATH=ROOT)) as bare:
-            header = ["Policy", "Fit, s", "Events kept", *(f"{count:,} at a time" for count in ROUNDS)]
-            harness.print_table(header, compare(ours, bare))
+    with overhead.both_servers() as (ours, bare):
+        header = ["Policy", "Fit, s", "Events kept", *(f"{count:,} at a time" for count in ROUNDS)]
+        harness.print_table(header, compare(ours, bare))
 
 
 if __name__ == "__main__":
