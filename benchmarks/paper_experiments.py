@@ -110,9 +110,8 @@ def _run_fold(training: Table, test: Table, setup: Setup) -> Iterator[dict[str, 
     budgets = [fraction * len(test) for fraction in setup.budgets]
     bayes: dict[tuple[int, float], tuple[Floats, Solution]] = {}
     for classifier, value, game in _games(training, EncodedTable(test), setup):
-        for_half, for_all = (
-            solve_frontier(replace(game, adaptive_share=share), budgets, time_limit=600) for share in (0.5, 1)
-        )
+        for_half = solve_frontier(replace(game, adaptive_share=0.5), budgets, time_limit=600)
+        for_all = solve_frontier(replace(game, adaptive_share=1), budgets, time_limit=600)
         for fraction, budget, half, full in zip(setup.budgets, budgets, for_half, for_all, strict=True):
             assert half.status == full.status == "optimal"
             played = replace(game, budget_total=budget, evasion_cost=full.evasion_cost)

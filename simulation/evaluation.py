@@ -61,7 +61,8 @@ def measure(game: Game, inspection: Floats, responses: BestResponses, truth: Flo
     passes, benign = 1 - inspection, 1 - truth
     attack_value, benign_value = truth * game.attack_value, benign * game.benign_value
     lost = Against(_total(attack_value * passes), _total(attack_value * responses.success))
-    at_stake, disturbed = _total(attack_value + benign_value) or 1.0, _total(benign_value * inspection)
+    at_stake = _total(attack_value + benign_value) or 1.0
+    disturbed = _total(benign_value * inspection)
     return Outcome(
         utility=Against(*(1 - (disturbed + loss) / at_stake for loss in lost)),
         attacks_passed=Against(_total(truth * passes), _total(truth * passes[responses.index])),

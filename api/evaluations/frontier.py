@@ -13,6 +13,7 @@ from api.decisions.warnings import warnings_about
 from api.evaluations.options import FrontierSchema
 from api.evaluations.study import Progress, Report, Study
 from api.services import Services
+from models.policies.budgeting import cost_of_rules, costs_of
 from simulation.evaluation import Comparison
 from solver.frontier import solve_frontier
 from solver.game import Game, Solution
@@ -37,10 +38,10 @@ def trace_frontier(
     points = [_point(study, *each) for each in zip(fractions, batches, solutions, strict=True)]
 
     # What holds at one end of the range only, such as unspent budget, is a finding and not a warning.
-    least, most = (
-        warnings_about(batches[end], solutions[end]) for end in (np.argmin(totals), np.argmax(totals))
-    )
-    warnings = [warning for warning in least if warning in most]
+    least, most = np.argmin(totals), np.argmax(totals)
+    at_least = warnings_about(batches[least], solutions[least])
+    at_most = warnings_about(batches[most], solutions[most])
+    warnings = [warning for warning in at_least if warning in at_most]
     measured = len(set(study.options.baselines)) + 1
     if late := sum(point["status"] != "optimal" or len(point["policies"]) < measured for point in points):
         warnings.append(
@@ -53,7 +54,7 @@ def trace_frontier(
 def _budgets(study: Study) -> tuple[list[float], list[float]]:
     """As shares of the batch, and as totals."""
     game, options = study.batch.game, study.options
-    whole = float(np.sum(game.inspection_cost * np.ones(len(game.scores))))
+    whole = float(costs_of(game).sum())
     if options.budget_fractions:
         return options.budget_fractions, [fraction * whole for fraction in options.budget_fractions]
     totals = options.budget_totals or _default_totals(game, whole)
@@ -62,9 +63,7 @@ def _budgets(study: Study) -> tuple[list[float], list[float]]:
 
 def _default_totals(game: Game, whole: float) -> list[float]:
     """Even steps up to twice the game's budget, without those that its rules alone would exceed."""
-    charged = (
-        0.0 if game.always_inspect is None else float(np.sum(game.inspection_cost * game.always_inspect))
-    )
+    charged = cost_of_rules(game)
     most = min(2 * max(game.budget_total, charged) or whole, whole)
     totals = [most * step / DEFAULT_POINTS for step in range(1, DEFAULT_POINTS)]
     return [total for total in totals if charged <= total < most] + [most]

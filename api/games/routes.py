@@ -105,7 +105,8 @@ def export_games() -> Response:
 
     A row for each attack, or with `rows=players` for each player, with their totals and answers.
     """
-    study, sheet = current_study(), load_query(tuple(request.args.items(multi=True)), _EXPORT)["rows"]
+    study = current_study()
+    sheet = load_query(tuple(request.args.items(multi=True)), _EXPORT)["rows"]
     calls.audit(export=sheet)
     headers = {"Content-Disposition": f'attachment; filename="{sheet}.csv"'}
     return Response(export(study.records, sheet, time.time()), headers=headers, mimetype="text/csv")

@@ -34,6 +34,7 @@ def simulate(services: Services, body: Body, progress: calls.Progress = calls.pr
     progress("Setting the scene", 0.0)
     events = None if table is None else labelled.Labelled.read(table, options.labelling, options.topics)
     scenario = _built_in(options) if events is None else _from_events(services, options, events)
+    progress("Playing", 0.0)
     findings = conduct(
         scenario, options.experiment, cores=usable_cores(), progress=lambda share: progress("Playing", share)
     )
@@ -51,7 +52,9 @@ def _read(body: Body) -> tuple[SimulationOptions, Table | None]:
     body = replace(body, data=unpack(body.data))
     if _FORM.fullmatch(body.data):
         raise InvalidError("The body is a form. Send the options as a JSON object, or in the query string.")
-    return (read_options(body, _BARE), None) if _is_bare(body.data) else read_body(body, _WITH_EVENTS)
+    if _is_bare(body.data):
+        return read_options(body, _BARE), None
+    return read_body(body, _WITH_EVENTS)
 
 
 def _is_bare(data: bytes) -> bool:
@@ -84,10 +87,12 @@ def _from_events(services: Services, options: SimulationOptions, events: labelle
         version, standing = open_policy(services, options.policy)
         scores, inspection = standing.assess(events.table)
         rate = float(inspection.mean()) if rate is None else rate
-        events, source = _hiding(events, standing.options.scores), {"policy": version.ref}
+        events = _hiding(events, standing.options.scores)
+        source = {"policy": version.ref}
     elif options.model is not None:
         version = services.models.resolve(options.model)
-        scores, source = services.models.load(version).score(events.table), {"model": version.ref}
+        scores = services.models.load(version).score(events.table)
+        source = {"model": version.ref}
     else:
         scores = own_scores(events.table, GameOptions(scores=options.scores), None)
         events = _hiding(events, options.scores)
@@ -109,10 +114,8 @@ def _hiding(events: labelled.Labelled, scores: object) -> labelled.Labelled:
 
 def _warnings(scenario: Scenario, options: SimulationOptions) -> Iterator[str]:
     trials = options.experiment.trials
-    for fact, needed, kind in (
-        ("gap", trials, "attacks in the gap"),
-        ("attacks", CHOICES * trials, "attacks"),
-    ):
+    decks = ("gap", trials, "attacks in the gap"), ("attacks", CHOICES * trials, "attacks")
+    for fact, needed, kind in decks:
         if (count := scenario.facts.get(fact, needed)) < needed:
             yield (
                 f"There are only {count:,} {kind}, so an adversary is offered some again and can win by "

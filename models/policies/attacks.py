@@ -85,12 +85,12 @@ class _Search:
                 useful = _most_useful(singles, own.odds[0], copies)
                 self._descend(singles, own.odds[0], useful)
                 self._swap(useful)
-        is_exact = (
-            self.toll <= _BETTER or not len(self.moves) or (self.is_proven and self.wardrobe.menu.is_whole)
-        )
+        needs_no_search = self.toll <= _BETTER or not len(self.moves)
+        is_exact = needs_no_search or (self.is_proven and self.wardrobe.menu.is_whole)
 
         pair = self.wardrobe.dress(np.stack([np.zeros_like(self.best), self.best]))
-        distance, (scores, inspection) = float(self._from_first(pair)[1]), self.defence(pair)
+        distance = float(self._from_first(pair)[1])
+        scores, inspection = self.defence(pair)
         success = math.exp(-self.rate * distance) * (1 - inspection[1])
         changes = self.wardrobe.changes(self.best)
         return Attack(changes, distance, scores[1], inspection[1], success, is_exact, len(self.seen))
@@ -131,7 +131,8 @@ class _Search:
         """Takes the best finds first, and drops a move, adds one, or does both."""
         while self.passing and not self._is_over():
             self.passing.sort()
-            finds, self.passing = [find for _, find in self.passing[:_LEADERS]], self.passing[_LEADERS:]
+            finds = [find for _, find in self.passing[:_LEADERS]]
+            del self.passing[:_LEADERS]
             width = 1 + max(map(len, finds))
             parents = np.zeros((len(finds), width, width), np.int64)
             for variants, find in zip(parents, finds, strict=True):
@@ -223,7 +224,8 @@ def _packed(disguises: Integers) -> Integers:
 
 def _nearest(sources: Features, targets: Features, tolls: Floats, rate: float, keep: int) -> Matches:
     layout = Layout.fit(targets, expect_missing=bool(np.isnan(sources.quantities).any()))
-    everyone, limits = np.arange(len(sources)), np.full(len(sources), UNREACHABLE * max(rate, 1e-250))
+    everyone = np.arange(len(sources))
+    limits = np.full(len(sources), UNREACHABLE * max(rate, 1e-250))
     index = Index(layout.place(targets))
     chosen = index.targets(np.arange(len(targets)), tolls, rate)
     return index.search(everyone, limits, chosen, keep, sources=layout.place(sources))

@@ -15,7 +15,8 @@ _WHO = ("player", "game", "code_name", "condition", "obfuscation_rate")
 
 
 def _players(game: HumanGame, now: float) -> Iterator[tuple[Any, ...]]:
-    successes, lies = sum(move.passed for move in game.moves), sum(move.obfuscated for move in game.moves)
+    successes = sum(move.passed for move in game.moves)
+    lies = sum(move.obfuscated for move in game.moves)
     yield (
         datetime.fromtimestamp(game.started, UTC).isoformat(timespec="seconds"),
         game.stage(now),

@@ -60,9 +60,8 @@ class Labelled:
         if self.topics is None:
             return matrix
         first_token = examples.inputs.ranks.shape[1] + examples.design.category_starts[-1]
-        return np.ascontiguousarray(
-            np.hstack([matrix[:, columns < first_token], _topics(examples, self.topics)])
-        )
+        without_text = matrix[:, columns < first_token]
+        return np.ascontiguousarray(np.hstack([without_text, _topics(examples, self.topics)]))
 
 
 def recipe(labelled: Labelled, decoys: str = "all", *, dynamic: bool = False) -> Scenario:
@@ -160,7 +159,8 @@ def _sample(examples: Examples) -> Integers:
 def _topics(examples: Examples, count: int) -> Floats:
     from sklearn.decomposition import LatentDirichletAllocation
 
-    design, (_, starts, flags) = examples.design, examples.inputs
+    design = examples.design
+    _, starts, flags = examples.inputs
     if not design.schema.texts:
         raise InvalidError(
             "`topics` needs text, and no feature is text. Name one in `text_features`.", field="topics"

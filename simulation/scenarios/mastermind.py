@@ -27,7 +27,8 @@ def scenario(*, dynamic: bool) -> Scenario:
 @cache
 def _answers() -> Integers:
     """(guess, code)."""
-    pegs, amounts = CODES.astype(np.uint8).T, np.eye(COLOURS, dtype=np.uint8)[CODES].sum(1, np.uint8).T
+    pegs = CODES.astype(np.uint8).T
+    amounts = np.eye(COLOURS, dtype=np.uint8)[CODES].sum(1, np.uint8).T  # of each colour in each code
     black = sum((peg[:, None] == peg).astype(np.uint8) for peg in pegs)
     shared = sum(np.minimum(amount[:, None], amount) for amount in amounts)
     return np.asarray(black * _BASE + shared - black)
