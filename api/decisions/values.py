@@ -10,7 +10,7 @@ from api.decisions.options import MAX_VALUE, GameOptions
 from models.schema import find_fields
 from models.tables import Table, canonical_label
 from models.tables.cells import fold
-from solver.arrays import Floats, Mask
+from solver.arrays import Floats, Integers, Mask
 from solver.errors import InvalidError
 
 
@@ -65,7 +65,10 @@ class _RuleField:
     """One field, read once however many rules name it. A list matches as a whole, and by each item."""
 
     def __init__(self, table: Table, name: str) -> None:
-        self._codes, labels = table.categories(name) if table.find(name) else (np.full(len(table), -1), [])
+        labels: list[str] = []
+        self._codes: Integers = np.full(len(table), -1)
+        if table.find(name):
+            self._codes, labels = table.categories(name)
         self._codes_of: dict[str | None, list[int]] = defaultdict(list, {None: [-1]})
         for code, label in enumerate(labels):
             self._codes_of[_rule_label(label)].append(code)

@@ -108,7 +108,7 @@ def _guess(head: str, separator: str) -> _Guess | None:
         is_table=header.filled > 1 and 2 * fitting >= len(below),
         named=not _is_data(header.cells),
         cells=header.filled * (fitting + 1),
-        fits_every_row=fitting == len(below),
+        fits_every_row=all(len(row.cells) == len(header.cells) or is_remark(row.cells) for row in below),
         layout=Layout(separator, header.cells, header.last_line),
         units_line=below[0].last_line if _starts_with_units(below) else None,
     )

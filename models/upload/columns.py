@@ -74,7 +74,7 @@ def _follow_imputer(imputer: SimpleImputer, columns: Untouched, found: list[Use]
 
 
 def _follow_parts(transformer: ColumnTransformer, columns: Untouched, found: list[Use]) -> Untouched:
-    handed_on = {}
+    handed_on: Untouched = {}
     for name, part, _ in transformer.transformers_:
         kept = _follow(part, _select(columns, transformer._transformer_to_input_indices[name]), found)
         start = transformer.output_indices_[name].start
