@@ -4786,6 +4786,7 @@ components:
         version:
           type: integer
           minimum: 1
+          maximum: 2147483647
           description: 'The number of the version that the alias names, as in {"version": 3}.'
       required:
       - version
@@ -4796,6 +4797,7 @@ components:
         version:
           type: integer
           minimum: 1
+          maximum: 2147483647
           description: 'The number of the version that the alias names, as in {"version": 3}.'
         name:
           type: string

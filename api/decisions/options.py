@@ -9,6 +9,7 @@ from marshmallow.validate import Length, OneOf, Range
 
 from api.decisions.fields import NamesField, PerEvent, PerEventField, Rule, RulesField
 from api.decisions.presets import PRESETS
+from api.whole_numbers import whole
 from solver.errors import InvalidError
 from solver.features import MAX_FEATURE_COST
 
@@ -177,9 +178,8 @@ class DecisionSchema(GameSchema):
     echo_fields = NamesField(
         "Fields to copy into each decision, under `event`.", validate=Length(max=MAX_ECHO_FIELDS)
     )
-    seed = fields.Integer(
-        validate=Range(0, 2**63 - 1),
-        metadata=_about("Makes the draw repeatable. For tests only: whoever knows it can predict the draw."),
+    seed = whole(
+        "Makes the draw repeatable. For tests only: whoever knows it can predict the draw.", 0, 2**63 - 1
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, post_load
 from marshmallow.validate import OneOf, Range
 
+from api.whole_numbers import whole
 from models.options import ALGORITHMS, TrainingOptions
 
 
@@ -47,14 +48,12 @@ class TrainingSchema(Schema):
     calibrate = _option(
         fields.Boolean, "Fit the scores to held-out events, as probabilities.", TrainingOptions.calibrate
     )
-    seed = _option(
-        fields.Integer, "Seeds the splits and the trees.", TrainingOptions.seed, validate=Range(0, 2**32 - 1)
-    )
-    max_changes = _option(
-        fields.Integer,
+    seed = whole("Seeds the splits and the trees.", 0, 2**32 - 1, load_default=TrainingOptions.seed)
+    max_changes = whole(
         "For dalvi: the most features that an attacker changes.",
-        TrainingOptions.max_changes,
-        validate=Range(0, 100),
+        0,
+        100,
+        load_default=TrainingOptions.max_changes,
     )
     adaptive_share = _option(
         fields.Float,
@@ -87,10 +86,8 @@ class TrainingSchema(Schema):
 
 
 class AliasTargetSchema(Schema):
-    version = fields.Integer(
-        required=True,
-        validate=Range(1),
-        metadata={"description": 'The number of the version that the alias names, as in {"version": 3}.'},
+    version = whole(
+        'The number of the version that the alias names, as in {"version": 3}.', 1, 2**31 - 1, required=True
     )
 
     def load(self, data: Any, **options: Any) -> Any:

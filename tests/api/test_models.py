@@ -114,3 +114,9 @@ def test_a_quantity_that_is_often_unknown_is_not_learnt_as_a_category(client, na
     body = {"events": events, "malicious": True}
     refused = client.post(f"/v1/models/{name}/versions", json=body).json()
     assert (refused["status"], refused["field"], refused["row"]) == (422, "age", 0)
+
+
+def test_an_alias_is_not_pointed_at_a_fraction_of_a_version(client, name):
+    train(client, name)
+    refused = client.put(f"/v1/models/{name}/aliases/live", json={"version": 1.5})
+    assert (refused.status_code, refused.json()["field"]) == (422, "version")
