@@ -95,7 +95,7 @@ def test_memory_stands_in_until_redis_is_back(link, redis_server, caplog, fault)
     assert caplog.text.count("not answering") == 1
 
     redis_server.signal(signal.SIGCONT) if fault == "frozen" else redis_server.start()
-    wait_until(link.answers)
+    wait_until(link.takes_writes)
     cache.set("key", b"value")
     assert redis_server.client.exists("spotcheck:cache:key")
 
