@@ -22,9 +22,9 @@ class Rules:
         charged, free_cost = float(batch.cost[batch.always].sum()), float(batch.cost[self.is_free].sum())
         if charged > budget and not math.isclose(charged, budget):
             raise InvalidError(
-                f"Inspecting the {batch.repeats[batch.always].sum():,.0f} events that match always_inspect "
+                f"Inspecting the {batch.repeats[batch.always].sum():,.0f} events that match `always_inspect` "
                 f"takes {charged:g}, and the budget is {budget:g}. Narrow the rule, count repeats once with "
-                "group_by, or raise the budget.",
+                "`group_by`, or raise the budget.",
                 field="always_inspect",
             )
         left = max(budget - charged, 0.0)

@@ -18,7 +18,8 @@ _FEWEST_FOR_CELLS = 2_000
 _OPENERS = 32  # one target in so many is searched first, to give each attacker a cost to beat
 _WIDEST_CELL = 1e100
 _BLOCK = 1024  # attackers that share the work of laying out each tile
-_PAIRS_WORTH_THREADS = 20_000_000
+_STEPS_WORTH_THREADS = 300_000_000
+_FEWEST_STEPS = 15  # a pair of narrow events costs as much as one with so many entries
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -40,6 +41,7 @@ class Index:
     def __init__(self, points: Points) -> None:
         self.points = points
         count = len(points.norms)
+        self.steps_per_pair = len(points.values) / count + len(points.word_weights) + len(points.dense_caps)
         self.centres, self.cell, self.radius = np.arange(0), np.zeros(count, np.int64), np.zeros(count)
         if count < _FEWEST_FOR_CELLS:
             return
@@ -94,10 +96,12 @@ class Index:
 
         # Neighbours want the same cells.
         order = np.arange(len(attackers)) if sources else np.argsort(self.cell[attackers])
-        blocks = np.array_split(order, math.ceil(len(attackers) / _BLOCK))
-        if len(attackers) * len(targets.events) < _PAIRS_WORTH_THREADS:
+        steps = len(attackers) * len(targets.events) * max(self.steps_per_pair, _FEWEST_STEPS)
+        threads = _CORES if steps >= _STEPS_WORTH_THREADS else 1
+        blocks = np.array_split(order, threads * math.ceil(len(attackers) / _BLOCK / threads))
+        if threads == 1:
             return Matches(*best, all(map(search_block, blocks)))
-        with ThreadPoolExecutor(_CORES) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             return Matches(*best, all(pool.map(search_block, blocks)))
 
     def _nearest(self, events: Integers, centres: Integers) -> tuple[Integers, Floats]:

@@ -13,6 +13,8 @@ from solver.errors import InvalidError, TooLargeError
 from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
+from solver.generation import RowGeneration
+from solver.rules import Rules
 from solver.solve import respond_to
 from solver.solve import solve as solve_game
 from tests.solver import oracle
@@ -233,6 +235,29 @@ def test_a_frontier_that_runs_out_of_time_never_falls(monkeypatch):
         assert np.diff([point.utility for point in points]).min() > -1e-6
 
 
+def crowded(seed, count, width):
+    """Events close together in a few dimensions, where disguises are cheap."""
+    positions = np.random.default_rng(seed).random((count, width))
+    scores = 1 / (1 + np.exp(4 - 7 * positions.mean(axis=1)))
+    return Game(Features.of(positions), scores, 0.3 * count, 10.0, adaptive_share=1.0, evasion_cost=0.2)
+
+
+def test_a_mesh_of_neighbours_changes_no_optimum(monkeypatch):
+    monkeypatch.setattr(RowGeneration, "_has_stalled", lambda _: True)
+    for seed in range(5000, 5100):
+        game = with_rules(random_game(seed), seed)
+        check_optimal(game, solve_game(game))
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_crowded_events_take_few_rounds(width):
+    game = crowded(0, 3000, width)
+    events = batch.Batch(game)
+    generation = RowGeneration(events, Rules(events, game.budget_total, 0.0).program, np.inf, True)
+    generation.converge()
+    assert len(generation.gaps) < 10
+
+
 def test_responses_to_policies_that_treat_equal_events_differently():
     for seed in range(4000, 4040):
         game = random_game(seed)
@@ -244,7 +269,9 @@ def test_responses_to_policies_that_treat_equal_events_differently():
 
 def test_rules_that_alone_exceed_the_budget_are_refused():
     game = on_a_line([0, 1, 2], [0.5] * 3, budget_total=1, always_inspect=np.array([True, True, False]))
-    with pytest.raises(InvalidError, match="2 events that match always_inspect takes 2, and the budget is 1"):
+    with pytest.raises(
+        InvalidError, match="2 events that match `always_inspect` takes 2, and the budget is 1"
+    ):
         solve_game(game)
 
 
