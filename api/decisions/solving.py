@@ -12,9 +12,6 @@ from api.services import Services
 from solver.game import BestResponses, Game, Solution
 from solver.solve import solve
 
-# A smaller game is solved in a few milliseconds, and agreeing on who solves it would add a tenth to that.
-_WORTH_SHARING = 2000
-
 
 class Solved(NamedTuple):
     solution: Solution
@@ -39,11 +36,8 @@ def solve_once(services: Services, game: Game, options: GameOptions, model: Any,
             caching.keep_solution(services.cache, digest, entry)
         return entry
 
-    if len(game.scores) < _WORTH_SHARING and options.presolve:
-        entry = recall_or_solve()
-    else:
-        patience = deadline - time.perf_counter()
-        entry = services.flights.once(f"{digest} {options.time_limit}", recall_or_solve, patience=patience)
+    patience = deadline - time.perf_counter()
+    entry = services.flights.once(f"{digest} {options.time_limit}", recall_or_solve, patience=patience)
     return own or Solved(caching.unpack_solution(entry), cached=True)
 
 
