@@ -63,7 +63,7 @@ def find_attacks(
         )
         hurried += not found.is_exact and found.tried < options.effort and time.monotonic() > due
         attacks.append(
-            ({"id": table.values(id_field, [row])[0]} if id_field else {})
+            ({"id": table.ids(id_field, [row])[0]} if id_field else {})
             | {
                 "changes": found.changes,
                 "distance": found.distance,

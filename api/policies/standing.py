@@ -97,11 +97,13 @@ def _optional_fields(batch: Batch, model: Model | None) -> list[str]:
     named.update([options.scores] if isinstance(options.scores, str) else [])
     sparse = {name for name in named if _is_ever_missing(table, name)}
     if log := batch.log:  # tools leave out whatever does not apply
-        sparse |= named & {*log.group_by, *log.categories, *log.quantities} - {log.severity}
+        sparse |= named & {*log.group_by, *log.features} - {log.severity}
     return sorted(sparse | ({options.id_field} if options.id_field else set()))
 
 
 def _is_ever_missing(table: Table, name: str) -> bool:
+    if not table.find(name):
+        return True
     if table.is_numeric(name):
         return bool(np.isnan(table.numbers([name])).any())
     return bool((table.categories(name)[0] < 0).any())

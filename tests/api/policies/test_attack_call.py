@@ -72,3 +72,9 @@ def test_it_needs_a_classifier_and_a_bounded_batch(fit):
 
 def test_an_effort_must_be_whole(fit):
     assert problem(fit().post("attacks", PHISHING, effort=2.5), 422)["field"] == "effort"
+
+
+def test_ids_from_a_csv_come_back_as_written(fit, client):
+    body = "id,domain_age_days,links,url_length,has_ip,spf,attachment\n17.10,3,7,120,1,fail,zip\n"
+    reply = client.post(f"/v1/policies/{fit().name}/attacks?id_field=id&effort=10", content=body)
+    assert reply.json()["attacks"][0]["id"] == "17.10"

@@ -81,6 +81,15 @@ def test_a_preset_takes_a_log_one_record_at_a_time(fit):
     assert column(policy.decide([bare]), "score") == [0.8]
 
 
+def test_a_rule_may_name_a_presets_field_that_the_reference_lacks(fit):
+    quiet = [{name: value for name, value in record.items() if name != "dest_port"} for record in EVE]
+    rule = {"dest_port": 3389}
+    policy = fit(model=None, events=quiet, preset="suricata", budget_fraction=0.1, always_inspect=rule)
+    mild = {"event_type": "alert", "alert": {"severity": 4}}
+    plain, ruled = (probabilities(policy.decide([event]))[0] for event in (mild, mild | rule))
+    assert plain < ruled == 1
+
+
 def test_cases_that_recur_do_not_overspend(fit):
     events = [
         event | {"kind": event["host"]} for risk in (0.8, 0.1) for event in alerts(50, risk, int(risk * 1000))
