@@ -22,7 +22,7 @@ _ONE_CAST_CELLS = 200_000
 
 
 def read_delimited(source: Decoded) -> Table:
-    if "\n\ufeff" in source.text:  # Each of several joined files has its own mark before its header.
+    if "\ufeff" in source.text:  # Each of several joined files has its own mark before its header.
         text = source.text.replace("\n\ufeff", "\n")
         source = Decoded(text, text.encode())
     layout = find_layout(source.text)

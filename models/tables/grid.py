@@ -94,7 +94,8 @@ def _read_regular(data: pa.Buffer, lines: int, layout: Layout) -> pa.Table | Non
     except pa.ArrowInvalid:
         return None
     if layout.quoted and _has_doubtful_quotes(data, lines - table.num_rows, layout.separator):
-        return _without_filler(table, layout.header) if _is_well_quoted(data, layout.separator) else None
+        is_sound = _quotes_pair_up(data, layout.separator) or _is_well_quoted(data, layout.separator)
+        return _without_filler(table, layout.header) if is_sound else None
     return _without_filler(table, layout.header)
 
 
@@ -108,6 +109,19 @@ def _has_doubtful_quotes(data: pa.Buffer, spare_lines: int, separator: str) -> b
         or separator == "\t"
         or f'{separator} "'.encode() in head
     )
+
+
+def _quotes_pair_up(data: pa.Buffer, separator: str) -> bool:
+    """Whether quotes open and close cells in turn, as programs write them. It looks only beside quotes."""
+    raw, seen = np.frombuffer(data, np.uint8), 0
+    may_border = np.isin(np.arange(256), list(f'"{separator}\r\n'.encode()))
+    for at in range(0, len(raw), _SCAN_BYTES):
+        quotes = at + np.flatnonzero(raw[at : at + _SCAN_BYTES] == ord('"'))
+        outside = np.concatenate((quotes[seen % 2 :: 2] - 1, quotes[1 - seen % 2 :: 2] + 1))
+        if not may_border[raw.take(outside, mode="clip")].all():
+            return False
+        seen += len(quotes)
+    return seen % 2 == 0
 
 
 def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:

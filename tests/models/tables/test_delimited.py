@@ -87,6 +87,13 @@ def test_quotes_that_quote_nothing_are_kept(copies):
     assert read(tsv).strings("text") == ['"Hi', '"No" she said'] * copies
 
 
+def test_stray_quotes_far_apart_do_not_swallow_the_rows_between():
+    rows = '1,"two\nlines"\n' * 30_000
+    assert len(read("n,text\n" + rows)) == 30_000
+    with pytest.raises(UnreadableError, match=r"line 60002 .*quoted cell"):
+        read("n,text\n" + rows + '2,"open\n' + "3,x\n" * 100_000 + '4,5" disk, too\n')
+
+
 def test_a_cell_may_be_longer_than_a_block():
     assert len(read('n,text\n1,a\n2,"' + "word\n" * 600_000 + '"\n').strings("text")[1]) == 3_000_000
 
