@@ -1,6 +1,6 @@
 """Whole calls over HTTP, with a cold cache, against general LP solvers given the same scores and features.
 
-Arguments choose among the tables: row_generation, textbook, large, growth. All four take about half an hour,
+Arguments choose among the tables: row_generation, textbook, large, growth. All four take about a quarter of an hour,
 nearly all of it in the baselines.
 """
 
@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import httpx
@@ -131,8 +132,16 @@ def _check(summary: dict[str, Any], baseline: Callable[[reference.PlainGame], Fl
     return seconds
 
 
+def _seconds_for_all_pairs(count: int) -> float:
+    """Scaled from the best of a few slices, each so small that `cdist` does not wait for memory."""
+    points, size = np.random.default_rng(0).random((count, 41)), 2000
+    out = np.empty((size, size))
+    one_slice = partial(cdist, points[:size], points[-size:], "cityblock", out=out)
+    return min(harness.seconds(one_slice) for _ in range(5)) * (count / size) ** 2
+
+
 def large() -> None:
-    data, points = nsl_kdd(), np.random.default_rng(0).random((100_000, 41))
+    data = nsl_kdd()
 
     def rows() -> Iterator[list[Any]]:
         for count in (20_000, 100_000):
@@ -140,9 +149,7 @@ def large() -> None:
                 data.train(server)
                 seconds, reply = decide(server, data.name, data.csv(count), DEFAULTS, repeats=3)
                 memory = harness.peak_memory_mb(server)
-            all_pairs = (
-                harness.seconds(lambda n=count: cdist(points[:1000], points[:n], "cityblock")) * count / 1000
-            )
+            all_pairs = _seconds_for_all_pairs(count)
             yield [
                 count,
                 reply["summary"]["status"],

@@ -17,12 +17,12 @@ _ROWS_PER_ROUND = 4
 _ROWS_TO_START = 8
 _ROWS_TO_FIRM_COVERS = 2
 _ROWS_PER_COVER = 2
-_NEIGHBOURS = 10
+_NEIGHBOURS = 8
 _CROWD = 0.2  # of the attackers
 _WEAK_SHARE = 0.1  # of the covers: those that a slightly lower price would turn into attackers
 _SAMPLE_RATIO = 6
 _SMALLEST_SAMPLED = 300
-_LARGE_SAMPLE = 5_000  # from here, one more search costs less than the rounds that it saves
+_LARGE_SAMPLE = 2_000  # from here, one more search costs less than the rounds that it saves
 _ROUGH_GAP = 1e-3  # of the objective's scale
 _FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value needs no row
 
@@ -39,7 +39,7 @@ class RowGeneration:
         self.is_scouted = np.zeros(len(program), np.bool_)
         self.tolerance = 0.0
         self.gaps: list[float] = []  # of each round that was not the last, at this budget
-        self.is_meshed = False
+        self.is_crowded = False
         if not program.threat.any():
             return
         if batch.evasion_cost == 0:
@@ -65,8 +65,8 @@ class RowGeneration:
             if (not is_growing and self.tolerance == 0) or (enough and bound - value < enough):
                 return relaxation._replace(bound=bound)
             self.gaps.append(gap)
-            if self._has_stalled():
-                self._add_mesh()
+            if self.presolve and not self.is_crowded and self._has_stalled():
+                self._mesh_everything()
             if value > best_value:
                 best, best_value = relaxation, value
             # While rows are missing, the exact price would be wasted work.
@@ -128,8 +128,6 @@ class RowGeneration:
         if rough is None or time.monotonic() > self.deadline:
             return
         presolve.price, self.rows = rough.price, sample.rows
-        if sample.is_meshed or (size >= _LARGE_SAMPLE and sample.gaps):
-            self._add_mesh()
         self.tolerance = _ROUGH_GAP / 10 * self.program.scale
         is_cover = self.program.gain(rough.price) > 0
         attackers, covers = np.flatnonzero(~is_cover), np.flatnonzero(is_cover)
@@ -140,22 +138,27 @@ class RowGeneration:
         tolls[covers] = -most_tempted.costs[:, 0]
         self._add_nearest(attackers, covers, tolls, _ROWS_TO_START)
         self._scout(rough.price, tolls)
+        if sample.is_crowded:
+            self._mesh_everything()
+        elif size >= _LARGE_SAMPLE and sample.gaps:
+            self._add_mesh(np.flatnonzero(~is_cover | (tolls > 0)))  # the other covers will pass for certain
 
     def _has_stalled(self) -> bool:
         """Whether two rounds have left more than a quarter of a wide gap."""
         gaps, wide = self.gaps, _ROUGH_GAP * self.program.scale
         return len(gaps) > 2 and gaps[-1] > max(gaps[-3] / 4, wide)
 
-    def _add_mesh(self) -> None:
-        """Rows both ways between each event and its nearest neighbours, whether attackers or covers.
+    def _mesh_everything(self) -> None:
+        self.is_crowded = True
+        self._add_mesh(np.arange(len(self.program)))
+
+    def _add_mesh(self, events: Integers) -> None:
+        """Rows both ways between each of these and its nearest neighbours, whether attackers or covers.
 
         Where events lie densely in a few dimensions, every attacker has thousands of nearly equal covers,
         and a round rules out only a few. A chain of short rows stands for all the long ones at once.
         """
-        if self.is_meshed or not self.presolve:
-            return
-        self.is_meshed = True
-        events, no_tolls = np.arange(len(self.program)), np.zeros(len(self.program))
+        no_tolls = np.zeros(len(events))
         found = self._search(events, no_tolls + _FARTHEST, events, no_tolls, 1 + _NEIGHBOURS)
         neighbours = np.where(found.targets == events[:, None], -1, found.targets)
         self.add(events[:, None], neighbours, found.distances)

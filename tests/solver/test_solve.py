@@ -249,6 +249,15 @@ def test_a_mesh_of_neighbours_changes_no_optimum(monkeypatch):
         check_optimal(game, solve_game(game))
 
 
+def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch):
+    game = traffic(3, 12_000, attack_value=3.0)
+    meshed = solve_game(game, time_limit=120)
+    monkeypatch.setattr(RowGeneration, "_add_mesh", lambda *_: None)
+    plain = solve_game(game, time_limit=120)
+    assert meshed.status == plain.status == "optimal"
+    assert meshed.utility == pytest.approx(plain.utility, abs=1e-6 * oracle.scale(game))
+
+
 @pytest.mark.parametrize("width", [1, 2])
 def test_crowded_events_take_few_rounds(width):
     game = crowded(0, 3000, width)
