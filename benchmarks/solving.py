@@ -1,7 +1,7 @@
 """Whole calls over HTTP, with a cold cache, against general LP solvers given the same scores and features.
 
-Arguments choose among the tables: row_generation, textbook, large, growth. All four take about a quarter of an hour,
-nearly all of it in the baselines.
+Arguments choose among the tables: row_generation, textbook, large, growth, deadline. Together they take about
+a quarter of an hour, most of it in the baselines.
 """
 
 import statistics
@@ -183,11 +183,27 @@ def growth() -> None:
         harness.print_table(["Seconds for NSL-KDD events", *(f"{count:,}" for count in counts)], rows)
 
 
+def deadline() -> None:
+    data = nsl_kdd()
+
+    def row(server: Server, limit: int) -> list[Any]:
+        options = SETTINGS["agile"] | {"time_limit": limit}
+        seconds, reply = decide(server, data.name, data.csv(100_000), options, repeats=1)
+        utility, bound = reply["summary"]["utility"], reply["summary"]["upper_bound"]
+        return [limit, seconds, reply["summary"]["status"], utility, bound]
+
+    with harness.serving(cache_mb=0) as server:
+        data.train(server)
+        header = ["`time_limit`", "Seconds", "Status", "Utility", "Upper bound"]
+        harness.print_table(header, (row(server, limit) for limit in (1, 2, 5, 10, 20, 60)))
+
+
 TABLES = {
     "row_generation": lambda: against(reference.row_generation, 4000),
     "textbook": lambda: against(reference.textbook, 1000),
     "large": large,
     "growth": growth,
+    "deadline": deadline,
 }
 
 if __name__ == "__main__":
