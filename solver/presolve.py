@@ -94,7 +94,7 @@ class Presolve:
             if sweep(forest, gain, program.floor, rows, watch, scan, min(scan + scans, _MOST_SCANS)):
                 # Rounding along a path must not count as spending.
                 success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
-                inspection = 1 - success * (program.worth(price) > 0)
+                inspection = program.inspection_at(price, success)
                 overspend = dot(program.cost, inspection) - program.budget
                 return _Priced(price, inspection, success, program.value(inspection, success), overspend)
             if time.monotonic() > self.deadline:

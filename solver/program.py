@@ -55,6 +55,10 @@ class Program:
         """What passing each event is worth when budget has this price."""
         return self.passing + price * self.cost
 
+    def inspection_at(self, price: float, success: Floats) -> Floats:
+        """An event passes as often as its attacker succeeds anyway, unless passing it is worth nothing."""
+        return 1 - success * (self.worth(price) > 0)
+
     def gain(self, price: float) -> Floats:
         """What a unit of u is worth: above 0 for a cover, below 0 for an attacker."""
         return np.maximum(self.worth(price), 0.0) - self.threat

@@ -50,6 +50,8 @@ def certified(rules: Rules, generation: RowGeneration) -> Solution:
     relaxation = None
     while True:
         relaxation = generation.converge() or relaxation or _ranking(program)
+        if relaxation.bound == np.inf:  # a forecast proves nothing
+            relaxation = relaxation._replace(bound=_ranking(program).bound)
         inspection = rules.inspection(_share_ties(program, relaxation))
         responses = batch.best_responses(1 - inspection)
         utility, bound = batch.utility(inspection, responses), relaxation.bound + rules.fixed_utility
@@ -58,7 +60,7 @@ def certified(rules: Rules, generation: RowGeneration) -> Solution:
             break
         # Row generation looks only where violations can matter in theory. This search has seen everything.
         movers = np.flatnonzero(responses.index != np.arange(len(batch)))
-        if not generation.add(movers, responses.index[movers], responses.distance[movers]):
+        if not generation.pool.add(movers, responses.index[movers], responses.distance[movers]):
             break
     return Solution(
         inspection=inspection[batch.kind],

@@ -14,6 +14,7 @@ from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
 from solver.generation import RowGeneration
+from solver.pool import RowPool
 from solver.rules import Rules
 from solver.solve import respond_to
 from solver.solve import solve as solve_game
@@ -192,6 +193,25 @@ def test_whenever_time_runs_out_the_gap_holds_the_true_optimum(monkeypatch, use_
     assert gaps[-1] < gaps[0] / 2
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_with_time_for_the_sample_alone_the_policy_is_already_good(monkeypatch, seed):
+    game = with_rules(traffic(seed, 1500, attack_value=10.0, adaptive_share=1.0), seed)
+    best, ranking = solve_game(game).utility, solve_game(game, time_limit=0).utility
+    solve_rows = RowGeneration._solve_rows
+
+    def samples_only(generation):
+        if len(generation.program) < 1500:
+            return solve_rows(generation)
+        generation.deadline = 0.0
+        return None
+
+    monkeypatch.setattr(RowGeneration, "_solve_rows", samples_only)
+    solution = solve_game(game)
+    check_certificate(game, solution)
+    assert solution.utility - 1e-6 <= best <= solution.upper_bound + 1e-6
+    assert best - solution.utility <= (best - ranking) / 3
+
+
 @pytest.mark.parametrize("use_presolve", [True, False])
 def test_every_point_of_a_frontier_is_optimal(use_presolve):
     for seed in range(3000, 3030):
@@ -252,7 +272,7 @@ def test_a_mesh_of_neighbours_changes_no_optimum(monkeypatch):
 def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch):
     game = traffic(3, 12_000, attack_value=3.0)
     meshed = solve_game(game, time_limit=120)
-    monkeypatch.setattr(RowGeneration, "_add_mesh", lambda *_: None)
+    monkeypatch.setattr(RowPool, "add_mesh", lambda *_: None)
     plain = solve_game(game, time_limit=120)
     assert meshed.status == plain.status == "optimal"
     assert meshed.utility == pytest.approx(plain.utility, abs=1e-6 * oracle.scale(game))
