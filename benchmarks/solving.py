@@ -1,13 +1,13 @@
 """Whole calls over HTTP, with a cold cache, against general LP solvers given the same scores and features.
 
-Arguments choose among the tables: row_generation, textbook, large, growth, deadline. Together they take about
-a quarter of an hour, most of it in the baselines.
+Arguments choose among the tables: row_generation, shapes, textbook, large, growth, deadline. Together they
+take about a quarter of an hour, most of it in the baselines.
 """
 
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -36,6 +36,8 @@ SETTINGS = {
     }.items()
 }
 DEFAULTS = {"budget_fraction": 0.1}
+
+Baseline = Callable[[reference.PlainGame], Floats]
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,19 @@ def data_sets() -> list[DataSet]:
     ]
 
 
+def generated() -> list[DataSet]:
+    """Independent normal features, shifted a little in attacks. They have no repeats, zeros or clusters."""
+    rng = np.random.default_rng(0)
+
+    def of_width(width: int) -> DataSet:
+        is_attack = rng.random(8000) < 0.35
+        values = rng.normal(size=(8000, width)) + is_attack[:, None] * 2.5 / np.sqrt(width)
+        frame = pd.DataFrame(values.round(4)).add_prefix("x").assign(label=is_attack)
+        return DataSet.of(f"{width}-numbers", frame, lambda label: label)
+
+    return [of_width(width) for width in (4, 40, 300)]
+
+
 def decide(
     server: Server, model: str, body: bytes, options: dict[str, Any], repeats: int
 ) -> tuple[float, Any]:
@@ -98,16 +113,17 @@ def decide(
     return seconds, reply
 
 
-def against(baseline: Callable[[reference.PlainGame], Floats], count: int) -> None:
+def against(baseline: Baseline, count: int, sets: list[DataSet], settings: Iterable[str] = SETTINGS) -> None:
     speedups = []
 
     def rows(server: Server) -> Iterator[list[Any]]:
-        for data in data_sets():
+        for data in sets:
             data.train(server)
             body, store = data.csv(count), ModelStore(server.data_dir)
             table = read_table(body)
             features = Space.fit(table, store.load(store.resolve(data.name)).schema).features(table)
-            for name, setting in SETTINGS.items():
+            for name in settings:
+                setting = SETTINGS[name]
                 ours, reply = decide(server, data.name, body, setting, repeats=5)
                 scores = np.array([decision["score"] for decision in reply["decisions"]])
                 theirs = _check(reply["summary"], baseline, features, scores, setting)
@@ -120,7 +136,7 @@ def against(baseline: Callable[[reference.PlainGame], Floats], count: int) -> No
         harness.print_table(header, rows(server))
 
 
-def _check(summary: dict[str, Any], baseline: Callable[[reference.PlainGame], Floats], *terms: Any) -> float:
+def _check(summary: dict[str, Any], baseline: Baseline, *terms: Any) -> float:
     """The baseline's seconds, distances included. Its utility must be the service's."""
     start = time.perf_counter()
     game = reference.PlainGame.of(*terms)
@@ -199,8 +215,9 @@ def deadline() -> None:
 
 
 TABLES = {
-    "row_generation": lambda: against(reference.row_generation, 4000),
-    "textbook": lambda: against(reference.textbook, 1000),
+    "row_generation": lambda: against(reference.row_generation, 4000, data_sets()),
+    "shapes": lambda: against(reference.row_generation, 4000, generated(), ("paper", "usual")),
+    "textbook": lambda: against(reference.textbook, 1000, data_sets()),
     "large": large,
     "growth": growth,
     "deadline": deadline,
