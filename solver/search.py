@@ -82,7 +82,9 @@ class Index:
         """
         attackers, shape = np.ascontiguousarray(attackers, np.int64), (len(attackers), keep)
         best = Best(np.full(shape, -1), np.repeat(1.0 * limits, keep).reshape(shape), np.zeros(shape))
-        if len(attackers) <= _BLOCK:
+        steps = len(attackers) * len(targets.events) * max(self.steps_per_pair, _FEWEST_STEPS)
+        threads = _CORES if steps >= _STEPS_WORTH_THREADS else 1
+        if len(attackers) <= _BLOCK and threads == 1:
             scan(sources or self.points, attackers, self.points, targets, best)
             return Matches(*best, True)
 
@@ -96,8 +98,6 @@ class Index:
 
         # Neighbours want the same cells.
         order = np.arange(len(attackers)) if sources else np.argsort(self.cell[attackers])
-        steps = len(attackers) * len(targets.events) * max(self.steps_per_pair, _FEWEST_STEPS)
-        threads = _CORES if steps >= _STEPS_WORTH_THREADS else 1
         blocks = np.array_split(order, threads * math.ceil(len(attackers) / _BLOCK / threads))
         if threads == 1:
             return Matches(*best, all(map(search_block, blocks)))
