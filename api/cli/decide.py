@@ -68,6 +68,7 @@ def _print_table(decision: "Decision", footer: str) -> None:
     if "group" in columns:
         order = order[np.equal(columns.pop("group"), columns["index"])[order]]
     shown = take_rows(columns, order[:TABLE_ROWS])
+    changes = shown.pop("best_response.changes", [])
     header = [
         _HEADINGS.get(name, name.removeprefix("best_response.").removeprefix("event.")) for name in shown
     ]
@@ -76,6 +77,9 @@ def _print_table(decision: "Decision", footer: str) -> None:
 
     if len(order) > TABLE_ROWS:
         click.echo(f"... and {len(order) - TABLE_ROWS:,} more. --format csv prints them all.")
+    if moves := [(index, change) for index, change in zip(cells[0], changes, strict=False) if change]:
+        click.echo()  # Beside the other columns, these would leave no room for them.
+        terminal.print_table(["index", "changes"], moves)
     summary = decision.report["summary"]
     cases = f"{summary['cases']:,} cases in " if "count" in columns else ""
     click.echo(

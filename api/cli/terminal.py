@@ -46,7 +46,7 @@ def solver_progress() -> Iterator[Callable[[str], None]]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in header:
         table.add_column(_cell(name), overflow="fold")
     for row in rows:

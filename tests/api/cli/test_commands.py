@@ -85,6 +85,14 @@ def test_the_table_has_a_line_for_each_case_and_obeys_no_event(spotcheck):
     assert summary.startswith("Inspect 1 of 2 cases in 3 events.")
 
 
+def test_disguises_are_listed_below_the_table(spotcheck):
+    events = "id,risk,rule\nalert-0001,0.9,loud\nalert-0002,0.1,quiet\n"
+    line = "decide --scores risk --id-field id --budget-total 1 --adaptive-share 0 --best-response"
+    decisions, disguises, _ = spotcheck(f"{line} --format table", stdin=events).stdout.split("\n\n")
+    assert [row.split()[1] for row in decisions.splitlines()[2:]] == ["alert-0001", "alert-0002"]
+    assert disguises.splitlines()[2].split() == ["0", '{"rule":"quiet"}']
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
