@@ -9,6 +9,11 @@ import pytest
 from tests.support.processes import SHARED_DATA, RedisServer, Server
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time at which they were made, and parallel workers must agree on every id."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def require():
     """Finds a program, or skips the test. In CI, which installs them all, a missing one is a failure."""
