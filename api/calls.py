@@ -7,9 +7,12 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from api.keys import Role
+
+if TYPE_CHECKING:
+    from solver.game import Solution
 
 Progress = Callable[[str, float | None], None]
 
@@ -56,6 +59,12 @@ def caller() -> Caller:
     return call.caller if call else Caller(Role.ADMIN)
 
 
+def started() -> float:
+    """When the call began, before its body arrived or it waited its turn. Outside a call, now."""
+    call = current.get()
+    return call.started if call else time.perf_counter()
+
+
 def audit(**facts: Any) -> None:
     """Adds facts to the call's audit line: counts, totals and stored names, and never an event's values.
 
@@ -66,10 +75,11 @@ def audit(**facts: Any) -> None:
         call.audit = (call.audit or {}) | facts
 
 
-def note_solve(seconds: float, *, optimal: bool, utility: float, upper_bound: float) -> None:
+def note_solve(solution: "Solution", seconds: float) -> None:
     if call := current.get():
+        utility, upper_bound = solution.utility, solution.upper_bound
         gap = max(upper_bound - utility, 0.0) / (max(abs(upper_bound), abs(utility)) or 1.0)
-        call.solves.append(Solve(seconds, optimal, gap))
+        call.solves.append(Solve(seconds, solution.status == "optimal", gap))
 
 
 def progress(step: str, fraction: float | None = None) -> None:

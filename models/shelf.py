@@ -65,16 +65,6 @@ class Shelf(ABC, Generic[Thing]):
                 listed.append({"name": name, "latest": latest, "aliases": aliases, "versions": versions})
         return listed
 
-    def delete(self, name: str, number: int, veto: Callable[[str, int], None] | None = None) -> None:
-        """`veto(name, number)` runs under the name's lock, and raises to keep a pinned version."""
-        self.versions.delete(name, number, veto)
-
-    def set_alias(self, name: str, alias: str, number: int) -> Version:
-        return self.versions.set_alias(name, alias, number)
-
-    def delete_alias(self, name: str, alias: str) -> None:
-        self.versions.delete_alias(name, alias)
-
     @abstractmethod
     def _unpack(self, read: Callable[[str], bytes]) -> Thing: ...
 

@@ -1,7 +1,6 @@
 """The stored models."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from models.archive import pack_model, unpack_model
@@ -19,12 +18,6 @@ class ModelStore(Shelf[Model]):
 
     def list(self) -> list[Description]:
         return self.catalogue(self._brief)
-
-    @contextmanager
-    def hold(self, version: Version) -> Iterator[None]:
-        """Store a policy that pins `version` inside this block, and no deletion can slip in between."""
-        with self.versions.hold(version):
-            yield
 
     def _unpack(self, read: Callable[[str], bytes]) -> Model:
         return unpack_model(read)

@@ -39,7 +39,10 @@ class _Setters:
 
     def __init__(self, index: Index, targets: Targets, limit: float) -> None:
         self._index, self._targets, self._limit = index, targets, limit
-        self._postings = Postings.of(index.points, targets)
+
+    @lazy
+    def _postings(self) -> Postings:
+        return Postings.of(self._index.points, self._targets)
 
     def least_costs(self, sources: Points, events: Integers) -> Floats:
         if len(events) <= _FEW_EVENTS:

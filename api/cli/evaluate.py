@@ -7,14 +7,14 @@ import click
 
 from api.cli import terminal
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
-from api.evaluations.options import DRAW_OPTIONS, EvaluationSchema
-
-Report = dict[str, Any]
+from api.cli.terminal import Report
+from api.decisions.options import REPLY_OPTIONS
+from api.evaluations.options import EvaluationSchema
 
 
 @click.command()
 @events_argument
-@schema_options(EvaluationSchema(exclude=DRAW_OPTIONS))
+@schema_options(EvaluationSchema(exclude=REPLY_OPTIONS))
 @terminal.format_option()
 @data_dir_option
 def evaluate(file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
@@ -32,17 +32,17 @@ def evaluate(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
             from api.evaluations.evaluate import evaluate as evaluate_body
 
             report = evaluate_body(services, body, progress=show)
-        if output_format == "json":
-            terminal.print_json(report)
-        else:
-            _print_policies(report)
-            _print_sensitivity(report)
-        terminal.print_warnings(report["warnings"])
+        terminal.print_report(report, output_format, _print_tables)
 
 
 def describe_truth(truth: Report) -> str:
     verb = "Labelled" if truth["source"] == "labels" else "Expected from the scores"
     return f"{verb}: {truth['attacks']:,.0f} attacks and {truth['benign']:,.0f} benign."
+
+
+def _print_tables(report: Report) -> None:
+    _print_policies(report)
+    _print_sensitivity(report)
 
 
 def _print_policies(report: Report) -> None:

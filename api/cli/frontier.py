@@ -6,9 +6,11 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.evaluate import Report, describe_truth
+from api.cli.evaluate import describe_truth
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
-from api.evaluations.options import DRAW_OPTIONS, FrontierSchema
+from api.cli.terminal import Report
+from api.decisions.options import REPLY_OPTIONS
+from api.evaluations.options import FrontierSchema
 from models.tables import write_csv
 
 _FIGURES = ("budget_fraction", "budget_total", "budget_used", "utility", "budget_price")
@@ -16,7 +18,7 @@ _FIGURES = ("budget_fraction", "budget_total", "budget_used", "utility", "budget
 
 @click.command()
 @events_argument
-@schema_options(FrontierSchema(exclude=DRAW_OPTIONS))
+@schema_options(FrontierSchema(exclude=REPLY_OPTIONS))
 @terminal.format_option("csv")
 @data_dir_option
 def frontier(file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
@@ -34,13 +36,11 @@ def frontier(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
             from api.evaluations.frontier import trace_frontier
 
             report = trace_frontier(services, body, progress=show)
-        if output_format == "json":
-            terminal.print_json(report)
-        elif output_format == "csv":
-            click.echo(write_csv(_columns(report["points"])), nl=False)
-        else:
-            _print_table(report)
-        terminal.print_warnings(report["warnings"])
+        terminal.print_report(report, output_format, _print_csv if output_format == "csv" else _print_table)
+
+
+def _print_csv(report: Report) -> None:
+    click.echo(write_csv(_columns(report["points"])), nl=False)
 
 
 def _columns(points: list[Report]) -> dict[str, list[Any]]:

@@ -40,34 +40,31 @@ def list_models(output_format: str, data_dir: Path | None) -> None:
 def show(ref: str, output_format: str, data_dir: Path | None) -> None:
     """Show the features and held-out quality of REF: name, name@3 or name@alias."""
     with local_services(data_dir) as services:
-        print_version(services.models.describe(services.models.resolve(ref)), output_format)
+        version = services.models.describe(services.models.resolve(ref))
+        terminal.print_report(version, output_format, print_version)
 
 
-def print_version(version: dict[str, Any], output_format: str) -> None:
-    if output_format == "json":
-        terminal.print_json(version)
-    else:
-        quality = version["quality"] or {}
-        facts = {
-            "aliases": ", ".join(version["aliases"]),
-            "algorithm": version["algorithm"],
-            "events": version.get("events"),
-            "malicious": version.get("malicious_events"),
-            "held-out AUC": quality.get("auc"),
-            "Brier score": quality.get("brier"),
-            "features": ", ".join(f"{each['name']} ({each['kind']})" for each in version["features"]),
-        }
-        terminal.print_table(
-            ["model", ref_of(version)], (fact for fact in facts.items() if fact[1] not in (None, ""))
+def print_version(version: dict[str, Any]) -> None:
+    quality = version["quality"] or {}
+    facts = {
+        "aliases": ", ".join(version["aliases"]),
+        "algorithm": version["algorithm"],
+        "events": version.get("events"),
+        "malicious": version.get("malicious_events"),
+        "held-out AUC": quality.get("auc"),
+        "Brier score": quality.get("brier"),
+        "features": ", ".join(f"{each['name']} ({each['kind']})" for each in version["features"]),
+    }
+    terminal.print_table(
+        ["model", ref_of(version)], (fact for fact in facts.items() if fact[1] not in (None, ""))
+    )
+    if bands := quality.get("reliability"):
+        click.echo()
+        rows = (
+            (f"{b['from']:.1f} to {b['to']:.1f}", b["events"], b["mean_score"], b["malicious_share"])
+            for b in bands
         )
-        if bands := quality.get("reliability"):
-            click.echo()
-            rows = (
-                (f"{b['from']:.1f} to {b['to']:.1f}", b["events"], b["mean_score"], b["malicious_share"])
-                for b in bands
-            )
-            terminal.print_table(["scores", "held-out events", "mean score", "malicious share"], rows)
-    terminal.print_warnings(version["warnings"])
+        terminal.print_table(["scores", "held-out events", "mean score", "malicious share"], rows)
 
 
 def _brief(version: dict[str, Any]) -> list[Any]:

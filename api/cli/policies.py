@@ -8,10 +8,10 @@ import click
 from api.cli import terminal
 from api.cli.decide import TABLE_ROWS, print_decision
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.cli.terminal import Report
 from api.cli.versions import ref_of, version_group
-from api.policies.options import REPLY_OPTIONS, AttackSchema, CallSchema, PolicySchema
-
-Report = dict[str, Any]
+from api.decisions.options import REPLY_OPTIONS
+from api.policies.options import AttackSchema, CallSchema, PolicySchema
 
 policies = version_group(
     "policies",
@@ -61,7 +61,7 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
             from api.policies.fitting import create_version
 
             version = create_version(services, name, body, progress=lambda step, _: show(step))
-        _print_version(version, output_format)
+        terminal.print_report(version, output_format, _print_version)
 
 
 @policies.command()
@@ -73,7 +73,8 @@ def show(ref: str, output_format: str, data_dir: Path | None) -> None:
     from api.policies.describing import describe
 
     with local_services(data_dir) as services:
-        _print_version(describe(services, services.policies.resolve(ref)), output_format)
+        version = describe(services, services.policies.resolve(ref))
+        terminal.print_report(version, output_format, _print_version)
 
 
 @policies.command()
@@ -121,11 +122,7 @@ def attack(ref: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
             from api.policies import attacking
 
             report = attacking.attack(services, ref, body, lambda step, done: show(f"{step}, {done:.0%}"))
-        if output_format == "json":
-            terminal.print_json(report)
-        else:
-            _print_attacks(report)
-        terminal.print_warnings(report["warnings"])
+        terminal.print_report(report, output_format, _print_attacks)
 
 
 def _print_attacks(report: Report) -> None:
@@ -140,13 +137,9 @@ def _print_attacks(report: Report) -> None:
     click.echo(f"\nThe mean payoff against the {summary['against']} is {summary['mean_payoff']:.4g}.")
 
 
-def _print_version(version: Report, output_format: str) -> None:
-    if output_format == "json":
-        terminal.print_json(version)
-    else:
-        heading, *facts = (fact for fact in _facts(version).items() if fact[1] not in (None, ""))
-        terminal.print_table(heading, facts)
-    terminal.print_warnings(version["warnings"])
+def _print_version(version: Report) -> None:
+    heading, *facts = (fact for fact in _facts(version).items() if fact[1] not in (None, ""))
+    terminal.print_table(heading, facts)
 
 
 def _facts(version: Report) -> Report:

@@ -35,11 +35,7 @@ def simulate(file: BinaryIO | None, output_format: str, data_dir: Path | None, *
             from api.simulations.simulate import simulate as simulate_body
 
             reply = simulate_body(services, body, lambda step, share: show(f"{step} {share or 0:.0%}"))
-        if output_format == "json":
-            terminal.print_json(reply)
-        else:
-            _print_tables(reply)
-        terminal.print_warnings(reply["warnings"])
+        terminal.print_report(reply, output_format, _print_tables)
 
 
 def _print_tables(reply: dict[str, Any]) -> None:

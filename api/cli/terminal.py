@@ -16,6 +16,8 @@ from rich.text import Text
 from api import kernels
 from api.cli.options import Command, in_command_terms
 
+Report = dict[str, Any]
+
 
 def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option(
@@ -56,6 +58,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def print_json(content: Any) -> None:
     click.echo(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY))
+
+
+def print_report(report: Report, output_format: str, print_tables: Callable[[Report], None]) -> None:
+    (print_json if output_format == "json" else print_tables)(report)
+    print_warnings(report["warnings"])
 
 
 def print_warnings(warnings: Iterable[str]) -> None:

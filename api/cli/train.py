@@ -31,4 +31,4 @@ def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
             from api.models.creation import create_version
 
             version = create_version(services, name, body, progress=lambda step, _: show(step))
-        print_version(version, output_format)
+        terminal.print_report(version, output_format, print_version)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from api.decisions.cases import Cases, number_by_features, number_by_fields
-from api.decisions.options import GameOptions
+from api.decisions.options import AMOUNTS, GameOptions
 from api.decisions.presets import PRESETS, Log
 from api.decisions.values import amounts, matches, own_scores
 from models.encoding import EncodedTable
@@ -19,8 +19,6 @@ from solver.errors import InvalidError
 from solver.features import Features
 from solver.game import Game
 from solver.lazy import lazy
-
-_AMOUNTS = ("attack_value", "benign_value", "inspection_cost")
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Spac
 
     encoded = EncodedTable(table)
     scores = own_scores(table, options, alerts) if model is None else model.score(encoded)
-    terms = {name: amounts(table, name, getattr(options, name), alerts) for name in _AMOUNTS}
+    terms = {name: amounts(table, name, getattr(options, name), alerts) for name in AMOUNTS}
     optional = log.features if log else ()
     always = matches(table, "always_inspect", options.always_inspect, optional)
     never = matches(table, "never_inspect", options.never_inspect, optional)
@@ -115,7 +113,7 @@ def _game(
 
 
 def _fit_space(encoded: EncodedTable, schema: Schema | None, options: GameOptions) -> Space:
-    named = (getattr(options, name) for name in ("id_field", "scores", *_AMOUNTS))
+    named = (getattr(options, name) for name in ("id_field", "scores", *AMOUNTS))
     ignored = find_fields(encoded.table, options.ignore, "ignore")
     features = options.features
     listed = schema.names if schema and features is None else features
@@ -171,7 +169,7 @@ def _find_alerts(logs: tuple[Log, ...], table: Table) -> Mask | None:
 def _without_alerts(options: GameOptions, table: Table, log: Log) -> Batch:
     """A quiet hour is no error, although it lacks every field that only alerts have."""
     id_field = table.find(options.id_field or log.id_field)
-    game = _game(options, Features.of(np.empty((0, 0))), np.empty(0), dict.fromkeys(_AMOUNTS, 1.0))
+    game = _game(options, Features.of(np.empty((0, 0))), np.empty(0), dict.fromkeys(AMOUNTS, 1.0))
     cases = Cases(np.empty(0, np.int64), np.full(len(table), -1))
     return Batch(replace(options, id_field=id_field), table, np.zeros(len(table)), game, None, cases, log)
 

@@ -1,6 +1,5 @@
 """One decision from end to end. HTTP, jobs and the command line all call `decide`."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
@@ -24,14 +23,10 @@ def decide(
     body: Body,
     *,
     idempotency_key: str | None = None,
-    started: float | None = None,
     progress: Callable[[str], None] = calls.progress,
 ) -> tuple[Decision, float]:
-    """Returns the decision and the seconds spent solving. `time_limit` counts from `started`.
-
-    `started` is a reading of `time.perf_counter`.
-    """
-    started = started or time.perf_counter()
+    """Returns the decision and the seconds spent solving."""
+    started = calls.started()
     digest = body.digest()
     if plan := _recall_plan(services, digest):
         cached, seconds = True, 0.0

@@ -16,6 +16,7 @@ from solver.features import MAX_FEATURE_COST
 MAX_VALUE = 1e15
 MAX_TIME_LIMIT = 3600.0
 MAX_ECHO_FIELDS = 100
+AMOUNTS = ("attack_value", "benign_value", "inspection_cost")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,6 +182,10 @@ class DecisionSchema(GameSchema):
     seed = whole(
         "Makes the draw repeatable. For tests only: whoever knows it can predict the draw.", 0, 2**63 - 1
     )
+
+
+# They shape one call's draw and reply. Evaluations and fits take a decision's whole body, and use none.
+REPLY_OPTIONS = tuple(name for name in DecisionSchema().fields if name not in GameSchema().fields)
 
 
 def _check_budget(given: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from api.decisions.batch import Batch
 from api.decisions.options import DecisionOptions
+from api.decisions.reading import name_of
 from api.decisions.responses import response_columns
 from api.decisions.warnings import warnings_about
 from solver.arrays import Floats, Integers
@@ -52,7 +53,7 @@ class Plan:
             columns = take_rows(columns, chosen)
         report = {
             "summary": self.summary | {"inspected": len(chosen)},
-            "model": self.model and {part: self.model["identity"][part] for part in ("name", "version")},
+            "model": self.model and name_of(self.model["identity"]),
             "cached": cached,
             "warnings": self.warnings,
         }

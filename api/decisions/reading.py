@@ -39,3 +39,8 @@ def read_request(services: Services, body: Body, schema: Schema) -> Request:
 
 def identify(version: Version) -> dict[str, Any]:
     return {"name": version.name, "version": version.number, "digest": version.digest}
+
+
+def name_of(identity: dict[str, Any] | None) -> dict[str, Any] | None:
+    """The part of an identity that replies show."""
+    return identity and {part: identity[part] for part in ("name", "version")}

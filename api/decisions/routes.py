@@ -8,7 +8,7 @@ from flask_smorest import Blueprint
 from marshmallow import Schema
 from werkzeug.exceptions import NotAcceptable
 
-from api import calls, services
+from api import services
 from api.bodies import Body
 from api.body_docs import document_body
 from api.decisions.decide import decide
@@ -58,12 +58,9 @@ def create_decisions() -> Response:
     Scores the batch, finds the policy that does best within the budget against attackers who may adapt to
     it, and draws from that policy.
     """
-    call = calls.current.get()  # It began before the body arrived, and before any wait for a turn.
     media_type = accepted_type()
     key = request.headers.get("Idempotency-Key")
-    started = call.started if call else None
-    body = Body.of(request)
-    decision, solve_seconds = decide(services.current(), body, idempotency_key=key, started=started)
+    decision, solve_seconds = decide(services.current(), Body.of(request), idempotency_key=key)
     reply = decision_reply(decision, media_type)
     reply.headers.add("Server-Timing", f"solve;dur={solve_seconds * 1000:.3f}")
     return reply

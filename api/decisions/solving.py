@@ -45,8 +45,7 @@ def _solve(game: Game, presolve: bool, deadline: float) -> Solved:
     start = time.perf_counter()
     solution = solve(game, time_limit=max(deadline - start, 0.0), presolve=presolve)
     seconds = time.perf_counter() - start
-    optimal = solution.status == "optimal"
-    calls.note_solve(seconds, optimal=optimal, utility=solution.utility, upper_bound=solution.upper_bound)
+    calls.note_solve(solution, seconds)
     return Solved(solution, False, seconds)
 
 

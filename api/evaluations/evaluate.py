@@ -19,11 +19,8 @@ ADAPTIVE_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 _SCHEMA = EvaluationSchema()
 
 
-def evaluate(
-    services: Services, body: Body, *, started: float | None = None, progress: Progress = calls.progress
-) -> Report:
-    """`time_limit` counts from `started`, a reading of `time.perf_counter`."""
-    study = Study.read(services, body, _SCHEMA, started, progress)
+def evaluate(services: Services, body: Body, *, progress: Progress = calls.progress) -> Report:
+    study = Study.read(services, body, _SCHEMA, progress)
 
     def solve(game: Game) -> Solved:
         return solve_once(services, game, study.options, study.model, study.started)

@@ -24,11 +24,9 @@ _TIME_FOR_BASELINES = 0.2  # of what is left: each takes a search at each budget
 _SCHEMA = FrontierSchema()
 
 
-def trace_frontier(
-    services: Services, body: Body, *, started: float | None = None, progress: Progress = calls.progress
-) -> Report:
-    """`time_limit` covers all points, and counts from `started`, a reading of `time.perf_counter`."""
-    study = Study.read(services, body, _SCHEMA, started, progress)
+def trace_frontier(services: Services, body: Body, *, progress: Progress = calls.progress) -> Report:
+    """`time_limit` covers all points."""
+    study = Study.read(services, body, _SCHEMA, progress)
     fractions, totals = _budgets(study)
     progress(f"Solving for {len(totals)} budgets")
     solutions = _solve(study, totals)
@@ -77,8 +75,7 @@ def _solve(study: Study, totals: list[float]) -> list[Solution]:
         solutions,
         key=lambda solution: (solution.status != "optimal", solution.upper_bound - solution.utility),
     )
-    seconds, optimal = time.perf_counter() - start, worst.status == "optimal"
-    calls.note_solve(seconds, optimal=optimal, utility=worst.utility, upper_bound=worst.upper_bound)
+    calls.note_solve(worst, time.perf_counter() - start)
     return solutions
 
 

@@ -7,15 +7,13 @@ from typing import Any
 from marshmallow import fields, post_load
 from marshmallow.validate import Length, OneOf, Range
 
-from api.decisions.options import MAX_VALUE, DecisionOptions, DecisionSchema, GameOptions, GameSchema
+from api.decisions.options import MAX_VALUE, DecisionOptions, DecisionSchema, GameOptions
 from api.models.schemas import LabelsField
 from simulation.baselines import BASELINES
 from solver.errors import InvalidError
 
 MAX_POINTS = 100
 MAX_SCENARIOS = 20
-# They shape a draw and its reply. Nothing is drawn here, so they change nothing.
-DRAW_OPTIONS = tuple(name for name in DecisionSchema().fields if name not in GameSchema().fields)
 
 
 @dataclass(frozen=True, kw_only=True)

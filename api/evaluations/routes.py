@@ -3,7 +3,7 @@
 from flask import Response, request
 from flask_smorest import Blueprint
 
-from api import calls, services
+from api import services
 from api.bodies import Body
 from api.body_docs import document_body
 from api.evaluations import replies
@@ -26,7 +26,7 @@ def create_evaluation() -> Response:
     Takes the body of a decision, optionally with `label`. Measures each policy against attackers who do and
     do not adapt, and says what is lost if the attacker is not the assumed one.
     """
-    return json_reply(evaluate(services.current(), Body.of(request), started=_started()))
+    return json_reply(evaluate(services.current(), Body.of(request)))
 
 
 @blueprint.post("/frontiers")
@@ -39,9 +39,4 @@ def create_frontier() -> Response:
     Takes the body of a decision, optionally with `budget_fractions` and `label`. Each point gives the utility
     at one budget, and what one more unit of budget would buy there.
     """
-    return json_reply(trace_frontier(services.current(), Body.of(request), started=_started()))
-
-
-def _started() -> float | None:
-    call = calls.current.get()
-    return call.started if call else None
+    return json_reply(trace_frontier(services.current(), Body.of(request)))

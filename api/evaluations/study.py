@@ -10,7 +10,7 @@ from marshmallow import Schema
 from api import calls
 from api.bodies import Body
 from api.decisions.batch import Batch, set_up
-from api.decisions.reading import read_request
+from api.decisions.reading import name_of, read_request
 from api.evaluations.truth import Truth, find_truth
 from api.services import Services
 from models.schema import find_fields
@@ -30,10 +30,8 @@ class Study:
     started: float  # by `time.perf_counter`
 
     @classmethod
-    def read(
-        cls, services: Services, body: Body, schema: Schema, started: float | None, progress: Progress
-    ) -> Self:
-        started = started or time.perf_counter()
+    def read(cls, services: Services, body: Body, schema: Schema, progress: Progress) -> Self:
+        started = calls.started()
         progress("Reading events")
         options, table, model, identity = read_request(services, body, schema)
         if options.label is not None:
@@ -66,7 +64,7 @@ class Study:
         }
 
     def conclude(self, findings: Report, warnings: list[str]) -> Report:
-        model = self.model and {part: self.model[part] for part in ("name", "version")}
+        model = name_of(self.model)
         # Not as `events`, which the metrics count as decided.
         calls.audit(measured=len(self.batch.table), model=model and "{name}@{version}".format(**model))
         return findings | {

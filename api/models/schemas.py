@@ -90,11 +90,6 @@ class AliasTargetSchema(Schema):
         'The number of the version that the alias names, as in {"version": 3}.', 1, 2**31 - 1, required=True
     )
 
-    def load(self, data: Any, **options: Any) -> Any:
-        if isinstance(data.get("version"), float) and not data["version"].is_integer():
-            raise ValidationError({"version": ["Not a whole number."]})  # Marshmallow would round it down.
-        return super().load(data, **options)
-
 
 class AliasSchema(AliasTargetSchema):
     name = fields.String(required=True)
@@ -139,10 +134,13 @@ class ModelBriefSchema(_HeadingSchema):
     damaged = fields.String(metadata={"description": "Why the version cannot be used, if it cannot."})
 
 
-class ModelSchema(Schema):
+class CatalogueEntrySchema(Schema):
     name = fields.String(required=True)
     latest = fields.Integer(required=True)
     aliases = fields.Dict(keys=fields.String(), values=fields.Integer(), required=True)
+
+
+class ModelSchema(CatalogueEntrySchema):
     versions = fields.List(fields.Nested(ModelBriefSchema), required=True)
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from api import calls
 from api.bodies import Body
+from api.decisions.options import AMOUNTS
+from api.decisions.reading import name_of
 from api.decisions.values import amounts
-from api.policies.describing import model_of
 from api.policies.options import AttackOptions, AttackSchema
-from api.policies.standing import AMOUNTS, Standing, open_policy
+from api.policies.standing import Standing, open_policy
 from api.services import Services
 from models.policies.attacks import Defence, best_attack
 from models.policies.moves import Menu
@@ -35,7 +36,7 @@ def attack(
     report = find_attacks(standing, table, options, progress)
     calls.audit(policy=version.ref, attacked=len(table))
     named = {"name": version.name, "version": version.number}
-    return report | {"policy": named, "model": model_of(standing.policy.card)}
+    return report | {"policy": named, "model": name_of(standing.policy.card["model"])}
 
 
 def find_attacks(

@@ -10,9 +10,9 @@ from api.bodies import Body
 from api.decisions.batch import Batch
 from api.decisions.decide import luck
 from api.decisions.plan import Columns, Decision, decision_columns, echo_columns
+from api.decisions.reading import name_of
 from api.policies.cap import Claim, Grant
 from api.policies.cases import case_keys, keyed
-from api.policies.describing import model_of
 from api.policies.options import CallOptions, CallSchema
 from api.policies.pacing import TOP_BAND, Limit, bands_of
 from api.policies.standing import Standing, open_policy
@@ -66,7 +66,7 @@ def decide(services: Services, ref: str, body: Body, *, idempotency_key: str | N
     report = {
         "summary": summary,
         "policy": {"name": version.name, "version": version.number},
-        "model": model_of(standing.policy.card),
+        "model": name_of(standing.policy.card["model"]),
         "warnings": [],
     }
     if standing.limit and outcome.grant:

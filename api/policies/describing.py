@@ -1,12 +1,10 @@
 """What callers see of stored policies: each version's card, with its observed rate beside the planned one."""
 
-from typing import Any
-
+from api.decisions.reading import name_of
 from api.services import Services
 from models.policies.budgeting import Rate
+from models.shelf import Description
 from models.versions import Version
-
-Description = dict[str, Any]
 
 _IN_BRIEF = ("created", "model", "limit", "planned_rate", "expected_rate", "expected_range")
 
@@ -16,7 +14,7 @@ def describe(services: Services, version: Version) -> Description:
     expected = None if card["expected_rate"] is None else Rate(card["expected_rate"], card["expected_error"])
     observed = services.watch.report(version, expected)
     return card | {
-        "model": model_of(card),
+        "model": name_of(card["model"]),
         "observed_rate": observed.pop("rate"),
         "drifting": observed.pop("drifting"),
         "observed": observed,
@@ -30,7 +28,3 @@ def list_policies(services: Services) -> list[Description]:
         return shown | {"observed_events": whole["observed"]["events"]}
 
     return services.policies.catalogue(brief)
-
-
-def model_of(card: Description) -> Description | None:
-    return card["model"] and {part: card["model"][part] for part in ("name", "version")}

@@ -8,18 +8,18 @@ import numpy as np
 from api import calls
 from api.bodies import Body
 from api.decisions.batch import Batch, set_up
+from api.decisions.options import REPLY_OPTIONS
 from api.decisions.plan import summarize
 from api.decisions.reading import Request, read_request
 from api.decisions.warnings import warnings_about
 from api.policies.describing import describe
-from api.policies.options import REPLY_OPTIONS, PolicyOptions, PolicySchema
+from api.policies.options import PolicyOptions, PolicySchema
 from api.policies.pacing import band_edges
 from api.policies.standing import settings_of
 from api.services import Services
 from models.policies.budgeting import FEWEST_EVENTS, Budgeted, budget_share, costs_of, solve_for_fresh_traffic
 from models.policies.policy import Policy
 from solver.errors import InvalidError
-from solver.game import Solution
 
 _SCHEMA = PolicySchema()
 _ERRORS_IN_95_PERCENT = 1.96
@@ -57,7 +57,7 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
         time_limit=options.time_limit,
         presolve=options.presolve,
         progress=lambda done: progress("Checking the budget on held-out events", done),
-        on_solve=_note_solve,
+        on_solve=calls.note_solve,
     )
     policy = Policy.fit(batch.space, fit.game, fit.solution)
     edges = band_edges(
@@ -70,11 +70,6 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
         settings=settings_of(batch, request.model, options.limit, edges),
         card={"model": request.identity, **_card(batch, fit, policy, options)},
     )
-
-
-def _note_solve(solution: Solution, seconds: float) -> None:
-    optimal = solution.status == "optimal"
-    calls.note_solve(seconds, optimal=optimal, utility=solution.utility, upper_bound=solution.upper_bound)
 
 
 def _card(batch: Batch, fit: Budgeted, policy: Policy, options: PolicyOptions) -> dict[str, Any]:

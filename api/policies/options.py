@@ -16,9 +16,6 @@ MAX_COUNT = 10**9
 MAX_WINDOW_SECONDS = 366 * 86400
 MAX_EFFORT = 1_000_000
 
-# They shape one call's reply, so a fit takes them, as part of a decision's body, and stores none.
-REPLY_OPTIONS = ("best_response", "only", "echo_fields", "seed")
-
 
 @dataclass(frozen=True, kw_only=True)
 class PolicyOptions(DecisionOptions):

@@ -6,7 +6,7 @@ from marshmallow import Schema, fields
 from marshmallow.validate import OneOf
 
 from api.decisions.replies import EventDecisionSchema, ScoringModelSchema
-from api.models.schemas import FeatureSchema
+from api.models.schemas import CatalogueEntrySchema, FeatureSchema
 from api.policies.options import LimitSchema
 
 
@@ -37,10 +37,7 @@ class PolicyBriefSchema(_PolicyRatesSchema):
     damaged = _field(fields.String, "Why the version cannot be used, if it cannot.")
 
 
-class PolicyEntrySchema(Schema):
-    name = fields.String(required=True)
-    latest = fields.Integer(required=True)
-    aliases = fields.Dict(keys=fields.String(), values=fields.Integer(), required=True)
+class PolicyEntrySchema(CatalogueEntrySchema):
     versions = fields.List(fields.Nested(PolicyBriefSchema), required=True)
 
 

@@ -10,7 +10,7 @@ from marshmallow import Schema
 
 from api.bodies import Body, read_body
 from api.decisions.batch import Batch, set_up
-from api.decisions.options import GameOptions
+from api.decisions.options import AMOUNTS, GameOptions
 from api.policies.pacing import Limit
 from api.services import Services
 from models.model import Model
@@ -22,7 +22,6 @@ from models.tables import Table
 from models.versions import Version
 from solver.arrays import Floats
 
-AMOUNTS = ("attack_value", "benign_value", "inspection_cost")
 # Part of the stored format. They are kept with a preset's defaults filled in, so a later one changes nothing.
 _STORED_OPTIONS = (
     *("model", "scores", "score_map", "default_score", *AMOUNTS),

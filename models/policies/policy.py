@@ -5,11 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from models.encoding import Events
 from models.ranks import Ranks, RankTable
 from models.schema import Schema
 from models.space import Space
-from solver.arrays import Floats
 from solver.features import Features
 from solver.game import Game, Solution
 from solver.standing import StandingPolicy
@@ -30,18 +28,6 @@ class Policy:
         standing = StandingPolicy.fit(game, solution)
         space, reference = _forget_the_rest(space, standing.reference)
         return cls(space, replace(standing, reference=reference))
-
-    def inspection(
-        self,
-        events: Events,
-        scores: Floats,
-        attack_value: Floats | float = 1.0,
-        benign_value: Floats | float = 1.0,
-        inspection_cost: Floats | float = 1.0,
-    ) -> Floats:
-        """Each event's inspection probability, before any rule or cap."""
-        features = self.space.features(events)
-        return self.standing.inspection(features, scores, attack_value, benign_value, inspection_cost)
 
 
 def _forget_the_rest(space: Space, kept: Features) -> tuple[Space, Features]:

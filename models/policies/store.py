@@ -22,7 +22,8 @@ class PolicyStore(Shelf[Policy]):
 
     def save(self, name: str, policy: Policy, idempotency_key: str | None = None) -> Version:
         files, pinned = pack_policy(policy), self._pinned(policy)
-        with self._models.hold(pinned) if pinned else nullcontext():
+        # Held, so that no deletion of the model can slip in before the pin is stored.
+        with self._models.versions.hold(pinned) if pinned else nullcontext():
             return self.versions.create(name, files, idempotency_key)
 
     def model_of(self, policy: Policy) -> Model | None:

@@ -65,7 +65,7 @@ def test_a_model_whose_scores_have_drifted_is_refused(store, monkeypatch):
 def test_a_damaged_version_is_listed_as_such_beside_the_others(store, tmp_path):
     store.save("mail", fit())
     damaged = store.save("mail", fit())
-    store.set_alias("mail", "live", 1)
+    store.versions.set_alias("mail", "live", 1)
     (tmp_path / "models/mail/2/model.skops").write_bytes(b"")
     (listed,) = store.list()
     good, bad = listed["versions"]

@@ -22,6 +22,10 @@ from solver.game import Game
 from solver.solve import solve
 
 
+def inspection_by(policy, events, *terms):
+    return policy.standing.inspection(policy.space.features(events), *terms)
+
+
 def stored(space, game, solution):
     return unpack_policy(pack_policy(Policy.fit(space, game, solution)).__getitem__)
 
@@ -59,7 +63,7 @@ class SmallGame:
     def defend(self, events):
         places = events.numbers(self.names) @ 2 ** np.arange(len(self.names))[::-1]
         scores = self.scores[places.astype(int)]
-        return scores, self.policy.inspection(events, scores, self.value)
+        return scores, inspection_by(self.policy, events, scores, self.value)
 
 
 def test_over_all_inputs_no_reference_attacker_beats_the_promise():
@@ -131,7 +135,8 @@ def test_calibration_removes_the_overspend_on_fresh_events():
         space = Space.fit(table)
         game = Game(space.features(table), scores, 90, 10.0, adaptive_share=1)
         fits = [solve_for_fresh_traffic(game, calibrate=calibrate) for calibrate in (False, True)]
-        rates.append([stored(space, fit.game, fit.solution).inspection(*fresh, 10.0).mean() for fit in fits])
+        policies = [stored(space, fit.game, fit.solution) for fit in fits]
+        rates.append([inspection_by(policy, *fresh, 10.0).mean() for policy in policies])
         covered += abs(rates[-1][1] - fits[1].expected.mean) < 3 * fits[1].expected.error
     plain, calibrated = np.mean(rates, axis=0)
     assert abs(calibrated - 0.3) < 0.01 < plain - 0.3
@@ -142,5 +147,5 @@ def test_a_policy_in_the_first_format_still_opens():
     folder = Path(__file__).with_name("stored")
     policy = unpack_policy(lambda file: (folder / file).read_bytes())
     recorded = orjson.loads((folder / "expected.json").read_bytes())
-    inspection = policy.inspection(table_from_json(recorded["events"]), np.array(recorded["scores"]))
+    inspection = inspection_by(policy, table_from_json(recorded["events"]), np.array(recorded["scores"]))
     assert inspection == pytest.approx(recorded["inspection"], abs=1e-9)
