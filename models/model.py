@@ -28,6 +28,10 @@ class Model:
         """The probability that each event is malicious. Fields are matched by name."""
         return self.scorer.score(EncodedTable.of(events))
 
+    def warnings_about(self, events: Events) -> list[str]:
+        """Signs that the events are unlike those that the model was trained on."""
+        return []
+
 
 @dataclass(frozen=True, eq=False)
 class TrainedScorer:

@@ -1,5 +1,6 @@
 """From options, events and a model to the solver's game."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 from api.decisions.cases import Cases, number_by_features, number_by_fields
 from api.decisions.options import AMOUNTS, GameOptions
 from api.decisions.presets import PRESETS, Log
-from api.decisions.values import amounts, matches, own_scores
+from api.decisions.rules import matches
+from api.decisions.values import amounts, own_scores
 from models.encoding import EncodedTable
 from models.model import Model
 from models.schema import Schema, find_fields
@@ -32,6 +34,7 @@ class Batch:
     space: Space | None  # None if there are no cases
     cases: Cases | None  # None if each event is its own
     log: Log | None = None
+    warnings: Sequence[str] = ()  # from reading and scoring the events
 
     @lazy
     def leads(self) -> Integers:
@@ -61,6 +64,7 @@ def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Spac
 
     encoded = EncodedTable(table)
     scores = own_scores(table, options, alerts) if model is None else model.score(encoded)
+    warnings = [*table.warnings, *(model.warnings_about(encoded) if model else ())]
     terms = {name: amounts(table, name, getattr(options, name), alerts) for name in AMOUNTS}
     optional = log.features if log else ()
     always = matches(table, "always_inspect", options.always_inspect, optional)
@@ -71,7 +75,7 @@ def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Spac
 
     if not options.groups_events and alerts is None:
         game = _game(options, space.features(encoded), scores, terms, always, never)
-        return Batch(options, table, scores, game, space, None, log)
+        return Batch(options, table, scores, game, space, None, log, warnings)
 
     cases = _find_cases(encoded, space.schema, options, scores, alerts, always, never)
     if model is None and frozen is None:
@@ -84,7 +88,9 @@ def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Spac
         None if always is None else cases.any(always),
         None if never is None else cases.any(never),
     )
-    return Batch(options, table, scores if alerts is None else scores * alerts, game, space, cases, log)
+    return Batch(
+        options, table, scores if alerts is None else scores * alerts, game, space, cases, log, warnings
+    )
 
 
 def _game(
@@ -171,7 +177,8 @@ def _without_alerts(options: GameOptions, table: Table, log: Log) -> Batch:
     id_field = table.find(options.id_field or log.id_field)
     game = _game(options, Features.of(np.empty((0, 0))), np.empty(0), dict.fromkeys(AMOUNTS, 1.0))
     cases = Cases(np.empty(0, np.int64), np.full(len(table), -1))
-    return Batch(replace(options, id_field=id_field), table, np.zeros(len(table)), game, None, cases, log)
+    options = replace(options, id_field=id_field)
+    return Batch(options, table, np.zeros(len(table)), game, None, cases, log, table.warnings)
 
 
 def _recognise(logs: tuple[Log, ...], options: GameOptions, table: Table) -> Log | None:

@@ -8,7 +8,6 @@ from marshmallow import ValidationError, fields
 from solver.arrays import Floats
 
 PerEvent = float | Floats | str
-Rule = dict[str, list[Any]]
 
 MAX_RULES = 1000  # each is a pass over the batch
 

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal
 from marshmallow import Schema, fields, post_load
 from marshmallow.validate import Length, OneOf, Range
 
-from api.decisions.fields import NamesField, PerEvent, PerEventField, Rule, RulesField
+from api.decisions.fields import NamesField, PerEvent, PerEventField, RulesField
 from api.decisions.presets import PRESETS
+from api.decisions.rules import Rule
 from api.whole_numbers import whole
 from solver.errors import InvalidError
 from solver.features import MAX_FEATURE_COST

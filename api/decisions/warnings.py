@@ -19,8 +19,9 @@ _PATTERN = re.compile(r"\*|^[\da-fA-F:.]+[:.]\d*/\d+$")  # web* or 10.0.0.0/8
 
 def warnings_about(batch: Batch, solution: Solution) -> list[str]:
     if not len(batch.leads):
-        return [f"None of the {len(batch.table):,} records is an alert, so there is nothing to inspect."]
-    return [warning for check in _CHECKS if (warning := check(batch, solution))]
+        quiet = f"None of the {len(batch.table):,} records is an alert, so there is nothing to inspect."
+        return [*batch.warnings, quiet]
+    return [*batch.warnings, *(warning for check in _CHECKS if (warning := check(batch, solution)))]
 
 
 def _time_ran_out(batch: Batch, solution: Solution) -> str | None:
@@ -150,8 +151,8 @@ def _patterns_in_rules(batch: Batch, _: Solution) -> str | None:
     values = (value for rule in rules for wanted in rule.values() for value in wanted)
     if patterns := [value for value in values if isinstance(value, str) and _PATTERN.search(value)]:
         return (
-            f"Rules have no wildcards or address ranges, so these match only as written: "
-            f"{listing(patterns)}. List each value in `always_inspect` or `never_inspect`."
+            f"Plain values in rules match only as written: {listing(patterns)}. In `always_inspect` or "
+            '`never_inspect`, write a pattern as {"glob": "web*"} and a range as {"cidr": "10.0.0.0/8"}.'
         )
     return None
 

@@ -67,11 +67,12 @@ def decide(services: Services, ref: str, body: Body, *, idempotency_key: str | N
         "summary": summary,
         "policy": {"name": version.name, "version": version.number},
         "model": name_of(standing.policy.card["model"]),
-        "warnings": [],
+        "warnings": [*batch.warnings],
     }
     if standing.limit and outcome.grant:
         summary["held_back"] = outcome.held_back
-        report |= _limit_report(standing.limit, outcome.grant, outcome.held_back)
+        limited = _limit_report(standing.limit, outcome.grant, outcome.held_back)
+        report |= limited | {"warnings": [*limited["warnings"], *batch.warnings]}
     calls.audit(**summary, policy=version.ref, seeded=options.seed is not None, retry=is_retry)
     return Decision(_columns(batch, inspection, outcome, options), report)
 

@@ -29,6 +29,8 @@ class Table(ABC):
     Every method takes a name in any letter case and padding, and raises `InvalidError` for an absent field.
     """
 
+    warnings: Sequence[str] = ()  # what the reader left out or repaired, for the reply
+
     def __init__(self, length: int) -> None:
         self._length = length
         self._columns: dict[str, Column] = {}
