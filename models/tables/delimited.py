@@ -11,7 +11,7 @@ import pyarrow as pa
 from models.tables.columns import Column, NotANumberError, TextColumn
 from models.tables.grid import Grid, QuotingError, read_grid
 from models.tables.headed import HeadedTable
-from models.tables.layout import Layout, find_layout
+from models.tables.layout import Layout, find_layout, named_layout
 from models.tables.numerals import Numerals
 from models.tables.payload import Decoded
 from models.tables.table import Table
@@ -21,11 +21,12 @@ _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt):?\s*", re.IGNOR
 _ONE_CAST_CELLS = 200_000
 
 
-def read_delimited(source: Decoded) -> Table:
+def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Table:
+    """Read CSV or TSV. `columns` names the fields of a file that has no header."""
     if "\ufeff" in source.text:  # Each of several joined files has its own mark before its header.
         text = source.text.replace("\n\ufeff", "\n")
         source = Decoded(text, text.encode())
-    layout = find_layout(source.text)
+    layout = named_layout(source.text, columns) if columns else find_layout(source.text)
     try:
         grid = read_grid(source, layout)
     except QuotingError:

@@ -3,12 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from models.tables.cells import is_number, to_number
+from models.tables.cells import fold, is_number, to_number
 from models.tables.limits import MAX_ROW_LENGTH, check_shape, row_too_long
 from solver.errors import UnreadableError
 
@@ -79,7 +79,7 @@ def find_layout(text: str) -> Layout:
     if not guess.named or (len(guess.layout.header) == 1 and _is_data(guess.layout.header[0].split(","))):
         raise UnreadableError(
             f"Line {guess.layout.lines_above} holds numbers where the column names should be. "
-            "Add a header row."
+            "Add a header row, or name the fields in `columns`."
         )
     if guess.units_line:
         raise UnreadableError(
@@ -87,6 +87,19 @@ def find_layout(text: str) -> Layout:
             "If it gives units or more names, remove it: the header is one row."
         )
     return guess.layout
+
+
+def named_layout(text: str, columns: Sequence[str]) -> Layout:
+    """The layout of a file whose fields the caller names. A row of just those names is its header."""
+    samples = {separator: _sample(text[: MAX_ROW_LENGTH + 1], separator) for separator in _SEPARATORS}
+    names = sorted(map(fold, columns))
+    for separator, rows in samples.items():
+        for row in rows:
+            if sorted(map(fold, row.cells)) == names:
+                is_first = all(len(above.cells) != len(names) for above in rows[: rows.index(row)])
+                return Layout(separator, row.cells, row.last_line if is_first else 0)
+    separator = max(samples, key=lambda mark: sum(len(row.cells) == len(names) for row in samples[mark]))
+    return Layout(separator, list(columns), 0)
 
 
 def _best_guess(head: str) -> _Guess | None:
