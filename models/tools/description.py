@@ -1,0 +1,73 @@
+"""The terms in which a tool's records are described. Standing policies store them as JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    """Holds for a record that meets every part. Values are canonical labels."""
+
+    has: Sequence[str] = ()
+    lacks: Sequence[str] = ()
+    among: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    not_among: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Severity:
+    """A field that rates an alert, by named levels or on a scale."""
+
+    name: str
+    score_map: Mapping[str, float] = field(default_factory=dict)
+    percent_from: float | None = None  # numbers from this one to 100 are read as percentages
+
+
+@dataclass(frozen=True, kw_only=True)
+class Log:
+    """One kind of record. Where a fact lists several fields, the first that a record has gives it."""
+
+    name: str
+    when: Sequence[Condition]  # a record is of this log if any holds
+    severities: Sequence[Severity]
+    raised_by: Sequence[Severity] = ()  # count only where they give a higher score
+    default_score: float | None = None  # for a severity that is not listed; None leaves it unrated
+    kind_fields: Sequence[str]  # what kind of alert it is: the first field of a case's key
+    key_fields: Sequence[str] | None = None  # the rest of the key; None takes all that is not volatile
+    id_fields: Sequence[str]
+    id_is_unique: bool = True  # false where alerts share an id, which then cannot tell a resent alert
+    time_fields: Sequence[str]
+    host_fields: Sequence[str]
+    categories: Sequence[str]
+    quantities: Sequence[str] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        parts: dict[str, Any] = {"when": [Condition(**each) for each in data["when"]]}
+        parts |= {name: [Severity(**each) for each in data[name]] for name in ("severities", "raised_by")}
+        return cls(**data | parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    """All that a preset knows. A record belongs to the first of the `logs` that fits it."""
+
+    logs: Sequence[Log] = ()
+    not_alerts: Sequence[Condition] = ()
+    volatile: Sequence[str] = ()  # patterns for the plain names of fields that differ among copies
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(name for log in self.logs for name in (*log.categories, *log.quantities)))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            logs=[Log.from_json(log) for log in data["logs"]],
+            not_alerts=[Condition(**each) for each in data["not_alerts"]],
+            volatile=data["volatile"],
+        )
