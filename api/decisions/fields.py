@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from marshmallow import ValidationError, fields
 
+from api.decisions.rules import parse_rules
 from solver.arrays import Floats
 
 PerEvent = float | Floats | str
-
-MAX_RULES = 1000  # each is a pass over the batch
 
 
 class PerEventField(fields.Field[PerEvent]):
@@ -45,7 +44,7 @@ class NamesField(fields.List[str]):
         )
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return super()._deserialize(_listed(value), *args, **kwargs)
+        return super()._deserialize(value if isinstance(value, list) else [value], *args, **kwargs)
 
 
 class RulesField(fields.Dict):
@@ -56,18 +55,7 @@ class RulesField(fields.Dict):
         super().__init__(metadata={"description": description, **shape})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
-        rules = [] if value == {} else _listed(value)
-        if len(rules) > MAX_RULES:
-            raise ValidationError(f"Over {MAX_RULES:,} rules. List one field's values in a single rule.")
-        if not all(isinstance(rule, dict) and rule for rule in rules):
-            raise ValidationError('Not a map of fields to values, like {"host": "dc1"}, or an array of maps.')
-        rules = [{name: _listed(wanted) for name, wanted in rule.items()} for rule in rules]
-        if any(isinstance(item, list | dict) for rule in rules for items in rule.values() for item in items):
-            raise ValidationError(
-                'A value is nested. Name a nested field by its path: {"agent.name": "dc1"}.'
-            )
-        return rules
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+        try:
+            return parse_rules(value)
+        except ValueError as error:
+            raise ValidationError(str(error)) from error

@@ -8,86 +8,88 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from models.tables.cells import canonical_label, fold
-from models.tables.columns import TextColumn
+from models.tables.cells import canonical_label, fold, to_text
+from models.tables.columns import Column, TextColumn
 from models.tables.table import Table
 from solver.arrays import Integers, Mask
 
 _MAY_BE_LIST = re.compile(r"[,;|\n]|^\[")
-_NUMBERS_OR_ADDRESSES = re.compile(r"[\d.:a-f/]*+(?:\s*+[,;|]\s*+[\d.:a-f/]++)++", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[,;|]")
+# Single words, or numbers and addresses, which may have spaces between them. "Doe, Jane" is neither.
+_JOINED_ITEMS = re.compile(r"[^\s,;|]++(?:[,;|][^\s,;|]++)++|(?:(?=[a-f:]*+\d)[\da-f.:]++[,;|]?\s*+)++", re.I)
 
 
 class Items(NamedTuple):
-    """One entry for each value that an event has: its whole cell first, then each item of a list."""
+    """One entry for each value that an event has: its whole cell, and each item of a list."""
 
     rows: Integers
-    codes: Integers  # positions in `labels`
+    codes: Integers  # positions in `texts` and `labels`
+    guessed: Mask  # items of text that looks like a list, in a format that has no lists
+    texts: list[str]  # as written
     labels: list[str]  # canonical
-    guessed: Mask  # items of text that only looks like a list, in a format that has no lists
 
 
 def items_of(table: Table, name: str) -> Items | None:
     """The field's values, or None if no event has it. A path may lead through lists of objects."""
-    if table.find(name):
-        codes, labels = table.categories(name)
-        path: list[str] = []
-        field = name
-    elif split := _list_and_path(table, name):
-        field, path = split
-        codes, labels = table.categories(field)
-    else:
+    code_of_text: dict[str, int] = {}
+    labels: list[str] = []
+
+    def code(value: Any) -> int:
+        if (text := to_text(value) or "") not in code_of_text:
+            if (label := canonical_label(text)) is None:
+                return -1
+            code_of_text[text] = len(labels)
+            labels.append(label)
+        return code_of_text[text]
+
+    entries = [np.empty((0, 3), np.int64)]
+    parts = name.split(".")
+    for length in range(len(parts), 0, -1):
+        if not (field := table.find(".".join(parts[:length]))):
+            continue
+        column, path = table.column(field), [fold(part) for part in parts[length:]]
+        positions, values = column.distinct()
+        if not path:
+            whole = np.array(list(map(code, values)), np.int64)[positions]
+            entries.append(np.column_stack([np.arange(len(whole)), whole, np.zeros_like(whole)]))
+        may_be_list = np.array([type(v) is str and bool(_MAY_BE_LIST.search(v)) for v in values], bool)
+        listed = _list_items(column, np.flatnonzero(may_be_list[positions]), path)
+        found = [(row, code(item), guessed) for row, item, guessed in listed]
+        entries.append(np.array(found, np.int64).reshape(-1, 3))
+    if not labels and not table.find(name):
         return None
-
-    listed = np.flatnonzero(np.array([*(bool(_MAY_BE_LIST.search(label)) for label in labels), False])[codes])
-    column = table.column(field)
-    untyped = isinstance(column, TextColumn)
-    position = {} if path else {label: code for code, label in enumerate(labels)}
-    entries = [
-        (row, position.setdefault(label, len(position)), isinstance(cell, str))
-        for row, cell in zip(listed.tolist(), column.take(listed).cells(), strict=True)
-        if isinstance(items := _split(cell) if untyped and isinstance(cell, str) else cell, list)
-        for item in _follow(items, path)
-        if (label := canonical_label(item)) is not None
-    ]
-    if path and not entries:
-        return None
-    whole = np.empty(0, np.int64) if path else np.flatnonzero(codes >= 0)
-    rows, item_codes, guessed = np.array(entries, np.int64).reshape(-1, 3).T
-    return Items(
-        np.concatenate([whole, rows]),
-        np.concatenate([codes[whole], item_codes]),
-        list(position),
-        np.concatenate([np.zeros(len(whole), bool), guessed > 0]),
-    )
+    joined = np.concatenate(entries)
+    rows, codes, guessed = joined[joined[:, 1] >= 0].T
+    return Items(rows, codes, guessed > 0, list(code_of_text), labels)
 
 
-def _list_and_path(table: Table, name: str) -> tuple[str, list[str]] | None:
-    parts = fold(name).split(".")
-    for length in range(len(parts) - 1, 0, -1):
-        if field := table.find(".".join(parts[:length])):
-            return field, parts[length:]
-    return None
+def _list_items(column: Column, rows: Integers, path: list[str]) -> Iterator[tuple[int, Any, bool]]:
+    has_no_lists = isinstance(column, TextColumn)
+    for row, cell in zip(rows.tolist(), column.take(rows).cells(), strict=True):
+        guessed = has_no_lists and isinstance(cell, str)
+        if isinstance(items := _split(cell) if guessed else cell, list):
+            yield from ((row, item, guessed) for item in _follow(items, path))
 
 
 def _split(cell: str) -> Any:
-    """Exports write a list as JSON, as lines (Splunk), or as numbers or addresses with separators."""
+    """Exports write a list as JSON, as lines (Splunk), or with separators."""
     if cell.startswith("["):
         with suppress(orjson.JSONDecodeError):
             return orjson.loads(cell)
     if "\n" in cell:
         return cell.splitlines()
-    return re.split(r"[,;|]", cell) if _NUMBERS_OR_ADDRESSES.fullmatch(cell.strip()) else None
+    return _SEPARATOR.split(cell) if _JOINED_ITEMS.fullmatch(cell.strip()) else None
 
 
 def _follow(value: Any, path: list[str]) -> Iterator[Any]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _follow(item, path)
-    elif not isinstance(value, dict):
-        if not path:
+    """The plain values at `path` below `value`, through any lists on the way."""
+    pending = [(value, path)]
+    while pending:
+        value, path = pending.pop()
+        if isinstance(value, list):
+            pending += [(item, path) for item in value]
+        elif isinstance(value, dict):
+            keys = ((fold(key).split("."), inner) for key, inner in value.items())
+            pending += [(inner, path[len(key) :]) for key, inner in keys if key == path[: len(key)]]
+        elif not path:
             yield value
-    else:
-        for key, inner in value.items():
-            parts = fold(key).split(".")
-            if parts == path[: len(parts)]:
-                yield from _follow(inner, path[len(parts) :])
