@@ -16,6 +16,7 @@ from api.decisions.options import DecisionSchema
 from api.decisions.plan import Decision
 from api.decisions.rendering import CSV, JSON, NDJSON, RENDERERS
 from api.decisions.replies import EXAMPLES, DecisionReplySchema
+from api.negotiation import best_media_type
 from api.operations import operation
 
 blueprint = Blueprint("Decisions", __name__, description="Which events to inspect.")
@@ -23,7 +24,6 @@ blueprint = Blueprint("Decisions", __name__, description="Which events to inspec
 REPORT_HEADER = "Spotcheck-Report"
 # nginx refuses a reply whose headers pass 4 kB.
 _MAX_REPORT_BYTES = 3000
-_OTHER_NAMES = {"application/ndjson": NDJSON, "application/jsonl": NDJSON}
 
 _TEXT = {"schema": {"type": "string"}}
 IDEMPOTENCY_KEY = {
@@ -72,14 +72,9 @@ def decision_reply(decision: Decision, media_type: str) -> Response:
 
 
 def accepted_type() -> str:
-    if not request.accept_mimetypes:
-        return JSON
-    # Werkzeug matches `text/csv; charset=utf-8` only to an offer that has the same parameter.
-    offers = [name + charset for name in (*RENDERERS, *_OTHER_NAMES) for charset in ("", "; charset=utf-8")]
-    if (best := request.accept_mimetypes.best_match(offers)) is None:
+    if (best := best_media_type(request.headers.get("Accept", ""), RENDERERS)) is None:
         raise NotAcceptable(f"Decisions come as {', '.join(RENDERERS)}. Name one of them in Accept.")
-    name = best.partition(";")[0]
-    return _OTHER_NAMES.get(name, name)
+    return best
 
 
 def _report_header(report: dict[str, Any]) -> str:
