@@ -13,10 +13,15 @@ from blake3 import blake3
 from solver.errors import UnavailableError
 
 if TYPE_CHECKING:
+    from redis import Redis
+
     from api.redis_link import RedisLink
 
 NAMESPACE = "spotcheck:cache:"
 SEAL_BYTES = 32
+# Redis serves nobody else while it copies a value, so a large entry is stored in pieces. The last piece is
+# the first that is shorter than this, and may be empty.
+PIECE_BYTES = 256 * 1024
 
 # Stores an entry and drops the oldest past the limit. The cache bounds itself, so Redis never has to evict,
 # which could cost a job or a policy's count.
@@ -99,7 +104,7 @@ class Cache:
     def get(self, key: str) -> bytes | None:
         if self._redis:
             with suppress(UnavailableError):
-                entry: Any = self._redis.run(lambda client: client.get(NAMESPACE + key))
+                entry = _read_pieces(self._redis, key)
                 value = None if entry is None else unseal(key, entry)
                 if entry is not None and value is None:
                     log.warning("A cache entry is damaged and will be replaced")
@@ -110,8 +115,31 @@ class Cache:
         if len(value) >= self._size // 2:
             return
         if self._redis:
-            arguments: Any = (NAMESPACE + key, *LEDGER, seal(key, value), self._seconds, self._size)
             with suppress(UnavailableError):
-                self._redis.run(lambda client: client.eval(STORE_SCRIPT, 3, *arguments))
+                self._redis.run(
+                    lambda client: self._write_pieces(client, key, value), bulk=len(value) > PIECE_BYTES
+                )
                 return
         self._memory.set(key, value)
+
+    def _write_pieces(self, client: "Redis", key: str, value: bytes) -> None:
+        entry = memoryview(seal(key, value))
+        # The first piece goes last, so that a reader finds all or nothing.
+        for number in reversed(range(len(entry) // PIECE_BYTES + 1)):
+            piece = entry[number * PIECE_BYTES : (number + 1) * PIECE_BYTES]
+            arguments: Any = (_piece_name(key, number), *LEDGER, piece, self._seconds, self._size)
+            client.eval(STORE_SCRIPT, 3, *arguments)
+
+
+def _read_pieces(redis: "RedisLink", key: str) -> bytes | None:
+    pieces: list[bytes] = []
+    while not pieces or len(pieces[-1]) == PIECE_BYTES:
+        piece: Any = redis.run(lambda client: client.get(_piece_name(key, len(pieces))), bulk=bool(pieces))
+        if piece is None:
+            return None
+        pieces.append(piece)
+    return b"".join(pieces)
+
+
+def _piece_name(key: str, number: int) -> str:
+    return f"{NAMESPACE}{key}#{number}" if number else NAMESPACE + key

@@ -1,4 +1,5 @@
 import multiprocessing
+import random
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -7,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.cache import Cache
+from api.cache import PIECE_BYTES, SEAL_BYTES, Cache
 from api.flights import Flights
 from api.redis_link import RedisLink
-from tests.support.processes import wait_until
+from tests.support.processes import RedisServer, free_port, wait_until
 
 SIZE = 100_000
 
@@ -98,6 +99,50 @@ def test_memory_stands_in_until_redis_is_back(link, redis_server, caplog, fault)
     wait_until(link.takes_writes)
     cache.set("key", b"value")
     assert redis_server.client.exists("spotcheck:cache:key")
+
+
+@pytest.mark.parametrize("size", [PIECE_BYTES - SEAL_BYTES, 3 * PIECE_BYTES, 32 * 2**20])
+def test_a_large_entry_reaches_redis_in_short_commands(redis_server, caplog, cleanup, size):
+    link = RedisLink(redis_server.url, timeout=0.04 if size > 2**20 else 1)
+    cleanup.callback(link.client.close)
+    value = random.Random(0).randbytes(size)
+    Cache(link, 2**27, seconds=60).set("key", value)
+    assert not caplog.text
+    names = redis_server.client.keys("spotcheck:cache:*")
+    assert max(map(redis_server.client.strlen, names)) <= PIECE_BYTES
+
+    reader = Cache(RedisLink(redis_server.url, timeout=5), 2**27, seconds=60)
+    assert reader.get("key") == value
+    redis_server.client.delete("spotcheck:cache:key#1")
+    assert reader.get("key") is None
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda client: client.set("key", 1),
+        lambda client: client.eval("redis.call('SET', KEYS[1], 1)", 1, "key"),
+        lambda client: client.pipeline().set("key", 1).execute(),
+        lambda client: client.pipeline(transaction=False).set("key", 1).execute(),
+    ],
+    ids=["command", "script", "transaction", "pipeline"],
+)
+def test_the_first_write_after_a_failover_reaches_the_new_primary(require, tmp_path, cleanup, write):
+    require("redis-server")
+    old, new = (cleanup.enter_context(RedisServer(tmp_path)) for _ in range(2))
+    link = RedisLink(old.url, timeout=5)
+    cleanup.callback(link.client.close)
+    assert link.takes_writes()
+
+    # The old primary keeps its connections, and its address passes to the new one.
+    old.client.replicaof("127.0.0.1", new.port)
+    assert not link.takes_writes()
+    link.client.ping()
+    old.client.config_set("port", free_port())
+    new.client.config_set("port", old.port)
+
+    link.run(write)
+    assert new.client.get("key") == b"1"
 
 
 def test_a_full_redis_is_a_miss(link):
