@@ -47,7 +47,8 @@ def configure(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    for name in ("api", "gunicorn.error"):
-        logging.getLogger(name).setLevel(level)
+    logging.getLogger("api").setLevel(level)
+    # Gunicorn's debug messages quote the bytes of a request that broke off, query string and key included.
+    logging.getLogger("gunicorn.error").setLevel(max(logging.getLogger("api").level, logging.INFO))
     logging.getLogger("audit").setLevel(logging.INFO)
     warnings.showwarning = _log_warning  # type: ignore[assignment]

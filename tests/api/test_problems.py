@@ -2,6 +2,7 @@
 
 import json
 import logging
+import socket
 
 import pytest
 
@@ -38,6 +39,24 @@ def test_a_request_id_that_is_not_plain_is_replaced(client):
 
 def test_every_log_line_is_json(server):
     assert len(server.log_lines()) == len(server.log().splitlines())
+
+
+def test_no_query_string_is_logged_even_for_debugging(start_server):
+    server = start_server(log_level="debug")
+    line = b"POST /v1/decisions?never_inspect=confidential"
+    endings = (
+        b"",
+        b" HTTP/1.1\r\nReferer: /?confidential",
+        b" x y\r\n\r\n",
+        b" HTTP/1.1\r\nHost: localhost\r\n\r\n",
+    )
+    for ending in endings:
+        with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+            connection.sendall(line + ending)
+            connection.shutdown(socket.SHUT_WR)
+            connection.recv(4096)
+    assert server.log_lines(route="/v1/decisions")
+    assert "confidential" not in server.log()
 
 
 def test_an_exception_is_logged_without_its_message():

@@ -173,18 +173,20 @@ class JobWorker(Process):
 
 
 class Gateway(Listener):
-    """nginx in front of some servers, with the configuration that the project ships."""
+    """nginx in front of some servers, with the shipped configuration, as `edit` changes its text."""
 
-    def __init__(self, directory, servers, program="nginx"):
+    def __init__(self, directory, servers, program="nginx", edit=str):
         port = free_port()
         site = (ROOT / "deploy" / "nginx.conf").read_text().replace("listen 8080", f"listen 127.0.0.1:{port}")
+        site = edit(site)
         line = next(line for line in site.splitlines() if "service:8000" in line)
         replicas = [line.replace("service:8000", f"127.0.0.1:{server.port}") for server in servers]
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         buffers = "".join(f"{kind}_temp_path {directory}/nginx-{kind};" for kind in kinds)
         (directory / "nginx.conf").write_text(
             f"daemon off; master_process off; pid {directory}/nginx.pid; events {{}}\n"
-            f"http {{ {buffers}\n{site.replace(line, ''.join(replicas))} }}"
+            f"error_log stderr info; http {{ access_log /dev/stdout; {buffers}\n"
+            f"{site.replace(line, ''.join(replicas))} }}"
         )
         command = [program, "-e", "stderr", "-c", directory / "nginx.conf"]
         super().__init__(command, directory / "nginx.log", port)
