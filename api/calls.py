@@ -46,7 +46,8 @@ class Call:
     caller: Caller = Caller(Role.PUBLIC)
     job_id: str | None = None
     on_progress: Progress | None = None
-    started: float = field(default_factory=time.perf_counter)
+    arrived: float = field(default_factory=time.perf_counter)
+    started: float | None = None
     audit: dict[str, Any] | None = None
     solves: list[Solve] = field(default_factory=list)
 
@@ -59,10 +60,16 @@ def caller() -> Caller:
     return call.caller if call else Caller(Role.ADMIN)
 
 
+def start_clock() -> None:
+    """Starts the time that `time_limit` bounds."""
+    if call := current.get():
+        call.started = time.perf_counter()
+
+
 def started() -> float:
-    """When the call began, before its body arrived or it waited its turn. Outside a call, now."""
+    """When the call had both its turn and its whole body. Outside a call, now."""
     call = current.get()
-    return call.started if call else time.perf_counter()
+    return call.started if call and call.started else time.perf_counter()
 
 
 def audit(**facts: Any) -> None:

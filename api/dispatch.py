@@ -4,6 +4,7 @@ import logging
 import re
 import secrets
 import time
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import cast
 
@@ -15,7 +16,7 @@ from api.incoming import Request
 from api.jobs import routes as job_routes
 from api.load import Lanes
 from api.metrics import Metrics
-from api.operations import declared
+from api.operations import Slot, declared
 from api.services import Services
 
 JOB_CALL = "spotcheck.call"  # The key under which a job worker puts its Call in the WSGI environment.
@@ -68,16 +69,22 @@ class App(flask.Flask):
         operation = declared(self.view_functions[request.url_rule.endpoint])
         access.require(call.caller, operation.role)
 
-        if operation.job and (accepted := job_routes.accept(self.services, request, call)):
-            return accepted
-        if operation.slot == "never" or not self.lanes:
+        if operation.job and self.services.jobs and job_routes.prefers_async(request):
+            # A body goes straight to disk, unless it must be unpacked in memory to recognise a retry.
+            with self._lane("large" if request.headers.get("Idempotency-Key") else "never", request):
+                if accepted := job_routes.accept(self.services, request, call):
+                    return accepted
+        with self._lane(operation.slot, request):
             return super().dispatch_request()
-        with self.lanes.large() if operation.slot == "always" or request.is_large() else self.lanes.small():
-            return super().dispatch_request()
+
+    def _lane(self, slot: Slot, request: Request) -> AbstractContextManager[None]:
+        if slot == "never" or not self.lanes:
+            return nullcontext()
+        return self.lanes.large() if slot == "always" or request.is_large() else self.lanes.small()
 
     def _record(self, request: Request, call: calls.Call, status: int) -> None:
         """The route's template stands for the path, and the query is left out: both are the client's text."""
-        seconds = time.perf_counter() - call.started
+        seconds = time.perf_counter() - call.arrived
         method, route = (request.method, request.url_rule.rule) if request.url_rule else ("other", "other")
         work = calls.Work(route, call.solves, call.audit if call.audit and status < 400 else {})
         if self.metrics:

@@ -10,7 +10,7 @@ from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestTimeout
 from werkzeug.utils import cached_property  # In Python 3.11, functools has one lock for all instances.
 
-from api import services
+from api import calls, services
 from api.settings import MEGABYTE
 from solver.errors import TooLargeError, UnreadableError
 
@@ -35,7 +35,8 @@ class Request(flask.Request):
         return self._read(SMALL_BYTES + 1)
 
     def is_large(self) -> bool:
-        return len(self._head) > SMALL_BYTES or self._head.startswith(_PACKED)
+        is_packed = self._head.startswith(_PACKED) or self.content_encoding not in (None, "", "identity")
+        return len(self._head) > SMALL_BYTES or is_packed
 
     def chunks(self) -> Iterator[bytes]:
         """The body in pieces. It can be read only once."""
@@ -51,6 +52,8 @@ class Request(flask.Request):
     def get_data(self, cache: bool = True, as_text: bool = False, parse_form_data: bool = False) -> Any:
         if self._whole is None:
             self._whole = b"".join(self.chunks())
+        # A view asks for its body once admitted, so neither the wait nor a slow upload costs solving time.
+        calls.start_clock()
         return self._whole.decode(errors="replace") if as_text else self._whole
 
     def discard_body(self) -> None:

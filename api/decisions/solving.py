@@ -1,5 +1,6 @@
 """Solves each game once: a call takes the solution from the cache, or from another call, where it can."""
 
+import struct
 import time
 from typing import Any, NamedTuple
 
@@ -12,6 +13,12 @@ from api.services import Services
 from solver.game import BestResponses, Game, Solution
 from solver.solve import solve
 
+# A solve ends a little after its time limit, since its policy must still be certified.
+_PATIENCE_FACTOR = 1.5
+# Another call's unfinished solve is taken only if it was given nearly as much time as this one would be.
+_COMPARABLE_TIME = 0.8
+_SECONDS_GIVEN = struct.Struct("<d")
+
 
 class Solved(NamedTuple):
     solution: Solution
@@ -20,30 +27,40 @@ class Solved(NamedTuple):
 
 
 def solve_once(services: Services, game: Game, options: GameOptions, model: Any, started: float) -> Solved:
-    """`model` identifies the version that scored the game. `started` is by `time.perf_counter`."""
+    """Solves the game, or shares an identical solve. Waiting in vain for one costs no solving time.
+
+    `model` identifies the version that scored the game. `started` is by `time.perf_counter`.
+    """
     if not len(game.scores):
         return Solved(_nothing_to_inspect(game), cached=False)
-    deadline = started + options.time_limit
+    seconds_left = max(started + options.time_limit - time.perf_counter(), 0.0)
     digest = caching.game_digest(game, options.presolve, model)
     own: Solved | None = None
 
     def recall_or_solve() -> bytes:
         nonlocal own
         recalled = caching.find_solution(services.cache, digest)
-        own = Solved(recalled, cached=True) if recalled else _solve(game, options.presolve, deadline)
+        own = Solved(recalled, cached=True) if recalled else _solve(game, options.presolve, seconds_left)
         entry = caching.pack_solution(own.solution)
         if not recalled and own.solution.status == "optimal":
             caching.keep_solution(services.cache, digest, entry)
-        return entry
+        return _SECONDS_GIVEN.pack(seconds_left) + entry
 
-    patience = deadline - time.perf_counter()
-    entry = services.flights.once(f"{digest} {options.time_limit}", recall_or_solve, patience=patience)
-    return own or Solved(caching.unpack_solution(entry), cached=True)
+    key = f"solve {digest} {options.time_limit}"
+    result = services.flights.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
+    if own is None:
+        (seconds_given,) = _SECONDS_GIVEN.unpack_from(result)
+        shared = caching.unpack_solution(result[_SECONDS_GIVEN.size :])
+        if shared.status == "optimal" or seconds_given >= _COMPARABLE_TIME * seconds_left:
+            return Solved(shared, cached=True)
+        recall_or_solve()
+    assert own is not None
+    return own
 
 
-def _solve(game: Game, presolve: bool, deadline: float) -> Solved:
+def _solve(game: Game, presolve: bool, time_limit: float) -> Solved:
     start = time.perf_counter()
-    solution = solve(game, time_limit=max(deadline - start, 0.0), presolve=presolve)
+    solution = solve(game, time_limit=time_limit, presolve=presolve)
     seconds = time.perf_counter() - start
     calls.note_solve(solution, seconds)
     return Solved(solution, False, seconds)

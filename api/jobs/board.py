@@ -1,6 +1,7 @@
 """Keeps the spool and the RQ queue in step."""
 
 import logging
+import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,7 +48,16 @@ class Board:
         self.spool = Spool(settings.data_dir / "jobs")
         self._settings, self._redis = settings, redis
 
-    def submit(self, ticket: Ticket, body: Iterable[bytes]) -> SpooledJob | None:
+    def submit_once(self, ticket: Ticket, body: Iterable[bytes], job_id: str) -> SpooledJob | None:
+        """The job that has this id, which is submitted unless it exists."""
+        with self.spool.lock(job_id):
+            job = self.spool.get(job_id)
+            if job.has("ticket") and not self.has_expired(job):
+                return job
+            job.erase()
+            return self.submit(ticket, body, job_id)
+
+    def submit(self, ticket: Ticket, body: Iterable[bytes], job_id: str | None = None) -> SpooledJob | None:
         """None, with the body unread, while Redis is down."""
         try:
             waiting = self._redis.run(lambda client: queue_on(client).count)
@@ -55,7 +65,7 @@ class Board:
             return None
         if waiting >= self._settings.max_queued_jobs:
             raise TooManyRequests(f"{waiting:,} jobs are waiting. Try again later.", retry_after=30)
-        job = self.spool.add(ticket, body)
+        job = self.spool.add(ticket, body, job_id or secrets.token_hex(16))
         with suppress(UnavailableError):  # The next sweep queues it.
             self._redis.run(lambda client: self._enqueue(client, job))
         return job
@@ -86,7 +96,9 @@ class Board:
 
     def cancel(self, job: SpooledJob) -> bool:
         """False if it had ended already. A worker that has the job sees the outcome, and stops it."""
-        if not self._end_with_problem(job, "cancelled", 409, "The job was cancelled. Send the call again."):
+        if not self._end_with_problem(
+            job, "cancelled", 409, "The job was cancelled. Delete it and call again."
+        ):
             return False
         with suppress(UnavailableError):
             self._redis.run(lambda client: _withdraw(client, job))

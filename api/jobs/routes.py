@@ -1,5 +1,6 @@
 """`Prefer: respond-async`, and the calls that follow a job."""
 
+import hmac
 import re
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +11,7 @@ from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
 
 from api import calls, services
+from api.bodies import Body
 from api.incoming import Request
 from api.jobs.board import Board
 from api.jobs.spool import SpooledJob, Ticket, no_such_job
@@ -26,6 +28,7 @@ REPEATED = (
     "QUERY_STRING",
     "REMOTE_ADDR",
     "CONTENT_TYPE",
+    "HTTP_CONTENT_ENCODING",
     "HTTP_ACCEPT",
     "HTTP_IDEMPOTENCY_KEY",
 )
@@ -62,16 +65,31 @@ class JobSchema(Schema):
     error = fields.Nested(ProblemSchema)
 
 
+def prefers_async(request: Request) -> bool:
+    return bool(_ASYNC.search(request.headers.get("Prefer", "")))
+
+
 def accept(shared: services.Services, request: Request, call: calls.Call) -> Response | None:
-    """Queues the call, if its sender prefers that and jobs can run. Otherwise it is answered directly."""
-    if not (shared.jobs and _ASYNC.search(request.environ.get("HTTP_PREFER", ""))):
-        return None
+    """Queues the call, or finds the job that it repeats. None if it must be answered directly."""
+    assert shared.jobs is not None
     environ = {name: request.environ[name] for name in REPEATED if name in request.environ}
     ticket = Ticket(environ, call.request_id, call.caller.role.name, call.caller.key)
-    if not (job := shared.jobs.submit(ticket, request.chunks())):
+    if request.headers.get("Idempotency-Key"):
+        job_id = _idempotent_id(request, call.caller, shared.secret)
+        job = shared.jobs.submit_once(ticket, [request.get_data()], job_id)
+    else:
+        job = shared.jobs.submit(ticket, request.chunks())
+    if not job:
         return None
     headers = {"Location": url_for("Jobs.get_job", job_id=job.id), "Preference-Applied": "respond-async"}
-    return json_reply(_as_queued(job, ticket), 202, headers | POLL_HEADERS)
+    return json_reply(_describe(job), 202, headers | POLL_HEADERS)
+
+
+def _idempotent_id(request: Request, caller: calls.Caller, secret: bytes) -> str:
+    """The same for a caller's retries of one request, and unguessable without the server's secret."""
+    headers = [request.headers.get(name) for name in ("Idempotency-Key", "Accept")]
+    identity = ("job", caller.key, request.path, headers, Body.of(request).digest())
+    return hmac.digest(secret, ascii(identity).encode(), "sha256")[:16].hex()
 
 
 @blueprint.get("/<job_id>")
@@ -83,23 +101,8 @@ def get_job(job_id: str) -> Response:
     A job is visible only to the key that made it and to admins.
     """
     _, job = _find(job_id)
-    document = _as_queued(job, job.ticket())
-    if not (outcome := job.outcome()):
-        if progress := job.progress():
-            document |= {"status": "running", "progress": progress}
-        return json_reply(document, headers=POLL_HEADERS)
-
-    document |= {
-        "status": outcome.status,
-        "ended": _moment(outcome.ended),
-        "expires": _moment(outcome.ended + services.current().settings.job_keep_seconds),
-        "result_url": url_for("Jobs.get_job_result", job_id=job.id),
-    }
-    if outcome.status == "failed":
-        document["error"] = orjson.Fragment(job.reply_body())
-    elif outcome.headers.get("Content-Type") == "application/json":
-        document["result"] = orjson.Fragment(job.reply_body())
-    return json_reply(document)
+    document = _describe(job)
+    return json_reply(document, headers=None if "ended" in document else POLL_HEADERS)
 
 
 @blueprint.get("/<job_id>/result")
@@ -136,9 +139,31 @@ def _find(job_id: str) -> tuple[Board, SpooledJob]:
     return board, job
 
 
-def _as_queued(job: SpooledJob, ticket: Ticket) -> dict[str, Any]:
+def _describe(job: SpooledJob) -> dict[str, Any]:
+    ticket = job.ticket()
     call = f"{ticket.environ['REQUEST_METHOD']} {ticket.environ['PATH_INFO']}"
-    return {"id": job.id, "status": "queued", "call": call, "created": _moment(ticket.created)}
+    document: dict[str, Any] = {
+        "id": job.id,
+        "status": "queued",
+        "call": call,
+        "created": _moment(ticket.created),
+    }
+    if not (outcome := job.outcome()):
+        if progress := job.progress():
+            document |= {"status": "running", "progress": progress}
+        return document
+
+    document |= {
+        "status": outcome.status,
+        "ended": _moment(outcome.ended),
+        "expires": _moment(outcome.ended + services.current().settings.job_keep_seconds),
+        "result_url": url_for("Jobs.get_job_result", job_id=job.id),
+    }
+    if outcome.status == "failed":
+        document["error"] = orjson.Fragment(job.reply_body())
+    elif outcome.headers.get("Content-Type") == "application/json":
+        document["result"] = orjson.Fragment(job.reply_body())
+    return document
 
 
 def _moment(timestamp: float) -> str:

@@ -8,11 +8,10 @@ jobs/ID/outcome    a line of JSON and then the sealed reply; whoever writes it f
 
 import os
 import re
-import secrets
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeVar
@@ -21,6 +20,7 @@ import orjson
 
 from api.cache import seal, unseal
 from api.files import create_file
+from models.disk import locked
 from solver.errors import DamagedError, NotFoundError
 
 FORMAT = 1
@@ -53,9 +53,14 @@ class Spool:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
 
-    def add(self, ticket: Ticket, body: Iterable[bytes]) -> "SpooledJob":
+    def lock(self, job_id: str) -> AbstractContextManager[Any]:
+        """Excludes other submitters of this id. Ids share 256 lock files, so none need be cleared away."""
         self._directory.mkdir(mode=0o700, exist_ok=True)
-        job = SpooledJob(self._directory / secrets.token_hex(16))
+        return locked(self._directory / f".lock-{job_id[:2]}")
+
+    def add(self, ticket: Ticket, body: Iterable[bytes], job_id: str) -> "SpooledJob":
+        self._directory.mkdir(mode=0o700, exist_ok=True)
+        job = self.get(job_id)
         job.path.mkdir()
         try:
             create_file(job.body_path, body)

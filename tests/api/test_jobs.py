@@ -1,5 +1,7 @@
 import os
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -8,7 +10,7 @@ from api.jobs.board import queue_on
 from api.jobs.routes import JobSchema
 from models import disk
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
-from tests.support.processes import JobWorker, RedisServer, Server, wait_until
+from tests.support.processes import JobWorker, RedisServer, Server, free_port, wait_until
 
 ANNA, BEN, ADMIN = (bearer(f"key-of-{name}") for name in ("anna", "ben", "admin"))
 KEYS = "decide:key-of-anna,decide:key-of-ben,admin:key-of-admin"
@@ -115,6 +117,38 @@ def test_jobs_wait_their_turn_up_to_a_limit_and_can_be_cancelled(api, service):
     assert metric(api, "spotcheck_jobs_ended_total", status="cancelled") == cancelled_before + 2
 
 
+def test_retries_get_one_job_even_when_they_race_or_the_queue_is_full(api, service):
+    key = {"Idempotency-Key": "race"}
+    with stuck_training(service, "raced"), ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda _: submit(api, key), range(8)))
+        assert metric(api, "spotcheck_jobs_queued") == 1
+        other = submit(api)
+        problem(submit(api), 429)
+        replies.append(submit(api, key))
+    assert {(reply.status_code, reply.json()["id"]) for reply in replies} == {(202, replies[0].json()["id"])}
+    job = job_once(api, replies[0], "succeeded")
+    assert submit(api, key).json() == job
+    job_once(api, other, "succeeded")
+
+
+def test_another_key_caller_or_request_gets_another_job(api):
+    def run(headers=(), **options):
+        accepted = submit(api, {"Idempotency-Key": "a", **dict(headers)}, **options)
+        return job_once(api, accepted, "succeeded")["id"]
+
+    jobs = [run(), run({"Idempotency-Key": "b"}), run(ANNA), run({"Accept": "text/csv"}), run(seed=5)]
+    assert len(set(jobs)) == 5
+    api.delete(f"/v1/jobs/{jobs[0]}")
+    assert api.get(f"/v1/jobs/{run()}").is_success
+
+
+def test_time_in_the_queue_does_not_count_against_the_time_limit(api, service):
+    with stuck_training(service, "ahead"):
+        accepted = submit(api, seed=6, time_limit=2)
+        time.sleep(2)
+    assert job_once(api, accepted, "succeeded")["result"]["summary"]["status"] == "optimal"
+
+
 def test_a_job_whose_process_is_killed_runs_again(api, service, worker):
     with stuck_training(service, "killed") as accepted:
         (child,) = worker.children()
@@ -169,6 +203,19 @@ def test_losing_redis_loses_no_job(api, service, redis):
     redis.start()
     job_once(api, queued, "succeeded")
     wait_until(lambda: not expired.exists() and api.get("/readyz").json()["status"] == "ready")
+
+
+def test_jobs_go_on_after_a_failover(api, redis, tmp_path):
+    with RedisServer(tmp_path) as new:
+        # The old primary keeps its connections, and its address passes to the new one.
+        redis.client.config_set("port", free_port())
+        new.client.config_set("port", redis.port)
+        redis.client.replicaof("127.0.0.1", redis.port)
+        job_once(api, submit(api), "succeeded")
+        redis.kill()
+        new.kill()
+    redis.start()
+    wait_until(lambda: submit(api).status_code == 202, step=0.25)
 
 
 def test_a_worker_that_is_told_to_stop_finishes_its_job(api, service, worker):
