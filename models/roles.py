@@ -16,11 +16,12 @@ from models.encoding import EncodedTable
 from models.tables import Table
 from models.tables.cells import to_number
 from models.text import tokenize
+from models.tools.bookkeeping import SUBJECT_WORDS, is_bookkeeping
 from solver.arrays import Integers
 from solver.errors import InvalidError
 
 Kind = Literal["number", "category", "text"]
-NonFeature = Literal["id", "timestamp", "empty"]
+NonFeature = Literal["id", "bookkeeping", "timestamp", "empty"]
 
 MANY = 20  # fewer values than this may all differ by chance
 _MOST_CATEGORIES = 1000  # past this many values, strings of several words are text however often they repeat
@@ -38,8 +39,13 @@ _TYPE_WORDS = {
 _ID_NAMES = {"id", "uuid", "guid", "pcap cnt", "unnamed 0", "fuid", "rowid"}
 _IDS_IF_DISTINCT = {
     "", "event id", "eventid", "message id", "msg id", "idx", "index", "row", "row number", "record number",
-    "seq", "serial",
+    "seq", "serial", "sequence", "offset",
 }  # fmt: skip
+_EVENT_CODES = {"id", "event id", "eventid"}
+_WINDOWS_FIELDS = (
+    "MachineName", "ProviderName", "LogName", "LevelDisplayName", "TimeCreated", "Computer", "Channel",
+    "Task Category", "EntryType",
+)  # fmt: skip
 _CODE_WORDS = _ID_WORDS | {
     "port", "sport", "dport", "dsport", "srcport", "dstport", "code", "eventid", "eventcode", "status",
     "proto", "protocol", "type", "sid", "gid", "pid", "ppid", "qtype", "qclass", "rcode", "opcode", "asn",
@@ -64,10 +70,12 @@ class _Hints:
     always_id: bool
     moment: bool
     code: bool
+    bookkeeping: bool
+    event_code: bool  # perhaps the kind of event, and not its id
 
     @property
     def silent(self) -> bool:
-        return self.id_from is None and not (self.always_id or self.moment or self.code)
+        return self.id_from is None and not (self.always_id or self.moment or self.code or self.bookkeeping)
 
 
 @lru_cache(maxsize=4096)
@@ -82,6 +90,8 @@ def _hints(name: str) -> _Hints:
         always_id=phrase in _ID_NAMES or (id_like and qualifier in _RECORD_WORDS),
         moment=last == "at" or not _MOMENT_WORDS.isdisjoint(words),
         code=(last in _CODE_WORDS and not measure) or words[-2:] in (["orig", "p"], ["resp", "p"]),
+        bookkeeping=is_bookkeeping(name),
+        event_code=phrase in _EVENT_CODES and not name.startswith("_"),
     )
 
 
@@ -90,16 +100,26 @@ def has_plain_name(name: str) -> bool:
     return _hints(name).silent
 
 
+def names_a_subject(name: str) -> bool:
+    """Whether the field says who acted or what was acted on, however much its values look like ids."""
+    words = {word.lower() for word in _WORD.findall(name)}
+    return not (SUBJECT_WORDS.isdisjoint(words) or _hints(name).always_id)
+
+
 def non_feature(encoded: EncodedTable, name: str) -> NonFeature | None:
     """Why a field says nothing about what kind of event this is, if it does not."""
     table = encoded.table
     hints, numeric = _hints(name), table.is_numeric(name)
     if numeric and hints.silent:
         return None
+    if hints.event_code and numeric and _holds_event_codes(table, name):
+        return None
     if hints.always_id or (name.lower() == "uid" and not numeric):  # Zeek's uid; a number is a Unix user
         return "id"
     if table.is_timestamp(name):
         return "timestamp"
+    if hints.bookkeeping:
+        return "bookkeeping"
     if numeric and hints.id_from is None:
         return None
     codes, labels = encoded.categories(name)
@@ -152,6 +172,17 @@ def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[s
                 field=name,
                 row=error.row,
             ) from None
+
+
+def _holds_event_codes(table: Table, name: str) -> bool:
+    """Windows numbers the kinds of event, in 16 bits. The ids of records would rise from row to row."""
+    values = table.numbers([name])[:, 0]
+    values = values[~np.isnan(values)]
+    if not len(values) or values.max() > 0xFFFF:
+        return False
+    if any(map(table.find, _WINDOWS_FIELDS)):
+        return True
+    return name.strip().lower() != "id" and len(values) < MANY and float(np.ptp(values)) >= len(values)
 
 
 def _sample(labels: list[str]) -> list[str]:

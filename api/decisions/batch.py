@@ -1,14 +1,15 @@
 """From options, events and a model to the solver's game."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from api.decisions.cases import Cases, number_by_features, number_by_fields
+from api.decisions.cases import Cases, copy_fields, number_by_features, number_by_fields
+from api.decisions.harm import Harm
 from api.decisions.options import AMOUNTS, GameOptions
-from api.decisions.presets import PRESETS, Log
+from api.decisions.presets import Rating, rate, require_log, tool_for, with_defaults
 from api.decisions.rules import matches
 from api.decisions.values import amounts, own_scores
 from models.encoding import EncodedTable
@@ -16,11 +17,29 @@ from models.model import Model
 from models.schema import Schema, find_fields
 from models.space import Space
 from models.tables import Table
+from models.tools import Recognised, Tool, recognise
+from models.tools.keys import key_numbers
 from solver.arrays import Floats, Integers, Mask
-from solver.errors import InvalidError
 from solver.features import Features
 from solver.game import Game
 from solver.lazy import lazy
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How events are read, beyond the options. A batch settles it, and a standing policy keeps it."""
+
+    tool: Tool | None = None
+    harm: Harm | None = None  # None unless the preset sets `attack_value`
+    copy_fields: Sequence[str] = ()  # under `triage`, what tells cases apart besides the features
+    whole_cells: bool = False  # a list of severities is one value, as in policies of the first release
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        tool, harm = data["tool"], data["harm"]
+        return cls(
+            tool and Tool.from_json(tool), harm and Harm(**harm), data["copy_fields"], data["whole_cells"]
+        )
 
 
 @dataclass(frozen=True)
@@ -33,7 +52,7 @@ class Batch:
     game: Game
     space: Space | None  # None if there are no cases
     cases: Cases | None  # None if each event is its own
-    log: Log | None = None
+    reading: Reading
     warnings: Sequence[str] = ()  # from reading and scoring the events
 
     @lazy
@@ -48,49 +67,95 @@ class Batch:
         return np.where(cases < 0, otherwise, np.append(of_cases, 0)[cases])
 
 
-def set_up(options: GameOptions, table: Table, model: Model | None, frozen: Space | None = None) -> Batch:
+def set_up(
+    options: GameOptions, table: Table, model: Model | None, frozen: tuple[Space, Reading] | None = None
+) -> Batch:
     """Score the events, group them into cases and measure their distances.
 
-    A `frozen` space, fitted to an earlier batch, is used as it is.
+    A `frozen` space and reading, fitted to an earlier batch, are used as they are.
     """
-    logs = PRESETS[options.preset] if options.preset else ()
-    alerts = _find_alerts(logs, table)
-    if alerts is not None and not alerts.any():
-        return _without_alerts(options, table, logs[0])
-    log = _recognise(logs, options, table)
-    options = _with_defaults(options, log, table)
+    space, reading = frozen or (None, Reading(tool_for(options)))
+    recognised = recognise(reading.tool, table) if reading.tool else None
+    alerts = recognised.alerts if recognised else None
+    known = recognised if recognised and recognised.tool.logs else None
+    table = known.table if known else table
+    if not len(table) or (alerts is not None and not alerts.any()):
+        return _without_alerts(options, table, reading, recognised)
+    if not frozen:
+        if known:
+            require_log(known, options)
+        options = with_defaults(options, known)
+    elif known and options.id_field is None:
+        options = replace(options, id_field=known.id_field)
     if options.id_field is not None:
         find_fields(table, [options.id_field], "id_field")
 
     encoded = EncodedTable(table)
-    scores = own_scores(table, options, alerts) if model is None else model.score(encoded)
-    warnings = [*table.warnings, *(model.warnings_about(encoded) if model else ())]
-    terms = {name: amounts(table, name, getattr(options, name), alerts) for name in AMOUNTS}
-    optional = log.features if log else ()
+    scores, severities, notes = _score(options, encoded, model, known, alerts, reading)
+    warnings = [*table.warnings, *(model.warnings_about(encoded) if model else ()), *notes]
+    given = {name: getattr(options, name) for name in AMOUNTS}
+    terms = {name: 1.0 if x is None else amounts(table, name, x, alerts) for name, x in given.items()}
+    optional = known.tool.features if known else []
     always = matches(table, "always_inspect", options.always_inspect, optional)
     never = matches(table, "never_inspect", options.never_inspect, optional)
-    space = frozen or _fit_space(encoded, model.schema if model else None, options)
-    if options.preset and options.group_by is None and not space.names:
-        options = replace(options, group_by=[])  # An equal score alone does not make two events copies.
+    # Excused events form cases of their own: otherwise one of them would hide all that it is grouped with.
+    excused = [] if never is None else [never if always is None else never & ~always]
+    if space is None:
+        rated_by = known.severities if known and not known.features else ()
+        space = _fit_space(encoded, model.schema if model else None, options, rated_by)
+        if options.preset and options.group_by is None and not known:
+            reading = replace(reading, copy_fields=copy_fields(space))
+            if not space.names and not reading.copy_fields:
+                options = replace(options, group_by=[])  # An equal score alone makes no copies.
 
     if not options.groups_events and alerts is None:
-        game = _game(options, space.features(encoded), scores, terms, always, never)
-        return Batch(options, table, scores, game, space, None, log, warnings)
+        cases, game = None, _game(options, space.features(encoded), scores, terms, always, never)
+    else:
+        cases = _find_cases(encoded, space.schema, options, reading, known, scores, alerts, excused)
+        if model is None and not frozen:
+            space = _refit_to_cases(space, table, cases, options)
+        game = _game(
+            options,
+            space.features(encoded).take(cases.leads),
+            scores[cases.leads],
+            {name: cases.highest(values) for name, values in terms.items()},
+            None if always is None else cases.any(always),
+            None if never is None else cases.any(never),
+        )
+    if options.attack_value is None and severities is not None:
+        severities = severities if cases is None else np.asarray(cases.highest(severities))
+        harm = reading.harm or _fit_harm(game, severities)
+        game, reading = (
+            replace(game, attack_value=harm.attack_values(severities)),
+            replace(reading, harm=harm),
+        )
+    scores = scores if alerts is None else scores * alerts
+    return Batch(options, table, scores, game, space, cases, reading, warnings)
 
-    cases = _find_cases(encoded, space.schema, options, scores, alerts, always, never)
-    if model is None and frozen is None:
-        space = _refit_to_cases(space, table, cases, options)
-    game = _game(
-        options,
-        space.features(encoded).take(cases.leads),
-        scores[cases.leads],
-        {name: cases.highest(values) for name, values in terms.items()},
-        None if always is None else cases.any(always),
-        None if never is None else cases.any(never),
-    )
-    return Batch(
-        options, table, scores if alerts is None else scores * alerts, game, space, cases, log, warnings
-    )
+
+def _score(
+    options: GameOptions,
+    encoded: EncodedTable,
+    model: Model | None,
+    known: Recognised | None,
+    alerts: Mask | None,
+    reading: Reading,
+) -> tuple[Floats, Floats | None, list[str]]:
+    """Each event's score, its severity as a score if the preset knows one, and warnings."""
+    rating = rate(known, options) if known else Rating(None, None, [])
+    if model is not None:
+        return model.score(encoded), rating.severities, rating.warnings
+    if rating.scores is not None:
+        return rating.scores, rating.severities, rating.warnings
+    scores = own_scores(encoded.table, options, alerts, whole_cells=reading.whole_cells)
+    return scores, scores if options.preset and options.score_map is not None else None, []
+
+
+def _fit_harm(game: Game, severities: Floats) -> Harm:
+    costs = np.full(len(severities), game.inspection_cost)
+    if game.never_inspect is not None:
+        costs[game.never_inspect] = 0.0
+    return Harm.fit(severities, costs, game.budget_total)
 
 
 def _game(
@@ -118,8 +183,10 @@ def _game(
     )
 
 
-def _fit_space(encoded: EncodedTable, schema: Schema | None, options: GameOptions) -> Space:
-    named = (getattr(options, name) for name in ("id_field", "scores", *AMOUNTS))
+def _fit_space(
+    encoded: EncodedTable, schema: Schema | None, options: GameOptions, rated_by: Iterable[str] = ()
+) -> Space:
+    named = (*rated_by, *(getattr(options, name) for name in ("id_field", "scores", *AMOUNTS)))
     ignored = find_fields(encoded.table, options.ignore, "ignore")
     features = options.features
     listed = schema.names if schema and features is None else features
@@ -149,72 +216,29 @@ def _find_cases(
     encoded: EncodedTable,
     schema: Schema,
     options: GameOptions,
+    reading: Reading,
+    known: Recognised | None,
     scores: Floats,
     alerts: Mask | None,
-    always: Mask | None,
-    never: Mask | None,
+    excused: Sequence[Mask],
 ) -> Cases:
-    # Excused events form cases of their own: otherwise one of them would hide all that it is grouped with.
-    excused = [] if never is None else [never if always is None else never & ~always]
-    equal = number_by_features(encoded, schema, [scores, *excused])
+    equal = number_by_features(encoded, schema, reading.copy_fields, [scores, *excused])
     if options.group_by:
         keys = number_by_fields(encoded, options.group_by, excused)
+    elif options.group_by is not None:
+        keys = np.arange(len(scores))
     else:
-        keys = equal if options.group_by is None else np.arange(len(scores))
+        keys = 2 * key_numbers(known) + sum(excused) if known else equal
     return Cases.group(keys, scores, equal, alerts)
 
 
-def _find_alerts(logs: tuple[Log, ...], table: Table) -> Mask | None:
-    """The records that are alerts, in a log that holds others too. One that does not say may be an alert."""
-    for log in logs:
-        if log.alerts and table.find(log.alerts[0]):
-            return matches(table, "preset", [{log.alerts[0]: [log.alerts[1], None]}])
-    return None
-
-
-def _without_alerts(options: GameOptions, table: Table, log: Log) -> Batch:
+def _without_alerts(
+    options: GameOptions, table: Table, reading: Reading, recognised: Recognised | None
+) -> Batch:
     """A quiet hour is no error, although it lacks every field that only alerts have."""
-    id_field = table.find(options.id_field or log.id_field)
+    id_field = table.find(options.id_field) if options.id_field else recognised and recognised.id_field
     game = _game(options, Features.of(np.empty((0, 0))), np.empty(0), dict.fromkeys(AMOUNTS, 1.0))
-    cases = Cases(np.empty(0, np.int64), np.full(len(table), -1))
-    options = replace(options, id_field=id_field)
-    return Batch(options, table, np.zeros(len(table)), game, None, cases, log, table.warnings)
-
-
-def _recognise(logs: tuple[Log, ...], options: GameOptions, table: Table) -> Log | None:
-    for log in logs:
-        if table.find(log.severity):
-            return log
-    if logs and options.model is None and options.scores is None:
-        expected = " or ".join(f"{log.severity!r}, as in {log.name}" for log in logs)
-        raise InvalidError(
-            f"The preset {options.preset} takes its scores from the field {expected}, and no event has it. "
-            "Send that log, or use `preset` triage with `scores` or a `model`.",
-            field="preset",
-        )
-    return logs[0] if logs else None
-
-
-def _with_defaults(options: GameOptions, log: Log | None, table: Table) -> GameOptions:
-    def present(names: tuple[str, ...]) -> list[str] | None:
-        return [name for name in names if table.find(name)] or None
-
-    defaults: dict[str, Any] = {"benign_value": 0.0 if options.preset else 1.0}
-    if log:
-        defaults["id_field"] = table.find(log.id_field)
-    # Without that field, the others would make one case of different alerts.
-    if log and table.find(log.group_by[0]):
-        defaults["group_by"] = present(log.group_by)
-        if options.model is None:
-            defaults["features"] = present(log.features)
-    if log and options.model is None:
-        defaults["categorical_features"] = present(log.categories)
-        field = options.scores
-        if field is None or (isinstance(field, str) and table.find(field) == table.find(log.severity)):
-            defaults |= {
-                "scores": log.severity,
-                "score_map": log.score_map,
-                "default_score": log.default_score,
-            }
-    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
-    return replace(options, **unset) if unset else options
+    is_grouped = options.groups_events or len(table)
+    cases = Cases(np.empty(0, np.int64), np.full(len(table), -1)) if is_grouped else None
+    options = replace(options, id_field=id_field or None)
+    return Batch(options, table, np.zeros(len(table)), game, None, cases, reading, table.warnings)

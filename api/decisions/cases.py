@@ -7,7 +7,12 @@ from typing import Self
 import numpy as np
 
 from models.encoding import EncodedTable
+from models.roles import names_a_subject
 from models.schema import Schema, find_fields
+from models.space import Space
+from models.tables import Table
+from models.tools.bookkeeping import is_message
+from models.tools.values import steady_messages
 from solver.arrays import Floats, Integers, Mask
 from solver.features import Features
 from solver.merge import find_repeats
@@ -51,12 +56,33 @@ class Cases:
         return np.bincount(self.of_event[matched] + 1, minlength=len(self) + 1)[1:] > 0
 
 
-def number_by_features(encoded: EncodedTable, schema: Schema, more: Sequence[Floats | Mask]) -> Integers:
-    """A number for each event, shared by just those that agree on every feature and on `more`.
+def copy_fields(space: Space) -> list[str]:
+    """What features miss: who or what in values that look like ids, and log lines without their times."""
+    subjects = (name for name, reason in space.left_out.items() if reason == "id" and names_a_subject(name))
+    messages = (
+        each.name for each in space.schema.features if each.kind != "number" and is_message(each.name)
+    )
+    return [*subjects, *messages]
+
+
+def copy_labels(table: Table, name: str) -> tuple[Integers, list[str]]:
+    """As `Table.categories`, for one of the `copy_fields`. The labels may repeat."""
+    codes, labels = table.categories(name)
+    return codes, steady_messages(labels) if is_message(name) else labels
+
+
+def number_by_features(
+    encoded: EncodedTable, schema: Schema, fields: Sequence[str], more: Sequence[Floats | Mask]
+) -> Integers:
+    """A number for each event, shared by just those that agree on every feature, `fields` and `more`.
 
     It compares the values as they were sent, since a model's encoding blurs what it never saw in training.
     """
-    labelled = [feature.name for feature in schema.categories + schema.texts]
+    labelled = [feature.name for feature in schema.categories + schema.texts if feature.name not in fields]
+    for name in fields:
+        codes, labels = copy_labels(encoded.table, name)
+        position = {label: code for code, label in enumerate(labels)}
+        more = [*more, np.array([*map(position.__getitem__, labels), -1], np.float64)[codes]]
     return _number_alike(encoded, encoded.numbers(schema.number_names), labelled, more)
 
 

@@ -8,9 +8,9 @@ from marshmallow import Schema, fields, post_load
 from marshmallow.validate import Length, OneOf, Range
 
 from api.decisions.fields import NamesField, PerEvent, PerEventField, RulesField
-from api.decisions.presets import PRESETS
 from api.decisions.rules import Rule
 from api.whole_numbers import whole
+from models.tools import PRESETS
 from solver.errors import InvalidError
 from solver.features import MAX_FEATURE_COST
 
@@ -28,7 +28,7 @@ class GameOptions:
     scores: PerEvent | None = None
     budget_fraction: float | None = None
     budget_total: float | None = None
-    attack_value: PerEvent = 1.0
+    attack_value: PerEvent | None = None
     benign_value: PerEvent | None = None
     inspection_cost: PerEvent = 1.0
     adaptive_share: float = 0.5
@@ -45,6 +45,7 @@ class GameOptions:
     preset: str | None = None
     group_by: Sequence[str] | None = None
     score_map: Mapping[str, float] | None = None
+    score_range: Sequence[float] | None = None
     default_score: float | None = None
     always_inspect: Sequence[Rule] = ()
     never_inspect: Sequence[Rule] = ()
@@ -91,8 +92,8 @@ class GameSchema(Schema):
         metadata=_about("How many inspections there are to spend, in the units of `inspection_cost`."),
     )
     attack_value = PerEventField(
-        "What is lost when an attack passes: a number, an array or a field.",
-        load_default=GameOptions.attack_value,
+        "What is lost when an attack passes: a number, an array or a field. "
+        "The default is 1, and with a preset it rises with an alert's severity."
     )
     benign_value = PerEventField(
         "What is lost when a benign event is inspected: a number, an array or a field. "
@@ -151,6 +152,13 @@ class GameSchema(Schema):
         fields.Float(validate=Range(0, 1)),
         metadata=_about('Turns the values of the `scores` field into probabilities: {"high": 0.8}.'),
     )
+    score_range = fields.List(
+        fields.Float(validate=Range(-MAX_VALUE, MAX_VALUE)),
+        validate=Length(equal=2),
+        metadata=_about(
+            "The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score."
+        ),
+    )
     default_score = _share("The score of an event whose own is missing or is not in `score_map`.")
     always_inspect = RulesField('Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.')
     never_inspect = RulesField('Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.')
@@ -199,14 +207,19 @@ def _check_budget(given: dict[str, Any]) -> None:
 
 
 def _check_scoring(given: dict[str, Any]) -> None:
+    if "score_range" in given and ("score_map" in given or len(set(given["score_range"])) < 2):
+        raise InvalidError(
+            "`score_range` takes two different numbers, such as 0 and 100, and does not go with `score_map`.",
+            field="score_range",
+        )
     if "model" in given:
-        for name in ("scores", "score_map", "default_score"):
+        for name in ("scores", "score_map", "score_range", "default_score"):
             if name in given:
                 raise InvalidError(
                     f"`{name}` is for your own scores, and `model` makes its own. Give one of the two.",
                     field=name,
                 )
-    elif "scores" not in given and not ("preset" in given and PRESETS[given["preset"]]):
+    elif "scores" not in given and not ("preset" in given and PRESETS[given["preset"]].logs):
         raise InvalidError(
             "The events need scores. Give `model`, the name of a stored model, or `scores`, your own "
             "probabilities as a field or an array.",

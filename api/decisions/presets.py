@@ -1,90 +1,98 @@
-"""What the presets know about each tool's logs. The scores are a starting guess, not calibrated."""
+"""What a preset adds to the caller's options: defaults, and scores from the tool's severities."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+import numpy as np
 
-@dataclass(frozen=True, kw_only=True)
-class Log:
-    """One kind of log. Tools leave out the fields that do not apply, so any but `severity` may be absent."""
-
-    name: str
-    severity: str
-    score_map: Mapping[str, float] = field(default_factory=dict)
-    default_score: float
-    id_field: str
-    group_by: tuple[str, ...]  # The first says what an alert is about, and the others only narrow it.
-    categories: tuple[str, ...]
-    quantities: tuple[str, ...] = ()
-    # Where a log mixes alerts with other records: the field that tells them apart, and its value on alerts.
-    alerts: tuple[str, str] | None = None
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        return self.categories + self.quantities
+from api.decisions.options import GameOptions
+from api.decisions.values import own_scores
+from models.tools import PRESETS, Recognised, Tool
+from models.tools.recognition import UNRATED_SCORE
+from models.tools.spelling import plain_name
+from solver.arrays import Floats
+from solver.errors import InvalidError
 
 
-_SURICATA_EVE = Log(
-    name="Suricata's eve.json",
-    severity="alert.severity",
-    score_map={"1": 0.8, "2": 0.4, "3": 0.1, "4": 0.05},  # 1 is the highest, and rules may go up to 255
-    default_score=0.02,
-    id_field="flow_id",
-    group_by=("alert.signature_id", "src_ip", "dest_ip"),
-    categories=(
-        "alert.signature_id",
-        "alert.category",
-        "src_ip",
-        "dest_ip",
-        "dest_port",
-        "proto",
-        "app_proto",
-    ),
-    alerts=("event_type", "alert"),
-)
+class Rating(NamedTuple):
+    scores: Floats | None  # None if a model gives them
+    severities: Floats | None  # as scores; None if nothing says how severe the events are
+    warnings: list[str]
 
-# Levels up to 5 have no security relevance alone, 6 to 11 may be attacks, and 12 to 16 are likely ones.
-_WAZUH_LEVELS = (0, 0.005, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
-_WAZUH_ALERTS = Log(
-    name="Wazuh's alerts.json",
-    severity="rule.level",
-    score_map={str(level): score for level, score in enumerate(_WAZUH_LEVELS)},
-    default_score=0.05,
-    id_field="id",
-    group_by=("rule.id", "agent.id", "data.srcip"),
-    categories=("rule.id", "agent.id", "decoder.name", "location", "data.srcip", "data.dstuser"),
-)
+def tool_for(options: GameOptions) -> Tool | None:
+    """The preset's description of its tool, in which the fields that the caller sets aside form no case."""
+    if options.preset is None or not (tool := PRESETS[options.preset]).logs:
+        return None
+    named = (*options.ignore, options.id_field, options.scores, options.attack_value, options.inspection_cost)
+    aside = [re.escape(plain_name(name)) for name in named if isinstance(name, str)]
+    return replace(tool, volatile=(*tool.volatile, *aside))
 
-_ZEEK_CONN = Log(
-    name="Zeek's conn.log",
-    severity="conn_state",
-    # A connection has no severity. Attempts that never became one are what scans and dead beacons leave.
-    score_map={
-        **dict.fromkeys(("S0", "REJ", "RSTOS0", "SH"), 0.3),
-        **dict.fromkeys(("RSTO", "RSTR", "RSTRH", "SHR", "OTH"), 0.1),
-        **dict.fromkeys(("SF", "S1", "S2", "S3"), 0.02),
-    },
-    default_score=0.05,
-    id_field="uid",
-    group_by=("id.orig_h", "id.resp_h", "id.resp_p", "proto"),
-    categories=("id.orig_h", "id.resp_h", "id.resp_p", "proto", "service", "conn_state"),
-    quantities=("duration", "orig_bytes", "resp_bytes"),
-)
 
-_ZEEK_NOTICE = Log(
-    name="Zeek's notice.log",
-    severity="note",
-    default_score=0.5,
-    id_field="uid",
-    group_by=("note", "src", "dst"),
-    categories=("note", "src", "dst", "p", "proto"),
-)
+def require_log(recognised: Recognised, options: GameOptions) -> None:
+    """A feed may mix tools, but one with no record of the preset's tool has the wrong preset."""
+    if recognised.logs or not recognised.alerts.all() or options.model or options.scores is not None:
+        return
+    expected = " or ".join(
+        f"{log.severities[0].name!r}, as in {log.name}" for log in recognised.tool.logs[::-1]
+    )
+    raise InvalidError(
+        f"The preset {options.preset} takes its scores from the field {expected}, and no event has it. "
+        "Send that log, or use `preset` triage with `scores` or a `model`.",
+        field="preset",
+    )
 
-# Every preset groups events and sets `benign_value` to 0. `triage` does no more, so it knows no log.
-PRESETS: Mapping[str, tuple[Log, ...]] = {
-    "triage": (),
-    "suricata": (_SURICATA_EVE,),
-    "wazuh": (_WAZUH_ALERTS,),
-    "zeek": (_ZEEK_CONN, _ZEEK_NOTICE),
-}
+
+def with_defaults(options: GameOptions, recognised: Recognised | None) -> GameOptions:
+    defaults: dict[str, Any] = {"benign_value": 0.0 if options.preset else 1.0}
+    if recognised:
+        defaults["id_field"] = recognised.id_field
+    if recognised and options.model is None:
+        defaults["features"] = recognised.features or None
+        defaults["categorical_features"] = recognised.categories or None
+        if options.score_map is not None or options.score_range is not None:
+            defaults["scores"] = next(iter(recognised.severities), None)
+        elif isinstance(options.scores, str):
+            named = recognised.severities.get(recognised.table.find(options.scores) or "")
+            defaults["score_map"] = (named.score_map or None) if named else None
+    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
+    return replace(options, **unset) if unset else options
+
+
+def rate(recognised: Recognised, options: GameOptions) -> Rating:
+    """A record that the tool's description cannot rate gets a middling score, and a warning says so."""
+    listed, defaults = recognised.scores()
+    if options.default_score is not None:
+        defaults = np.full(len(listed), options.default_score)
+    fallback = np.nan_to_num(defaults, nan=UNRATED_SCORE)
+    severities = np.where(np.isnan(listed), fallback, listed)
+    if options.model is not None:
+        return Rating(None, severities, [])
+
+    table, warnings = recognised.table, []
+    if options.scores is None:
+        names = ", ".join(f"`{name}`" for name in recognised.severities) or "severities"
+        warnings.append(
+            f"The preset's scores for {names} are a starting guess and not calibrated. Replace them with "
+            "your own `score_map`, or with a `model` trained on your verdicts."
+        )
+    elif isinstance(options.scores, str) and _is_severity(recognised, options.scores):
+        listed = own_scores(table, options, recognised.alerts, may_lack=True)
+        severities = np.where(np.isnan(listed), fallback, listed)
+    else:
+        scores = own_scores(table, options, recognised.alerts)
+        return Rating(scores, severities if options.score_map is None else scores, [])
+
+    if len(unrated := np.flatnonzero(recognised.alerts & np.isnan(listed) & np.isnan(defaults))):
+        warnings.append(
+            f"The preset {options.preset} finds no severity that it knows in {len(unrated):,} of the "
+            f"records, first in row {unrated[0]}. They score {UNRATED_SCORE}. Give `default_score`, or send "
+            "other tools' records under their own preset."
+        )
+    return Rating(severities, severities, warnings)
+
+
+def _is_severity(recognised: Recognised, name: str) -> bool:
+    known = (severity.name for log in recognised.tool.logs for severity in log.severities)
+    return plain_name(name) in map(plain_name, known)

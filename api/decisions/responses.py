@@ -20,7 +20,8 @@ def response_columns(batch: Batch, responses: BestResponses, rows: Integers) -> 
     case_value = batch.game.attack_value
     origins = batch.of_events(batch.leads, rows, otherwise=rows)
     targets = batch.of_events(batch.leads[responses.index], rows, otherwise=rows)
-    own_value = case_value if isinstance(case_value, float) else 0.0
+    # A preset's least value is 1, while a field or an array of values says nothing of such a record.
+    own_value = case_value if isinstance(case_value, float) else float(batch.reading.harm is not None)
     return {
         "best_response.index": np.where(targets == origins, rows, targets),
         "best_response.distance": batch.of_events(responses.distance, rows, otherwise=0.0),

@@ -1,6 +1,6 @@
 """From options that may name a field to a checked number for each event."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,6 +8,9 @@ from api.decisions.fields import PerEvent
 from api.decisions.options import MAX_VALUE, GameOptions
 from models.schema import find_fields
 from models.tables import Table, canonical_label
+from models.tables.cells import to_number
+from models.tools.description import Severity
+from models.tools.scoring import highest_of, severity_scores
 from solver.arrays import Floats, Mask
 from solver.errors import InvalidError
 
@@ -26,23 +29,45 @@ def amounts(table: Table, option: str, given: PerEvent, wanted: Mask | None) -> 
     return values
 
 
-def own_scores(table: Table, options: GameOptions, wanted: Mask | None) -> Floats:
-    """The caller's scores. Events that are not `wanted` need none, and get 0."""
+def own_scores(
+    table: Table,
+    options: GameOptions,
+    wanted: Mask | None,
+    *,
+    may_lack: bool = False,
+    whole_cells: bool = False,
+) -> Floats:
+    """The caller's scores, and of several for one event the highest. Events not `wanted` get 0.
+
+    With `may_lack`, a missing score is NaN and no error. With `whole_cells`, a list is one value.
+    """
     assert options.scores is not None
     if options.score_map is None:
-        scores = _plain_scores(table, options.scores)
+        scores = _plain_scores(table, options.scores, options.score_range)
     else:
-        scores = _mapped_scores(table, options.scores, options.score_map)
+        scores = _mapped_scores(table, options.scores, options.score_map, whole_cells)
     if wanted is not None:
         scores[~wanted] = 0.0
 
     missing = np.isnan(scores)
     if options.default_score is not None:
         scores[missing] = options.default_score
-    elif missing.any():
+    elif missing.any() and not may_lack:
         raise _no_score(table, options, int(missing.argmax()))
-    remedy = "A score is a probability from 0 to 1. `score_map` turns severities into probabilities."
-    _check_range(scores, "scores", options.scores, (0, 1), remedy)
+    known = np.where(np.isnan(scores), 0.0, scores)
+    if options.score_range is not None and (outside := (known < 0) | (known > 1)).any():
+        row, (low, high) = int(outside.argmax()), options.score_range
+        raise InvalidError(
+            f"Row {row} has the score {low + known[row] * (high - low):.10g}, outside the `score_range` of "
+            f"{low:g} to {high:g}. Widen the range.",
+            field="score_range",
+            row=row,
+        )
+    remedy = (
+        "A score is a probability from 0 to 1. `score_map` turns severities into probabilities, and "
+        "`score_range` risk scores."
+    )
+    _check_range(known, "scores", options.scores, (0, 1), remedy)
     return scores
 
 
@@ -58,20 +83,41 @@ def _look_up(table: Table, option: str, given: PerEvent) -> Floats | float:
     return given
 
 
-def _plain_scores(table: Table, given: PerEvent) -> Floats:
+def _plain_scores(table: Table, given: PerEvent, span: Sequence[float] | None) -> Floats:
+    low, high = span or (0.0, 1.0)
+
+    def scaled(label: str) -> float:
+        number = None if "," in label else to_number(label)
+        return np.nan if number is None else (number - low) / (high - low)
+
     try:
-        return np.full(len(table), _look_up(table, "scores", given))
+        return (np.full(len(table), _look_up(table, "scores", given)) - low) / (high - low) + 0.0
     except InvalidError as error:
-        if error.row is None:
+        if error.row is None or not isinstance(given, str):
             raise
+        scores = highest_of(table, given, scaled)
+        cells = table.column(given).cells()
+        if all(_is_number_or_several(cell, score) for cell, score in zip(cells, scores, strict=True)):
+            return scores
         remedy = 'For severities, give a `score_map` such as {"high": 0.8, "low": 0.1}.'
         raise InvalidError(f"{error} {remedy}", field=error.field, row=error.row) from None
 
 
-def _mapped_scores(table: Table, given: PerEvent, score_map: Mapping[str, float]) -> Floats:
+def _is_number_or_several(cell: object, highest: float) -> bool:
+    """Text such as 7,5 may be one number, so only lists and lines count as several."""
+    several = isinstance(cell, list) or (isinstance(cell, str) and ("\n" in cell or cell.startswith("[")))
+    return to_number(cell) is not None or (several and not np.isnan(highest))
+
+
+def _mapped_scores(
+    table: Table, given: PerEvent, score_map: Mapping[str, float], whole_cells: bool
+) -> Floats:
     if not isinstance(given, str):
         raise InvalidError("`score_map` translates a field. Give its name as `scores`.", field="scores")
-    codes, labels = table.categories(*find_fields(table, [given], "scores"))
+    (name,) = find_fields(table, [given], "scores")
+    if not whole_cells:
+        return severity_scores(table, Severity(name, score_map))
+    codes, labels = table.categories(name)
     known = {canonical_label(value): score for value, score in score_map.items()}
     return np.array([known.get(label, np.nan) for label in [*labels, None]], np.float64)[codes]
 

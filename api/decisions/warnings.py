@@ -18,6 +18,8 @@ _PATTERN = re.compile(r"\*|^[\da-fA-F:.]+[:.]\d*/\d+$")  # web* or 10.0.0.0/8
 
 
 def warnings_about(batch: Batch, solution: Solution) -> list[str]:
+    if not len(batch.table):
+        return [*batch.warnings]
     if not len(batch.leads):
         quiet = f"None of the {len(batch.table):,} records is an alert, so there is nothing to inspect."
         return [*batch.warnings, quiet]
@@ -127,15 +129,6 @@ def _disguises_worthless(batch: Batch, solution: Solution) -> str | None:
     )
 
 
-def _preset_scores(batch: Batch, _: Solution) -> str | None:
-    if batch.log is None or batch.options.score_map is not batch.log.score_map:
-        return None
-    return (
-        f"The preset's scores for `{batch.log.severity}` are a starting guess and not calibrated. Replace "
-        "them with your own `score_map`, or with a `model` trained on your verdicts."
-    )
-
-
 def _nothing_to_echo(batch: Batch, _: Solution) -> str | None:
     wanted = batch.options.echo_fields if isinstance(batch.options, DecisionOptions) else ()
     if absent := [name for name in wanted if batch.table.find(name) is None]:
@@ -170,7 +163,6 @@ _CHECKS = (
     _no_features,
     _scores_saturated,
     _disguises_worthless,
-    _preset_scores,
     _nothing_to_echo,
     _patterns_in_rules,
 )

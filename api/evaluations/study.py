@@ -34,6 +34,10 @@ class Study:
         started = calls.started()
         progress("Reading events")
         options, table, model, identity = read_request(services, body, schema)
+        if not len(table):
+            raise InvalidError(
+                "There are no events, so there is nothing to measure. Send some.", field="events"
+            )
         if options.label is not None:
             find_fields(table, [options.label], "label")
         progress("Scoring")

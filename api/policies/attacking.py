@@ -10,13 +10,12 @@ from api import calls
 from api.bodies import Body
 from api.decisions.options import AMOUNTS
 from api.decisions.reading import name_of
-from api.decisions.values import amounts
 from api.policies.options import AttackOptions, AttackSchema
 from api.policies.standing import Standing, open_policy
 from api.services import Services
 from models.policies.attacks import Defence, best_attack
 from models.policies.moves import Menu
-from models.policies.overlay import Overlay, with_blanks
+from models.policies.overlay import Overlay
 from models.tables import Table
 from models.tables.columns import ListColumn
 from solver.arrays import Floats
@@ -45,12 +44,12 @@ def find_attacks(
     deadline = time.monotonic() + options.time_limit
     if len(table) > MAX_EVENTS:
         raise TooLargeError(f"One call attacks at most {MAX_EVENTS:,} events. Send a sample.", field="events")
-    table = with_blanks(table, standing.optional_fields)
+    table = standing.complete(table)
     threshold = _threshold(standing, options)
     defence = standing.assess if threshold is None else _threshold_defence(standing, threshold)
     scores, inspection = defence(table)
     menu = _menu(standing, table.take([0]))
-    values = np.full(len(table), amounts(table, "attack_value", standing.options.attack_value, None))
+    values = standing.attack_values(table)
     id_field = options.id_field or standing.options.id_field
 
     attacks: list[dict[str, Any]] = []

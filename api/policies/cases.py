@@ -6,6 +6,9 @@ import numpy as np
 from blake3 import blake3
 
 from api.decisions.batch import Batch
+from api.decisions.cases import copy_labels
+from models.tools import recognise
+from models.tools.keys import keys_of
 
 
 def case_keys(batch: Batch, secret: bytes) -> list[bytes] | None:
@@ -16,9 +19,14 @@ def case_keys(batch: Batch, secret: bytes) -> list[bytes] | None:
     if batch.space is None:
         return []
     leads, schema = batch.table.take(batch.leads), batch.space.schema
+    tool, copy_fields = batch.reading.tool, batch.reading.copy_fields
+    if tool and tool.logs and not options.group_by:
+        return [keyed(sorted(key.items()), secret) for key in keys_of(recognise(tool, leads))]
     names = list(options.group_by or [feature.name for feature in schema.categories + schema.texts])
+    names += [name for name in copy_fields if name not in names]
     columns: list[list[Any]] = []
-    for codes, labels in map(leads.categories, names):
+    for name in names:
+        codes, labels = copy_labels(leads, name) if name in copy_fields else leads.categories(name)
         columns.append(np.array([*labels, None], object)[codes].tolist())
     if not options.group_by:
         numbers = np.column_stack([leads.numbers(schema.number_names), batch.game.scores.round(12)]) + 0.0

@@ -44,6 +44,8 @@ def create_version(
 
 def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> Policy:
     options: PolicyOptions = request.options
+    if not len(request.table):
+        raise InvalidError("There are no events. Fit the policy on a batch that has some.", field="events")
     batch = set_up(options, request.table, request.model)
     if batch.space is None:
         raise InvalidError(
@@ -63,7 +65,8 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
     edges = band_edges(
         fit.game.scores * fit.game.attack_value,
         fit.solution.inspection,
-        expect_higher=isinstance(options.attack_value, str) or bool(options.always_inspect),
+        expect_higher=isinstance(options.attack_value, str)
+        or bool(options.always_inspect or batch.reading.harm),
     )
     return replace(
         policy,

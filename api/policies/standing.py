@@ -9,8 +9,10 @@ import numpy as np
 from marshmallow import Schema
 
 from api.bodies import Body, read_body
-from api.decisions.batch import Batch, set_up
+from api.decisions.batch import Batch, Reading, set_up
 from api.decisions.options import AMOUNTS, GameOptions
+from api.decisions.rules import conditions_of
+from api.policies import first_release
 from api.policies.pacing import Limit
 from api.services import Services
 from models.model import Model
@@ -19,12 +21,13 @@ from models.policies.overlay import with_blanks
 from models.policies.policy import Policy
 from models.policies.store import CAPACITY, PolicyStore
 from models.tables import Table
+from models.tools.spelling import AnySpelling
 from models.versions import Version
 from solver.arrays import Floats
 
 # Part of the stored format. They are kept with a preset's defaults filled in, so a later one changes nothing.
 _STORED_OPTIONS = (
-    *("model", "scores", "score_map", "default_score", *AMOUNTS),
+    *("model", "scores", "score_map", "score_range", "default_score", *AMOUNTS),
     *("id_field", "preset", "group_by", "always_inspect", "never_inspect"),
 )
 
@@ -34,6 +37,7 @@ class Standing:
     policy: Policy
     model: Model | None
     options: GameOptions
+    reading: Reading
     optional_fields: Sequence[str]  # those that a call's events may all lack
     limit: Limit | None
     band_edges: Sequence[float]
@@ -43,7 +47,11 @@ class Standing:
         settings = policy.settings
         options = GameOptions(budget_total=0.0, **settings["options"])
         limit = settings["limit"] and Limit(**settings["limit"])
-        return cls(policy, model, options, settings["optional_fields"], limit, settings["band_edges"])
+        stored = settings.get("reading")
+        reading = Reading.from_json(stored) if stored else first_release.reading_of(options)
+        return cls(
+            policy, model, options, reading, settings["optional_fields"], limit, settings["band_edges"]
+        )
 
     def read(self, body: Body, schema: Schema) -> tuple[Any, Table]:
         names = self.model.schema.names if self.model else None
@@ -59,8 +67,23 @@ class Standing:
         batch, inspection = self._apply(table, replace(self.options, group_by=()))
         return batch.scores, batch.of_events(inspection, np.arange(len(table)), otherwise=0.0)
 
+    def attack_values(self, table: Table) -> Floats:
+        batch, _ = self._apply(table, replace(self.options, group_by=()))
+        values = np.full(len(batch.leads), batch.game.attack_value)
+        return batch.of_events(values, np.arange(len(table)), otherwise=1.0)
+
+    def complete(self, table: Table) -> Table:
+        """The table with a blank for each optional field that it lacks."""
+        tool = self.reading.tool
+        completed = with_blanks(AnySpelling(table) if tool and tool.logs else table, self.optional_fields)
+        completed.warnings = table.warnings
+        return completed
+
     def _apply(self, table: Table, options: GameOptions) -> tuple[Batch, Floats]:
-        batch = set_up(options, with_blanks(table, self.optional_fields), self.model, self.policy.space)
+        table = self.complete(table)
+        if "reading" not in self.policy.settings:
+            options = first_release.with_late_defaults(options, table)
+        batch = set_up(options, table, self.model, (self.policy.space, self.reading))
         return batch, inspection_in(batch.game, self.policy.standing) if batch.space else np.empty(0)
 
 
@@ -78,6 +101,7 @@ def settings_of(batch: Batch, model: Model | None, limit: Limit | None, edges: l
     """What `Standing.of` reads back."""
     return {
         "options": {name: getattr(batch.options, name) for name in _STORED_OPTIONS},
+        "reading": asdict(batch.reading),
         "optional_fields": _optional_fields(batch, model),
         "limit": limit and asdict(limit),
         "band_edges": edges,
@@ -92,11 +116,14 @@ def _optional_fields(batch: Batch, model: Model | None) -> list[str]:
     assert batch.space is not None
     options, table = batch.options, batch.table
     named = {*batch.space.names, *(model.schema.names if model else ()), *(options.group_by or ())}
-    named.update(*options.always_inspect, *options.never_inspect)
+    named.update(
+        batch.reading.copy_fields, *map(conditions_of, (*options.always_inspect, *options.never_inspect))
+    )
     named.update([options.scores] if isinstance(options.scores, str) else [])
     sparse = {name for name in named if _is_ever_missing(table, name)}
-    if log := batch.log:  # tools leave out whatever does not apply
-        sparse |= named & {*log.group_by, *log.features} - {log.severity}
+    if tool := batch.reading.tool:  # Tools leave out whatever does not apply, and a feed may mix tools.
+        sparse |= named & {*tool.features, *map(table.find, tool.features)}
+        sparse |= set() if model else set(batch.space.names)
     return sorted(sparse | ({options.id_field} if options.id_field else set()))
 
 

@@ -17,7 +17,8 @@ BOOKKEEPING = (
     r"event_(sequence|ingested|created|hash|agent_id_status)|(elastic_)?agent_(ephemeral_id|version)",
     r"@version|@metadata_.*|ecs_version|beat_version|(input|prospector)_type|aws_s3_object_key",
     # Vector, Fluent, Kafka, Kinesis and Cribl
-    r"(@?kafka|kinesis)_.*|source_type|(file|tail|message)_offset|fluentd?_.*|_?flb_.*|_p|chunk_id|cribl_.*",
+    r"(@?kafka|kinesis)_(offset|partition.*|key|timestamp|sequence.*)|(file|tail|message)_offset",
+    r"fluentd?_.*|_?flb_.*|_p|chunk_id|cribl_.*",
     # Microsoft Sentinel and Graph
     r"_(itemid|billedsize|isbillable|timereceived|internal_.*)|timegenerated|time_?collected",
     r"systemalertid|vendororiginalid|processingendtime|alertlink|eventoriginid|reportid|@odata_.*",
@@ -41,8 +42,20 @@ PER_OCCURRENCE = (
     r"(.*_)?(src|source|client|remote|orig|ip|sender)_?(port|p)|(.*_)?(sport|spt|src_endpoint_port)",
     r"(.*_)?(p?pid|tid|(parent|new|caller|client|source|target)?_?process_?(id|guid|entity_id))",
     r"(.*_)?((subject|target|targetlinked)?_?logon_?(id|guid)|handleid|session_?(id|uid)?)",
-    r"(.*_)?(flow|community|tx|request|correlation|trace|span|transaction|connection|document)_?u?id(_\d)?",
-    r"id|f?uid|uuid|offset|sort|seq|sequence|pcap_cnt",
+    r"(.*_)?(flow|community|tx|request|correlation|trace|span|transaction|connection)_?u?id(_\d)?",
+    r"(.*_)?(seq(no|num)?|sequence(_?number)?)|offset|sort|pcap_cnt",
+)
+
+# The id of one record in some sources, and in others a code for its kind or a user's number.
+SERIALS = (r"(data_)?(id|f?uid|uuid|guid)", r"(.*_)?(event|alert|log|message|msg|detection)_?(id|uu?id|guid)")
+
+MESSAGES = (r"full_log|_raw|raw_data|event_original|message|msg|log|rendereddescription|.*_system_message",)
+
+# Words by which a field's name says that its value is who acted, or what was acted on.
+SUBJECT_WORDS = frozenset(
+    """account actor agent asset bucket client command computer container dest destination device domain dst
+    file filename hash hashes host hostname image instance machine md5 name object owner path principal
+    resource role sha source src subject target tenant url user username""".split()  # noqa: SIM905
 )
 
 _BOOKKEEPING = re.compile("|".join(BOOKKEEPING))
@@ -50,3 +63,7 @@ _BOOKKEEPING = re.compile("|".join(BOOKKEEPING))
 
 def is_bookkeeping(name: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(plain_name(name)))
+
+
+def is_message(name: str) -> bool:
+    return any(re.fullmatch(pattern, plain_name(name)) for pattern in MESSAGES)

@@ -1,7 +1,7 @@
 """The terms in which a tool's records are described. Standing policies store them as JSON."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 
@@ -35,6 +35,8 @@ class Log:
     default_score: float | None = None  # for a severity that is not listed; None leaves it unrated
     kind_fields: Sequence[str]  # what kind of alert it is: the first field of a case's key
     key_fields: Sequence[str] | None = None  # the rest of the key; None takes all that is not volatile
+    volatile: Sequence[str] = ()  # as the tool's, for this log's records alone
+    decoded: Sequence[str] = ()  # patterns for fields which show that a record's message was taken apart
     id_fields: Sequence[str]
     id_is_unique: bool = True  # false where alerts share an id, which then cannot tell a resent alert
     time_fields: Sequence[str]
@@ -56,18 +58,17 @@ class Tool:
     logs: Sequence[Log] = ()
     not_alerts: Sequence[Condition] = ()
     volatile: Sequence[str] = ()  # patterns for the plain names of fields that differ among copies
+    serials: Sequence[str] = ()  # for those that do if their value is a long id, and not a code
+    messages: Sequence[str] = ()  # for those that hold a whole log line
 
     @property
     def features(self) -> list[str]:
         return list(dict.fromkeys(name for log in self.logs for name in (*log.categories, *log.quantities)))
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(
-            logs=[Log.from_json(log) for log in data["logs"]],
-            not_alerts=[Condition(**each) for each in data["not_alerts"]],
-            volatile=data["volatile"],
-        )
+        parts: dict[str, Any] = {
+            "logs": [Log.from_json(log) for log in data["logs"]],
+            "not_alerts": [Condition(**each) for each in data["not_alerts"]],
+        }
+        return cls(**data | parts)

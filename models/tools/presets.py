@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
-from models.tools.bookkeeping import BOOKKEEPING, PER_OCCURRENCE
+from models.tools.bookkeeping import BOOKKEEPING, MESSAGES, PER_OCCURRENCE, SERIALS
 from models.tools.description import Condition, Log, Severity, Tool
 
-_VOLATILE = (*BOOKKEEPING, *PER_OCCURRENCE)
+_tool = partial(Tool, volatile=(*BOOKKEEPING, *PER_OCCURRENCE), serials=SERIALS, messages=MESSAGES)
 _LEVELS = {"informational": 0.02, "info": 0.02, "low": 0.1, "medium": 0.3, "high": 0.6, "critical": 0.9}
 
 
@@ -33,20 +34,20 @@ _EVE = Log(
     default_score=0.02,
     kind_fields=("alert.signature_id",),
     key_fields=("src_ip", "dest_ip"),
+    volatile=(r"flow_.*|payload.*|packet.*",),
     id_fields=("flow_id",),
     id_is_unique=False,
     time_fields=("timestamp",),
     host_fields=("dest_ip",),
     categories=_words("alert.signature_id alert.category src_ip dest_ip dest_port proto app_proto"),
 )
-_SURICATA = Tool(
+_SURICATA = _tool(
     logs=(_EVE,),
     not_alerts=(
         # Other tools have an `event_type` too, and with it a severity of their own.
         Condition(among={"event_type": _EVE_RECORDS}, lacks=("severity", "level", "priority")),
         Condition(has=("event_type", "flow_id"), not_among={"event_type": ("alert",)}),
     ),
-    volatile=(*_VOLATILE, r"flow_.*|payload.*|packet.*"),
 )
 
 # Wazuh. Levels up to 5 have no security relevance alone, 6 to 11 may be attacks, 12 to 16 are likely ones.
@@ -57,7 +58,23 @@ _WAZUH_ALERTS = Log(
     name="Wazuh's alerts.json",
     when=_with_any("rule.level"),
     severities=(_RULE_LEVEL,),
+    default_score=0.05,
     kind_fields=("rule.id",),
+    volatile=(
+        r"id|previous_(output|log)|manager_name|cluster_.*|geolocation_.*|rule_(mail|frequency)",
+        r"syscheck_((size|md5|sha1|sha256|mtime|inode)_(before|after)|diff)",
+        r"data_(flow_.*|payload.*|packet.*|uuid|(sent|rcvd)(byte|pkt)|bytes.*|sequence_number|ttl|length)",
+        r"data_win_(eventdata_(scriptblockid|messagenumber|messagetotal|calltrace|.*threadid)|system_task)",
+        r"data_audit_(id|tty|(file|directory)_inode|exit)|data_(tty|sca_scan_id|osquery_counter)",
+        r"data_virustotal_(source_alert_id|permalink)",
+        r"data_aws_(log_info_.*|(shared)?eventid|id|arn|service_count|bytes|packets|start|end)",
+        r"data_aws_(.*(createdat|updatedat|creationdate|sessiontoken|expiration))",
+        r"data_aws_additionaleventdata_(x_amz_id_2|bytestransferred.*)",
+        r"data_gcp_(insertid|operation_id)|data_docker_timenano|data_github_document_id",
+        r"data_(office365|ms_graph|properties)_(id|intrasystemid|intersystemsid)",
+        r"data_(.*(uniquetokenid(entifier)?|originalrequestid)|eventdataid|operationid)",
+    ),
+    decoded=(r"(data|syscheck)_.*",),
     id_fields=("id",),
     time_fields=("timestamp", "@timestamp"),
     host_fields=("agent.name", "agent.id"),
@@ -78,26 +95,11 @@ _EVE_IN_WAZUH = replace(
     key_fields=_words("rule.id agent.id agent.name data.src_ip data.dest_ip data.srcip data.dstip"),
     categories=_words("rule.id agent.id data.alert.signature_id data.src_ip data.dest_ip data.dest_port"),
 )
-_WAZUH = Tool(
+_WAZUH = _tool(
     logs=(_EVE_IN_WAZUH, _WAZUH_ALERTS),
     not_alerts=tuple(  # archives.json also holds the events that matched no rule
         Condition(has=("agent.id", name), lacks=("rule.id", "rule.level"))
         for name in ("full_log", "manager.name", "decoder.name", "location")
-    ),
-    volatile=(
-        *_VOLATILE,
-        r"previous_(output|log)|manager_name|cluster_.*|geolocation_.*|rule_(mail|frequency)",
-        r"syscheck_((size|md5|sha1|sha256|mtime|inode)_(before|after)|diff)",
-        r"data_(flow_.*|payload.*|packet.*|uuid|(sent|rcvd)(byte|pkt)|bytes.*|sequence_number|ttl|length)",
-        r"data_win_(eventdata_(scriptblockid|messagenumber|messagetotal|calltrace|.*threadid)|system_task)",
-        r"data_audit_(id|tty|(file|directory)_inode|exit)|data_(tty|sca_scan_id|osquery_counter)",
-        r"data_virustotal_(source_alert_id|permalink)",
-        r"data_aws_(log_info_.*|(shared)?eventid|id|arn|service_count|bytes|packets|start|end)",
-        r"data_aws_(.*(createdat|updatedat|creationdate|accesskeyid|sessiontoken|expiration))",
-        r"data_aws_additionaleventdata_(x_amz_id_2|bytestransferred.*)",
-        r"data_gcp_(insertid|operation_id)|data_docker_timenano",
-        r"data_(office365|ms_graph|properties)_(id|intrasystemid|intersystemsid)",
-        r"data_(.*(uniquetokenid(entifier)?|originalrequestid)|eventdataid|operationid)",
     ),
 )
 
@@ -118,6 +120,7 @@ _CONN = Log(
     default_score=0.05,
     kind_fields=("id.resp_p",),
     key_fields=("id.orig_h", "id.resp_h", "proto"),
+    volatile=("uid",),
     id_fields=("uid",),
     time_fields=("ts",),
     host_fields=("id.orig_h",),
@@ -137,7 +140,7 @@ _NOTICE = Log(
     host_fields=("src", "id.orig_h"),
     categories=("note", "src", "dst", "p", "proto"),
 )
-_ZEEK = Tool(logs=(_CONN, _NOTICE), volatile=(*_VOLATILE, r"trans_id|rtt|ttls|.*_f?uids"))
+_ZEEK = _tool(logs=(_CONN, _NOTICE))
 
 # The Elastic Common Schema. It leaves the scale of `event.severity` to the source: Elastic's own runs from
 # 21 to 99, while a small number is the highest in some sources and the lowest in others.
@@ -157,6 +160,13 @@ _ECS_ALERTS = Log(
     when=_with_any(*(severity.name for severity in _ECS_SEVERITIES), "event.kind"),
     severities=_ECS_SEVERITIES,
     kind_fields=_words("kibana.alert.rule.name signal.rule.name rule.id rule.name event.code event.action"),
+    volatile=(
+        r"event_(id|start|end)|(source|destination|client|server|network)_(bytes|packets|nat_port)",
+        r"(kibana_alert|signal)_(uuid|url|start|end|last_detected|(ancestors|parents?|group|workflow).*)",
+        r"(kibana_alert|signal)_(original_event_.*|rule_(execution|parameters).*|status|instance_id)",
+        r"process_(.*_)?(entity_id|start|end|ancestry)|dns_id|file_inode|winlog_logon_id|suricata_eve_flow_.*",
+    ),
+    decoded=(r"source_ip|(process|file|winlog|url|dns)_.*|user_name",),
     id_fields=("kibana.alert.uuid", "event.id", "_id"),
     time_fields=("@timestamp",),
     host_fields=("host.name", "host.hostname", "destination.ip"),
@@ -177,20 +187,13 @@ _EVE_IN_ECS = replace(
     kind_fields=("rule.id", "suricata.eve.alert.signature_id", "rule.name"),
     key_fields=("source.ip", "destination.ip"),
 )
-_ECS = Tool(
+_ECS = _tool(
     logs=(_EVE_IN_ECS, _ECS_ALERTS),
     not_alerts=(
         Condition(
             among={"event.kind": _words("asset enrichment event metric pipeline_error state")},
             lacks=("kibana.alert.severity", "signal.rule.severity"),
         ),
-    ),
-    volatile=(
-        *_VOLATILE,
-        r"event_(id|start|end)|(source|destination|client|server|network)_(bytes|packets|nat_port)",
-        r"(kibana_alert|signal)_(uuid|url|start|end|last_detected|(ancestors|parents?|group|workflow).*)",
-        r"(kibana_alert|signal)_(original_event_.*|rule_(execution|parameters).*|status|instance_id)",
-        r"process_(.*_)?(entity_id|start|end|ancestry)|dns_id|file_inode|winlog_logon_id|suricata_eve_flow_.*",
     ),
 )
 
@@ -208,6 +211,12 @@ _OCSF_FINDINGS = Log(
         finding_info.analytic.uid finding_info.analytic.name finding_info.title finding.title type_uid
         class_uid
     """),
+    volatile=(
+        r"finding(_info)?_(uid(_alt)?|src_url|related_events.*)|count|timezone_offset|(.*_)?traffic_.*",
+        r"metadata_(uid|sequence|original_event_uid|loggers.*)|(.*_)?(process|connection_info)_uid",
+        r"raw_data_(hash|size).*",
+    ),
+    decoded=(r"finding_info_.*|src_endpoint_.*|actor_.*",),
     id_fields=("finding_info.uid", "finding.uid", "metadata.uid"),
     id_is_unique=False,  # a finding keeps its uid when it is updated
     time_fields=("time", "time_dt"),
@@ -219,18 +228,12 @@ _OCSF_FINDINGS = Log(
 )
 # Classes are numbered in thousands by category, and those from 2000 are the findings.
 _OCSF_ACTIVITY = tuple(str(1000 * group + n) for group in (1, 3, 4, 5, 6) for n in range(1, 25))
-_OCSF = Tool(
+_OCSF = _tool(
     logs=(_OCSF_FINDINGS,),
     not_alerts=(
         Condition(
             among={"class_uid": _OCSF_ACTIVITY, "severity_id": ("1",)}, not_among={"is_alert": ("true", "1")}
         ),
-    ),
-    volatile=(
-        *_VOLATILE,
-        r"finding(_info)?_(uid(_alt)?|src_url|related_events.*)|count|timezone_offset|(.*_)?traffic_.*",
-        r"metadata_(uid|sequence|original_event_uid|loggers.*)|(.*_)?(process|connection_info)_uid",
-        r"raw_data_(hash|size).*",
     ),
 )
 
@@ -241,18 +244,18 @@ _NOTABLES = Log(
     when=(*_with_any("urgency", "search_name", "rule_name"), Condition(has=("severity", "source"))),
     severities=(Severity("urgency", _LEVELS), Severity("severity", _LEVELS)),
     kind_fields=("search_name", "rule_name", "source"),
+    volatile=(
+        r"(source_)?event_id|rule_id|source_guid|(notable_)?xref.*|(.*_)?count|risk_score|detection_id",
+        r"owner.*|status_(label|description|group|end|default)|reviewer.*|comment|disposition.*|drilldown_.*",
+    ),
+    decoded=(r"src|dest|user|risk_object",),
     id_fields=("event_id", "rule_id"),
     time_fields=("_time",),
     host_fields=("dest", "risk_object", "orig_host", "dvc", "src"),
     categories=_words("search_name rule_name security_domain src dest user signature risk_object"),
 )
-_SPLUNK = Tool(
+_SPLUNK = _tool(
     logs=(_NOTABLES,),
-    volatile=(
-        *_VOLATILE,
-        r"(source_)?event_id|rule_id|source_guid|(notable_)?xref.*|(.*_)?count|risk_score|detection_id",
-        r"owner.*|status_(label|description|group|end|default)|reviewer.*|comment|disposition.*|drilldown_.*",
-    ),
 )
 
 # Every preset groups events and sets `benign_value` to 0. `triage` does no more, so it knows no log.

@@ -43,6 +43,12 @@ class Recognised:
         return self.categories + self._present(name for log, _ in self.logs for name in log.quantities)
 
     @property
+    def severities(self) -> dict[str, Severity]:
+        """The fields that rate these alerts, as the table spells them, with the tool's main one first."""
+        every = (severity for log, _ in self.logs for severity in (*log.raised_by, *log.severities))
+        return {name: severity for severity in every if (name := self.table.find(severity.name))}
+
+    @property
     def id_field(self) -> str | None:
         logs = [log for log, _ in self.logs] or self.tool.logs
         return next(iter(self._present(name for log in logs for name in log.id_fields)), None)

@@ -1,6 +1,6 @@
 """Turns a field of severities into scores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,10 +21,6 @@ def highest_of(table: Table, name: str, score: Callable[[str], float]) -> Floats
     return scores
 
 
-def mapped_scores(table: Table, name: str, score_map: Mapping[str, float]) -> Floats:
-    return severity_scores(table, Severity(name, score_map))
-
-
 def severity_scores(table: Table, severity: Severity) -> Floats:
     known = {canonical_label(value): score for value, score in severity.score_map.items()}
 
@@ -33,8 +29,7 @@ def severity_scores(table: Table, severity: Severity) -> Floats:
             return known[label]
         if severity.percent_from is not None and (number := to_number(label)) is not None:
             return max(number / 100, _LEAST_RISK) if severity.percent_from <= number <= 100 else np.nan
-        # CSV exports join a field's values with commas or spaces.
-        parts = label.replace(",", " ").split()
+        parts = [part.strip() for part in label.split(",")]  # as CSV exports join a field's values
         return max(known[part] for part in parts) if parts and known.keys() >= set(parts) else np.nan
 
     return highest_of(table, severity.name, score)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from models.tables import Table
 from models.tables.cells import fold
-from models.tables.columns import Column
+from models.tables.columns import Codes, Column
 from solver.arrays import Floats
 
 # Elasticsearch's and Splunk's wrappers and list marks, and the suffixes by which Log Analytics notes a type.
@@ -27,6 +27,7 @@ class AnySpelling(Table):
         super().__init__(len(source))
         self.warnings = source.warnings
         self._source = source
+        self._categories: dict[str, tuple[Codes, list[str]]] = {}  # recognition, keys and features share them
         self._by_plain_name: dict[str, list[str]] = {}
         for name in source._names:
             self._by_plain_name.setdefault(plain_name(name), []).append(name)
@@ -37,6 +38,11 @@ class AnySpelling(Table):
     def spellings(self, name: str) -> list[str]:
         """A feed from several shippers may hold one field under several names."""
         return self._by_plain_name.get(plain_name(name), [])
+
+    def categories(self, name: str) -> tuple[Codes, list[str]]:
+        if name not in self._categories:
+            self._categories[name] = super().categories(name)
+        return self._categories[name]
 
     def _list_names(self) -> Iterable[str]:
         return self._source._names
