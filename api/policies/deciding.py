@@ -14,7 +14,7 @@ from api.decisions.reading import name_of
 from api.policies.cap import Claim, Grant
 from api.policies.cases import case_keys, keyed
 from api.policies.options import CallOptions, CallSchema
-from api.policies.pacing import TOP_BAND, Limit, bands_of
+from api.policies.pacing import UNPACED, Limit, bands_of
 from api.policies.standing import Standing, open_policy
 from api.policies.watch import Traffic
 from api.services import Services
@@ -85,7 +85,7 @@ def _claim(
     values = game.scores * game.attack_value
     bands = bands_of(values, standing.band_edges)
     if game.always_inspect is not None:
-        values[game.always_inspect], bands[game.always_inspect] = np.inf, TOP_BAND
+        values[game.always_inspect], bands[game.always_inspect] = np.inf, UNPACED
     drawn = drawn[np.argsort(-values[drawn], kind="stable")]
     keys = [cases[case].hex() for case in drawn.tolist()] if cases else []
     return Claim(batch.leads[drawn], bands[drawn], keys, retry_key)

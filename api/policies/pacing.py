@@ -15,6 +15,7 @@ from solver.arrays import Floats, Integers
 
 BAND_SHARES = (0.4, 0.6, 0.75, 0.8, 1.0)
 TOP_BAND = len(BAND_SHARES) - 1
+UNPACED = TOP_BAND + 1  # for `always_inspect`: counted in the top band, and held back only by the count
 
 _SLICES = 60  # a charge is kept to the end of its slice of the window, so the count never errs low
 _CLEARLY_MORE = 1.25
@@ -66,10 +67,11 @@ class Ledger:
     def admit(self, limit: Limit, band: int, wanted: int) -> int:
         """Charges as many of the wanted inspections as there is room for, and returns how many."""
         at_once = math.ceil(limit.burst * limit.count)
+        is_paced, band = band != UNPACED, min(band, TOP_BAND)
         granted, enclosing = wanted, range(band, TOP_BAND + 1)
         for outer in enclosing:
             in_window = _part(limit.count, outer) - self._used(outer)
-            in_bucket = int(_part(at_once, outer) - self.levels[outer] + 1e-9)
+            in_bucket = int(_part(at_once, outer) - self.levels[outer] + 1e-9) if is_paced else wanted
             granted = max(min(granted, in_window, in_bucket), 0)
         if granted:
             self._current_slice(limit)[1 + band] += granted

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from api.policies.pacing import TOP_BAND, Ledger, Limit
+from api.policies.pacing import TOP_BAND, UNPACED, Ledger, Limit
 from models.policies.budgeting import FOLDS
 from tests.support.calls import metric
 from tests.support.decisions import column
@@ -24,7 +24,7 @@ def test_no_window_ever_holds_more_than_the_count():
         ledger, times = Ledger(), []
         for now in np.cumsum(rng.exponential(rng.choice([0.05, 1]), 400)):
             ledger.advance(limit, now)
-            times += [now] * ledger.admit(limit, rng.integers(TOP_BAND + 1), rng.integers(1, 30))
+            times += [now] * ledger.admit(limit, rng.integers(UNPACED + 1), rng.integers(1, 30))
         assert len(times) >= limit.count
         assert np.all(np.subtract(times[limit.count :], times[: -limit.count]) >= limit.per_seconds)
 
@@ -62,6 +62,19 @@ def test_by_default_half_may_be_spent_at_once(fit):
     reply = fit(**queue(limit={"count": 20, "per_seconds": 86400})).decide(alerts(500, TOP))
     assert (reply["summary"]["inspected"], reply["budget_remaining"]) == (10, 10)
     assert "pacing" in reply["warnings"][0]
+
+
+def check_that_rules_are_not_paced(client, name):
+    body = limited(20, burst=0.5, always_inspect={"kind": "ransom"})
+    policy = Stored.fit(client, name, **body)
+    first = policy.decide(alerts(15, 0.1, kind="ransom"))
+    assert (first["summary"]["inspected"], first["budget_remaining"], first["capped"]) == (15, 5, False)
+    assert policy.inspected(alerts(5, TOP)) == 0
+    assert policy.inspected(alerts(15, 0.1, kind="ransom")) == 5
+
+
+def test_only_the_count_holds_back_what_must_always_be_inspected(client):
+    check_that_rules_are_not_paced(client, "unpaced")
 
 
 def test_cheap_events_leave_room_for_dear_ones(fit):
@@ -128,6 +141,7 @@ def test_replicas_share_the_limit_in_redis_and_fail_closed(start_server, redis_s
     rushed = Stored.fit(servers[0].client, "rushed", **limited(25))
     assert len(rush([rushed.on(server) for server in servers])) == 25
     assert not (servers[0].data_dir / "limits" / "counts.sqlite").exists()
+    check_that_rules_are_not_paced(servers[0].client, "unpaced")
 
     policy = Stored.fit(servers[0].client, "p", **limited(10, group_by=["host"]))
     assert policy.inspected(alerts(1, TOP)) == 1
