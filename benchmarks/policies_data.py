@@ -58,6 +58,13 @@ def split(name: str, seed: int, *, repeats_apart: bool = True) -> Split:
     return Split(model, table.take(reference), table.take(fresh), is_attack[fresh])
 
 
+def is_covered(rate: float, card: dict[str, Any]) -> bool:
+    """Whether a sample's rate is in the policy's interval, widened by √2 for a sample as small as its own."""
+    expected = card["expected_rate"]
+    low, high = (expected + 2**0.5 * (end - expected) for end in card["expected_range"])
+    return bool(low - 1e-9 <= rate <= high + 1e-9)
+
+
 @cache
 def _load(name: str) -> tuple[Table, np.ndarray, np.ndarray]:
     file, label, is_malicious = _FILES[name]

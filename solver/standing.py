@@ -8,7 +8,8 @@ success of reference attacker i, and s the chance of passing:
 
 At the budget's price, x is inspected if passing it is worth less than nothing, passes at the ceiling if
 it is a cover, and otherwise at the floor. By the triangle inequality floor ≤ ceiling, so no reference
-attacker can beat u_i with any input at all.
+attacker can beat u_i with any input at all. Where many scores tie, a `FreshRule` chooses instead, up to the
+same ceiling. A reference event's floor and ceiling meet, and it keeps the LP's decision.
 """
 
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ import numpy as np
 from solver.arrays import Floats, Integers, Mask
 from solver.batch import Batch, toll_of, weigh
 from solver.features import Features
+from solver.fresh import FreshRule, Room
 from solver.game import Game, Solution
 from solver.lazy import lazy
 from solver.points import Layout, Points
@@ -31,6 +33,7 @@ from solver.tiles import Targets
 
 _HOPELESS = 700.0  # the toll of an attacker with no chance: any higher would only add rounding
 _SAME_TOLL = 1e-9
+_NO_ROOM = 1e-8  # a floor and a ceiling that differ by this share of the ceiling have met
 _FEW_EVENTS = 12  # up to so many, postings are quicker than laying out tiles
 
 
@@ -69,6 +72,7 @@ class StandingPolicy:
     least_inspection: float
     adaptive_share: float
     evasion_cost: float
+    fresh_rule: FreshRule | None = None  # without one, new events follow the LP's rule
 
     @classmethod
     def fit(cls, game: Game, solution: Solution) -> Self:
@@ -112,15 +116,43 @@ class StandingPolicy:
         inspection_cost: Floats | float = 1.0,
     ) -> Floats:
         """The inspection probability of each new event. Inspect rules are the caller's to apply."""
+        if self.fresh_rule:
+            room = self.room(features, scores, attack_value, benign_value, inspection_cost)
+            return self.fresh_rule.inspection(room)
         passing, threat = weigh(scores, attack_value, benign_value, self.adaptive_share)
-        worth = passing + self.price * inspection_cost
-        is_tied = _breaks_even_within(self.tied_prices, passing, inspection_cost)
-        share = np.where(is_tied, self.tie_share, worth > 0)
+        share, is_tied = self._passing_share(passing, inspection_cost)
         level: Floats | float = 1.0
         if self.adaptive_share > 0:
-            is_cover = (worth > threat) & ~is_tied
+            is_cover = (passing + self.price * inspection_cost > threat) & ~is_tied
             level = self._levels(features, is_cover, ~is_cover & (share > 0))
         return 1 - share * np.minimum(level, 1 - self.least_inspection)
+
+    def room(
+        self,
+        features: Features,
+        scores: Floats,
+        attack_value: Floats | float,
+        benign_value: Floats | float,
+        inspection_cost: Floats | float,
+    ) -> Room:
+        """What a fresh rule may choose from. An event that is worth inspecting for certain stays so."""
+        passing, threat = weigh(scores, attack_value, benign_value, self.adaptive_share)
+        share, _ = self._passing_share(passing, inspection_cost)
+        may_pass, nobody = share > 0, np.zeros(len(share), np.bool_)
+        ceiling = np.minimum(self._levels(features, may_pass, nobody), 1 - self.least_inspection)
+        floor = ceiling
+        if self.adaptive_share > 0:
+            floor = np.minimum(self._levels(features, nobody, may_pass), ceiling)
+        is_open = floor < ceiling * (1 - _NO_ROOM)
+        with np.errstate(divide="ignore", invalid="ignore"):  # A free inspection returns without bound.
+            returns = np.column_stack(((threat - passing) / inspection_cost, -passing / inspection_cost))
+        steps = np.column_stack((ceiling - floor, floor)) * is_open[:, None]
+        return Room(np.where(is_open, ceiling, share * ceiling), steps, returns)
+
+    def _passing_share(self, passing: Floats, cost: Floats | float) -> tuple[Floats, Mask]:
+        """The share of its floor or ceiling at which the LP passes each event, and which events tie."""
+        is_tied = _breaks_even_within(self.tied_prices, passing, cost)
+        return np.where(is_tied, self.tie_share, passing + self.price * cost > 0), is_tied
 
     def success(self, features: Features) -> Floats:
         """The floor. For a reference event it is the promise: its attacker's best chance with any input."""

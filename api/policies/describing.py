@@ -1,8 +1,10 @@
 """What callers see of stored policies: each version's card, with its observed rate beside the planned one."""
 
+import math
+
 from api.decisions.reading import name_of
+from api.policies.watch import Plan
 from api.services import Services
-from models.policies.budgeting import Rate
 from models.shelf import Description
 from models.versions import Version
 
@@ -11,14 +13,24 @@ _IN_BRIEF = ("created", "model", "limit", "planned_rate", "expected_rate", "expe
 
 def describe(services: Services, version: Version) -> Description:
     card = services.policies.describe(version)
-    expected = None if card["expected_rate"] is None else Rate(card["expected_rate"], card["expected_error"])
-    observed = services.watch.report(version, expected)
+    observed = services.watch.report(version, _plan_of(card))
     return card | {
         "model": name_of(card["model"]),
         "observed_rate": observed.pop("rate"),
         "drifting": observed.pop("drifting"),
         "observed": observed,
     }
+
+
+def _plan_of(card: Description) -> Plan:
+    """The rate that was asked, unless the policy has no use for so much."""
+    summary, planned, expected = card["summary"], card["planned_rate"], card["expected_rate"]
+    error = math.inf if expected is None else card["expected_error"]
+    if summary["budget_price"] > 0:
+        return Plan(planned, error)
+    if expected is None:
+        return Plan(planned * summary["budget_used"] / (summary["budget_total"] or 1.0), error)
+    return Plan(min(expected, planned), error)
 
 
 def list_policies(services: Services) -> list[Description]:

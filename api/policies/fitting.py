@@ -22,7 +22,6 @@ from models.policies.policy import Policy
 from solver.errors import InvalidError
 
 _SCHEMA = PolicySchema()
-_ERRORS_IN_95_PERCENT = 1.96
 
 
 def create_version(
@@ -55,13 +54,13 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
     fit = solve_for_fresh_traffic(
         batch.game,
         calibrate=options.calibrate,
-        may_raise=not batch.options.groups_events,  # A case occurs once here, and often again later.
+        recurring=_recurring_share(batch),
         time_limit=options.time_limit,
         presolve=options.presolve,
         progress=lambda done: progress("Checking the budget on held-out events", done),
         on_solve=calls.note_solve,
     )
-    policy = Policy.fit(batch.space, fit.game, fit.solution)
+    policy = Policy.fit(batch.space, fit.game, fit.solution, fit.fresh_rule)
     edges = band_edges(
         fit.game.scores * fit.game.attack_value,
         fit.solution.inspection,
@@ -75,16 +74,27 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
     )
 
 
+def _recurring_share(batch: Batch) -> float | None:
+    """The share of the cases in the batch's later half that its earlier half has too. None without cases.
+
+    Logs are in order of time, so a short burst of one alert does not pass for a case that comes back.
+    """
+    if batch.cases is None or not batch.options.groups_events:
+        return None
+    cases = batch.cases.of_event
+    earlier, later = np.array_split(cases[cases >= 0], 2)
+    return float(np.isin(np.unique(later), earlier).mean()) if len(later) else 0.0
+
+
 def _card(batch: Batch, fit: Budgeted, policy: Policy, options: PolicyOptions) -> dict[str, Any]:
     solved = replace(batch, game=fit.game)
     planned, expected = budget_share(batch.game), fit.expected
-    margins = (-_ERRORS_IN_95_PERCENT, _ERRORS_IN_95_PERCENT)
     in_force = asdict(batch.options)
     return {
         "limit": in_force.pop("limit"),
         "planned_rate": planned,
         "expected_rate": expected and expected.mean,
-        "expected_range": expected and [min(max(expected.mean + z * expected.error, 0), 1) for z in margins],
+        "expected_range": expected and expected.interval,
         "expected_error": expected and expected.error,
         "matching_threshold": _threshold_at(fit, expected.mean if expected else planned),
         "features": [{"name": each.name, "kind": each.kind} for each in policy.space.schema.features],
@@ -94,7 +104,7 @@ def _card(batch: Batch, fit: Budgeted, policy: Policy, options: PolicyOptions) -
             if name not in REPLY_OPTIONS and value not in (None, ())
         },
         "summary": summarize(solved, fit.solution) | {"events_kept": len(policy.standing.reference)},
-        "warnings": warnings_about(solved, fit.solution) + _warnings(fit, planned, options),
+        "warnings": warnings_about(batch, fit.as_asked) + _warnings(fit, planned, options),
     }
 
 
@@ -111,7 +121,7 @@ def _warnings(fit: Budgeted, planned: float, options: PolicyOptions) -> list[str
             f"The rate on fresh traffic is unknown, since checking it takes {FEWEST_EVENTS} or more events "
             "that cost something to inspect. Fit on a few thousand."
         )
-    elif fit.expected.mean > planned + _ERRORS_IN_95_PERCENT * fit.expected.error + 1e-9:
+    elif fit.expected.interval[0] > planned + 1e-9:
         remedy = "Fit on more events" if options.calibrate else "Switch `calibrate` on"
         warnings.append(
             f"Fresh traffic is expected to spend {fit.expected.mean:.1%} where {planned:.1%} was asked. "

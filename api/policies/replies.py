@@ -26,10 +26,12 @@ class _PolicyRatesSchema(Schema):
     model = fields.Nested(ScoringModelSchema, allow_none=True)
     limit = fields.Nested(LimitSchema, allow_none=True)
     planned_rate = _field(fields.Float, "The budget that was asked for, as a share of the traffic.")
-    expected_rate = _rate("The share that held-out events spent.")
+    expected_rate = _rate("The share that fresh traffic should spend, judged on held-out events.")
     expected_range = _field(fields.List, "Its 95% interval.", fields.Float(), allow_none=True)
     observed_rate = _rate("The share that the last 24 hours' traffic asked for, before any cap.")
-    drifting = _field(fields.Boolean, "Whether the observed rate is clearly not the expected one.")
+    drifting = _field(
+        fields.Boolean, "Whether the observed rate is clearly off the plan, in either direction."
+    )
 
 
 class PolicyBriefSchema(_PolicyRatesSchema):

@@ -4,7 +4,6 @@ Each host adds to its own file, a ring of hours, so replicas never wait for each
 """
 
 import logging
-import math
 import operator
 import os
 import socket
@@ -16,19 +15,27 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scipy.special import rel_entr
+
 from api.policies.records import read_record, updating
-from models.policies.budgeting import Rate
 from models.versions import Version
 from solver.arrays import Floats
 
 FORMAT = 1
 HOURS = 24
 
-_FEWEST_CASES = 100
-_NOTICEABLE = 0.1  # of the expected rate
+_FEWEST_CASES = 20
+_NOTICEABLE, _FAR = 0.1, 0.25  # of the planned rate
 _SURE = 3.0  # standard errors
 
 log = logging.getLogger(__name__)
+
+
+class Plan(NamedTuple):
+    """The rate that a policy should spend, and the standard error with which its fit could aim at it."""
+
+    rate: float
+    error: float
 
 
 class Traffic(NamedTuple):
@@ -80,7 +87,7 @@ class Watch:
         except OSError as error:
             log.warning("A policy's rate was not recorded", extra={"facts": {"error": error.strerror}})
 
-    def report(self, version: Version, expected: Rate | None) -> dict[str, Any]:
+    def report(self, version: Version, plan: Plan) -> dict[str, Any]:
         """Drift is judged over the whole day, and over this hour with the last."""
         hours = self._hours(version)
         day = recent = Tally()
@@ -88,7 +95,7 @@ class Watch:
             day = day.plus(tally)
             recent = recent.plus(tally) if hour >= _this_hour() - 1 else recent
         return day.to_json() | {
-            "drifting": bool(expected and any(_has_drifted(tally, expected) for tally in (day, recent))),
+            "drifting": any(_has_drifted(tally, plan) for tally in (day, recent)),
             "hours": [{"start": _timestamp(hour), **hours[hour].to_json()} for hour in sorted(hours)],
         }
 
@@ -125,12 +132,16 @@ def _mark(file: int, key: bytes, hour: int) -> bool:
     return os.pread(file, len(mark), offset) != mark and os.pwrite(file, mark, offset) > 0
 
 
-def _has_drifted(tally: Tally, expected: Rate) -> bool:
+def _has_drifted(tally: Tally, plan: Plan) -> bool:
+    """Whether the rate is further from the plan than the fit's error allows, and than chance explains."""
     if tally.cases < _FEWEST_CASES or not tally.cost:
         return False
-    rate = expected.mean
-    noise = math.sqrt(expected.error**2 + max(rate * (1 - rate), 0.0) / tally.cases)
-    return abs(tally.spent / tally.cost - rate) > max(_SURE * noise, _NOTICEABLE * rate, 1e-9)
+    rate = min(tally.spent / tally.cost, 1.0)
+    allowed = min(max(_SURE * plan.error, _NOTICEABLE * plan.rate), _FAR * plan.rate)
+    # A likelihood ratio, since standard errors misjudge the few inspections of a small budget.
+    planned = min(max(plan.rate, 1 / tally.cases), 1 - 1 / tally.cases)  # One odd case proves nothing.
+    evidence = tally.cases * (rel_entr(rate, planned) + rel_entr(1 - rate, 1 - planned))
+    return bool(abs(rate - plan.rate) > allowed + 1e-9 and 2 * evidence > _SURE**2)
 
 
 def _this_hour() -> int:

@@ -18,9 +18,10 @@ from models.archive import CARD, ChangedError
 from models.policies.policy import Policy
 from models.space import Space
 from solver.features import Features
+from solver.fresh import FreshRule
 from solver.standing import StandingPolicy
 
-FORMAT = 1
+FORMAT = 2  # 1 had no fresh rule
 
 _CONSTANTS = ("price", "tied_prices", "tie_share", "least_inspection", "adaptive_share", "evasion_cost")
 _ROLES = ("guards", "guard_tolls", "covers", "cover_tolls")
@@ -35,7 +36,9 @@ def pack_policy(policy: Policy) -> dict[str, bytes]:
         arrays |= {"token_starts": starts, "tokens": tokens, "token_costs": reference.token_costs}
     packed = BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
-    head = {"format": FORMAT, "constants": _members(standing, _CONSTANTS), "settings": policy.settings}
+    rule = standing.fresh_rule
+    constants = _members(standing, _CONSTANTS) | {"fresh_rule": rule and rule._asdict()}
+    head = {"format": FORMAT, "constants": constants, "settings": policy.settings}
     documents = {"policy.json": head, "space.json": policy.space.to_json(), CARD: policy.card}
     files = {name: orjson.dumps(tree, option=orjson.OPT_SERIALIZE_NUMPY) for name, tree in documents.items()}
     return files | {"reference.npz": packed.getvalue()}
@@ -43,7 +46,7 @@ def pack_policy(policy: Policy) -> dict[str, bytes]:
 
 def unpack_policy(read: Callable[[str], bytes]) -> Policy:
     head = orjson.loads(read("policy.json"))
-    if head["format"] != FORMAT:
+    if head["format"] > FORMAT:
         raise ChangedError(f"its format, {head['format']}, is from a later release")
     with np.load(BytesIO(read("reference.npz")), allow_pickle=False) as packed:
         arrays = dict(packed)
@@ -53,6 +56,8 @@ def unpack_policy(read: Callable[[str], bytes]) -> Policy:
         held = np.ones(len(tokens), np.bool_), tokens, starts
         columns |= {"tokens": sparse.csr_array(held, (len(starts) - 1, len(costs))), "token_costs": costs}
     constants = head["constants"] | {"tied_prices": tuple(head["constants"]["tied_prices"])}
+    if rule := constants.get("fresh_rule"):
+        constants["fresh_rule"] = FreshRule(**rule)
     standing = StandingPolicy(Features(**columns), **{name: arrays[name] for name in _ROLES}, **constants)
     space = Space.from_json(orjson.loads(read("space.json")))
     return Policy(space, standing, head["settings"], orjson.loads(read(CARD)))

@@ -3,6 +3,9 @@
 A solution fits its own batch, so it spends more on events that it has not seen. A higher price alone cannot
 cure that, since the ceilings force a minimum spend. So the game is solved again at other budgets, each time
 on four fifths of the events, until the fifths that were held out spend the intended share.
+
+Where many scores tie, the rate jumps as the budget moves. The held-out events then set a `FreshRule` first,
+and the budget moves only if that rule has too little room.
 """
 
 import math
@@ -13,8 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from models.policies.rates import Rate, estimate_rate
 from solver.arrays import Floats, Integers, Mask
 from solver.errors import InvalidError
+from solver.fresh import FreshRule, Room
 from solver.game import Game, Solution
 from solver.merge import find_repeats
 from solver.solve import solve
@@ -24,17 +29,12 @@ FOLDS = 5
 FEWEST_EVENTS = 20  # with fewer, a held-out rate would be noise
 
 _COPIES_IN_HAND = 3
+_LARGE_TIE = 0.25  # of the budget
+_FEWEST_TIED = 3
 _MOST_TRIALS = 8
 _CLOSE_ENOUGH = 0.15  # standard errors
 
 Solver = Callable[[Game], Solution]
-
-
-class Rate(NamedTuple):
-    """The share of the traffic's inspection cost that a policy spends."""
-
-    mean: float
-    error: float  # the standard error
 
 
 @dataclass(frozen=True)
@@ -43,21 +43,25 @@ class Budgeted:
 
     game: Game
     solution: Solution
+    as_asked: Solution  # at the budget that was asked
     expected: Rate | None
+    fresh_rule: FreshRule | None = None
 
 
 class _Trial(NamedTuple):
     share: float  # of the reference events that the budget covers
     held_out: Rate
+    tolerance: float  # a miss this small is not worth another trial
     used: float  # the share that the solutions spent on their own events
     binds: bool
+    fresh_rule: FreshRule | None
 
 
 def solve_for_fresh_traffic(
     game: Game,
     *,
     calibrate: bool = True,
-    may_raise: bool = True,
+    recurring: float | None = None,
     time_limit: float = math.inf,
     presolve: bool = True,
     progress: Callable[[float], None] = lambda _: None,
@@ -65,7 +69,8 @@ def solve_for_fresh_traffic(
 ) -> Budgeted:
     """Without `calibrate` the game keeps its budget, and the held-out events only say what to expect.
 
-    Without `may_raise` the budget can only fall, so that the reference events stay within it if they recur.
+    Where the game's events are cases, `recurring` is the share of fresh cases that will be known ones. The
+    budget can then only fall, so that the reference cases stay within it if they all come again.
     """
     deadline = time.monotonic() + time_limit
 
@@ -81,24 +86,25 @@ def solve_for_fresh_traffic(
             )
         return solution
 
-    solution = solve_optimally(game)
+    solution = as_asked = solve_optimally(game)
     game = replace(game, evasion_cost=solution.evasion_cost)
     if len(game.scores) < FEWEST_EVENTS or not costs_of(game).any():
-        return Budgeted(game, solution, None)
+        return Budgeted(game, solution, as_asked, None)
 
-    asked, hands = budget_share(game), _deal(game)
+    kinds = find_repeats(game.features, game.scores[:, None].copy()).kind
+    asked, needs_rule = budget_share(game), calibrate and _has_large_ties(game, kinds)
     trials: list[_Trial] = []
     share: float | None = asked
     while share is not None:
         progress((len(trials) + 1) / (_MOST_TRIALS + 1))
-        trials.append(_cross_validate(game, hands, share, solve_optimally))
-        is_settled = not calibrate or (not may_raise and trials[0].held_out.mean <= asked)
+        trials.append(_cross_validate(game, kinds, share, solve_optimally, needs_rule, recurring or 0.0))
+        is_settled = not calibrate or (recurring is not None and trials[0].held_out.mean <= asked)
         share = None if is_settled else _next_share(trials, asked)
     best = min(trials, key=lambda trial: _miss(trial, asked))
     if best.share != asked:
         game = _with_share(game, best.share, asked)
         solution = solve_optimally(game)
-    return Budgeted(game, solution, best.held_out)
+    return Budgeted(game, solution, as_asked, best.held_out, best.fresh_rule)
 
 
 def costs_of(game: Game) -> Floats:
@@ -124,13 +130,20 @@ def inspection_in(game: Game, standing: StandingPolicy) -> Floats:
     return inspection
 
 
-def _deal(game: Game) -> Integers:
+def _has_large_ties(game: Game, kinds: Integers) -> bool:
+    """Whether some distinct events that are worth the same could take much of the budget between them."""
+    _, distinct = np.unique(kinds, return_index=True)
+    values = (game.scores * game.attack_value)[distinct]
+    _, counts = np.unique(values[values > 0], return_counts=True)
+    return bool(counts.max(initial=0) >= max(_LARGE_TIE * budget_share(game) * len(distinct), _FEWEST_TIED))
+
+
+def _deal(game: Game, kinds: Integers) -> Integers:
     """Numbers the hands that are held out whole, in order of score so that every fold is like the rest.
 
     A hand is one event, or a few copies of it. An event with many copies will surely come again, so it is in
     every fold. One with few may be a passing burst, and must not vouch for itself.
     """
-    kinds = find_repeats(game.features, game.scores[:, None].copy()).kind
     order = np.lexsort((kinds, game.scores))
     _, firsts, kind = np.unique(kinds[order], return_index=True, return_inverse=True)
     hands = np.empty(len(kinds), np.int64)
@@ -138,20 +151,41 @@ def _deal(game: Game) -> Integers:
     return hands
 
 
-def _cross_validate(game: Game, hands: Integers, share: float, solver: Solver) -> _Trial:
-    costs, asked, folds = costs_of(game), budget_share(game), hands % FOLDS
-    spent, used, binds = np.empty(len(costs)), 0.0, False
+def _cross_validate(
+    game: Game, kinds: Integers, share: float, solver: Solver, needs_rule: bool, recurring: float
+) -> _Trial:
+    costs, asked, hands = costs_of(game), budget_share(game), _deal(game, kinds)
+    folds = hands % FOLDS
+    whole, used, binds = float(costs.sum()), 0.0, False
+    room = Room(np.empty(len(costs)), np.zeros((len(costs), 2)), np.zeros((len(costs), 2)))
     for fold in range(FOLDS):
-        known = _with_share(_part(game, folds != fold), share, asked)
+        known, held = _with_share(_part(game, folds != fold), share, asked), _part(game, folds == fold)
         solution = solver(known)
-        spent[folds == fold] = inspection_in(_part(game, folds == fold), StandingPolicy.fit(known, solution))
+        standing = StandingPolicy.fit(known, solution)
+        if needs_rule:
+            for column, part in zip(room, _room_in(held, standing), strict=True):
+                column[folds == fold] = part
+        else:
+            room.ceiling[folds == fold] = 1 - inspection_in(held, standing)
         used += solution.budget_used / (FOLDS - 1)
         binds |= solution.budget_price > 0
-    spent *= costs
-    whole = float(costs.sum())
-    rate = float(spent.sum()) / whole
-    error = float(np.linalg.norm(np.bincount(hands, spent - rate * costs))) / whole
-    return _Trial(share, Rate(rate, error), used / whole, binds)
+    rule = FreshRule.spending(asked * whole, room, costs)
+    spent = costs * (rule.inspection(room) if rule else 1 - room.ceiling)
+    held_out, used = float(spent.sum()) / whole, used / whole
+    residuals = (spent - held_out * costs) / whole
+    rate = estimate_rate(held_out, residuals, kinds=kinds, folds=folds, replayed=used, recurring=recurring)
+    tolerance = _CLOSE_ENOUGH * float(np.linalg.norm(np.bincount(hands, residuals)))
+    return _Trial(share, rate, tolerance, used, binds, rule)
+
+
+def _room_in(game: Game, standing: StandingPolicy) -> Room:
+    """The room of each of the game's events, which the game's rules take away."""
+    terms = game.attack_value, game.benign_value, game.inspection_cost
+    room = standing.room(game.features, game.scores, *terms)
+    for rule, passes in ((game.never_inspect, 1.0), (game.always_inspect, 0.0)):
+        if rule is not None:
+            room.ceiling[rule], room.steps[rule] = passes, 0
+    return room
 
 
 def _next_share(trials: list[_Trial], asked: float) -> float | None:
@@ -159,7 +193,7 @@ def _next_share(trials: list[_Trial], asked: float) -> float | None:
     last = trials[-1]
     excess = last.held_out.mean - asked
     has_no_use_for_more = excess < 0 and not last.binds
-    is_close = abs(excess) <= _CLOSE_ENOUGH * last.held_out.error + 1e-9
+    is_close = abs(excess) <= last.tolerance + 1e-9
     if is_close or has_no_use_for_more or len(trials) == _MOST_TRIALS:
         return None
     low = max((trial.share for trial in trials if trial.held_out.mean < asked), default=0.0)

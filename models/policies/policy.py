@@ -9,6 +9,7 @@ from models.ranks import Ranks, RankTable
 from models.schema import Schema
 from models.space import Space
 from solver.features import Features
+from solver.fresh import FreshRule
 from solver.game import Game, Solution
 from solver.standing import StandingPolicy
 
@@ -23,11 +24,11 @@ class Policy:
     card: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, space: Space, game: Game, solution: Solution) -> Self:
+    def fit(cls, space: Space, game: Game, solution: Solution, fresh_rule: FreshRule | None = None) -> Self:
         """`game.features` must come from `space`."""
         standing = StandingPolicy.fit(game, solution)
         space, reference = _forget_the_rest(space, standing.reference)
-        return cls(space, replace(standing, reference=reference))
+        return cls(space, replace(standing, reference=reference, fresh_rule=fresh_rule))
 
 
 def _forget_the_rest(space: Space, kept: Features) -> tuple[Space, Features]:

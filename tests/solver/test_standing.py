@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from solver.features import Features
+from solver.fresh import FreshRule
 from solver.game import Game
 from solver.solve import solve
 from solver.standing import StandingPolicy
@@ -35,7 +36,14 @@ def check_promise_and_replay(rng, space):
     scores = pick(rng, rng.random(len(space)), rng.choice([0.1, 0.5, 0.9, 1], len(space)))
     chosen, game = game_within(rng, space, scores)
     solution, policy = fitted(game)
-    inspection = policy.inspection(space, scores, game.attack_value, game.benign_value)
+    terms = space, scores, game.attack_value, game.benign_value, 1.0
+    any_rule = FreshRule.spending(rng.random() * len(space), policy.room(*terms), np.ones(len(space)))
+    for rule in (None, any_rule, FreshRule(1e9, 0.0)):  # The last passes all that it may at the ceiling.
+        check_policy(replace(policy, fresh_rule=rule), terms, chosen, game, solution)
+
+
+def check_policy(policy, terms, chosen, game, solution):
+    space, inspection = terms[0], policy.inspection(*terms)
     np.testing.assert_allclose(inspection[chosen], solution.inspection, atol=1e-6)
 
     promised = (oracle.retained(game.features, game.evasion_cost) * (1 - solution.inspection)).max(axis=1)
@@ -67,6 +75,19 @@ def test_an_event_gets_the_same_probability_alone_as_in_a_crowd():
         _, policy = fitted(reference)
         alone = [policy.inspection(space.take([event]), scores[[event]], 5.0)[0] for event in range(260, 300)]
         np.testing.assert_allclose(alone, policy.inspection(space, scores, 5.0)[260:], rtol=0, atol=1e-12)
+
+
+def test_a_fresh_rule_spends_any_budget_within_its_room():
+    game, fresh = traffic(0, 200, benign_value=0.0), traffic(0, 500)
+    _, policy = fitted(replace(game, scores=np.where(game.scores > 0.5, 0.4, 0.1)))
+    costs = np.random.default_rng(0).choice([0.0, 1.0, 1.0, 2.0], 500)
+    room = policy.room(fresh.features, np.where(fresh.scores > 0.5, 0.4, 0.1), 1.0, 0.0, costs)
+    least = costs @ (1 - room.ceiling)
+    most = least + costs @ room.steps.sum(axis=1)
+    assert most > least + 100
+    for budget in np.linspace(0, costs.sum() + 1, 30):
+        spent = costs @ FreshRule.spending(budget, room, costs).inspection(room)
+        assert spent == pytest.approx(np.clip(budget, least, most))
 
 
 def test_without_adaptive_attackers_the_policy_is_a_threshold_and_keeps_no_events():

@@ -90,14 +90,44 @@ def test_a_rule_may_name_a_presets_field_that_the_reference_lacks(fit):
     assert plain < ruled == 1
 
 
-def test_cases_that_recur_do_not_overspend(fit):
-    events = [
-        event | {"kind": event["host"]} for risk in (0.8, 0.1) for event in alerts(50, risk, int(risk * 1000))
-    ]
-    options = {"scores": "risk", "features": ["host", "kind"], "preset": "triage", "budget_fraction": 0.05}
-    policy = fit(model=None, events=events, **options)
-    assert policy.decide(events)["summary"]["budget_used"] == pytest.approx(5)
-    assert "expected to spend only" in policy.card["warnings"][0]
+def tied_hosts(first, high=50, low=50):
+    events = alerts(high, 0.8, first) + alerts(low, 0.1, first + high)
+    return [event | {"kind": event["host"]} for event in events]
+
+
+TIED = {"model": None, "scores": "risk", "features": ["host", "kind"], "preset": "triage"}
+
+
+def test_tied_cases_spend_the_budget_whether_they_recur_or_are_new(fit):
+    known, new = tied_hosts(0), tied_hosts(100)
+    policy = fit(events=known, budget_fraction=0.05, **TIED)
+    for events in (known, new, known[::2] + new[::2]):
+        assert policy.decide(events)["summary"]["budget_used"] == pytest.approx(5, rel=0.02)
+    assert (policy.card["warnings"], policy.show()["drifting"]) == ([], False)
+
+
+@pytest.mark.parametrize(("high", "is_drifting"), [(2, True), (28, False), (40, False), (70, True)])
+def test_one_small_batch_that_spends_far_from_the_plan_is_drift(fit, high, is_drifting):
+    policy = fit(events=tied_hosts(0, 30, 70), budget_fraction=0.15, **TIED)
+    policy.decide(tied_hosts(100, high, 90 - high))
+    assert policy.show()["drifting"] == is_drifting
+
+
+def test_a_budget_that_nothing_needs_is_no_drift(fit):
+    body = queue(budget_fraction=0.95)
+    policy = fit(**body)
+    assert policy.decide(body["events"])["summary"]["budget_used"] == pytest.approx(50)
+    assert not policy.show()["drifting"]
+
+
+def test_a_warning_quotes_the_budget_that_was_asked(fit):
+    def under_one(budget):
+        card = fit(events=REFERENCE[:60], budget_fraction=None, budget_total=budget, attack_value=10).card
+        assert card["summary"]["budget_total"] < budget
+        return [warning for warning in card["warnings"] if "less than one inspection" in warning]
+
+    assert "budget of 0.9 is" in under_one(0.9)[0]
+    assert under_one(1) == []
 
 
 def test_a_lone_event_may_lack_only_what_reference_events_lacked(fit):

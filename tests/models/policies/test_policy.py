@@ -137,15 +137,19 @@ def test_calibration_removes_the_overspend_on_fresh_events():
         fits = [solve_for_fresh_traffic(game, calibrate=calibrate) for calibrate in (False, True)]
         policies = [stored(space, fit.game, fit.solution) for fit in fits]
         rates.append([inspection_by(policy, *fresh, 10.0).mean() for policy in policies])
-        covered += abs(rates[-1][1] - fits[1].expected.mean) < 3 * fits[1].expected.error
+        low, high = fits[1].expected.interval
+        covered += low <= rates[-1][1] <= high
     plain, calibrated = np.mean(rates, axis=0)
     assert abs(calibrated - 0.3) < 0.01 < plain - 0.3
     assert covered >= 5
 
 
-def test_a_policy_in_the_first_format_still_opens():
-    folder = Path(__file__).with_name("stored")
+@pytest.mark.parametrize("sample", ["stored", "stored_1_tied", "stored_2_tied"])
+def test_a_stored_policy_of_each_format_keeps_its_probabilities(sample):
+    folder = Path(__file__).with_name(sample)
     policy = unpack_policy(lambda file: (folder / file).read_bytes())
     recorded = orjson.loads((folder / "expected.json").read_bytes())
-    inspection = inspection_by(policy, table_from_json(recorded["events"]), np.array(recorded["scores"]))
-    assert inspection == pytest.approx(recorded["inspection"], abs=1e-9)
+    events, terms = table_from_json(recorded["events"]), recorded.get("terms", [])
+    for opened in (policy, unpack_policy(pack_policy(policy).__getitem__)):
+        inspection = inspection_by(opened, events, np.array(recorded["scores"]), *terms)
+        assert inspection == pytest.approx(recorded["inspection"], abs=1e-9)

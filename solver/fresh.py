@@ -1,0 +1,54 @@
+"""The rule for events that a standing policy has not seen, where many scores tie.
+
+The LP's rule lowers an event's chance of passing in two steps, from its ceiling to its floor and from there
+to 0, and takes each step that returns more than the budget's price. Tied events all take a step together, so
+on new traffic that rule spends far too much or next to nothing. Any chance up to the ceiling keeps the
+promise, so new events get a price of their own, and take a part of the steps that return just that price.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from solver.arrays import Floats
+from solver.solve import TIE_TOLERANCE
+
+
+class Room(NamedTuple):
+    """How far each event's chance of passing may move. One that may not has no steps."""
+
+    ceiling: Floats  # (n,)
+    steps: Floats  # (n, 2): how far each step lowers the chance
+    returns: Floats  # (n, 2): what each step gains for a unit of budget
+
+
+class FreshRule(NamedTuple):
+    """Takes the steps that return more than `price`, and `share` of each that returns just that."""
+
+    price: float
+    share: float
+
+    @classmethod
+    def spending(cls, budget: float, room: Room, costs: Floats) -> Self | None:
+        """The rule that comes nearest to spending the budget on these events. None if no step pays."""
+        sizes = room.steps * costs[:, None]
+        pays = (sizes > 0) & (room.returns > 0)
+        if not pays.any():
+            return None
+        returns, sizes = room.returns[pays], sizes[pays]
+        left = budget - float(costs @ (1 - room.ceiling))
+        if left >= sizes.sum():
+            return cls(0.0, 0.0)
+        order = np.argsort(-returns)
+        last = min(int(np.searchsorted(np.cumsum(sizes[order]), left)), len(order) - 1)
+        price = float(returns[order[last]])
+        least, most = (float(sizes @ cls(price, share)._taken(returns)) for share in (0, 1))
+        return cls(price, min(max((left - least) / (most - least), 0.0), 1.0))
+
+    def inspection(self, room: Room) -> Floats:
+        passes = room.ceiling - (room.steps * self._taken(room.returns)).sum(axis=1)
+        return 1 - np.maximum(passes, 0)
+
+    def _taken(self, returns: Floats) -> Floats:
+        is_tied = np.abs(returns - self.price) <= TIE_TOLERANCE * self.price
+        return np.where(is_tied, self.share, returns > self.price)
