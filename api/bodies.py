@@ -14,8 +14,11 @@ import orjson
 from blake3 import blake3
 from marshmallow import Schema, ValidationError, fields
 
-from models.tables import Table, parse_json, read_table, table_from_json, unpack
-from models.tables.payload import decode
+from models.tables import Table, parse_json, read_table
+from models.tables.cells import is_number
+from models.tables.json_log import has_objects_after_first_value
+from models.tables.payload import damaged_gzip, decode, gunzip, inflate
+from models.tables.unwrapping import find_reply, table_of_events
 from solver.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -27,26 +30,52 @@ RowOrder = Callable[[Any], Sequence[str] | None]
 _CURL_DEFAULT_TYPE = "application/x-www-form-urlencoded"
 _OPENS_OBJECT = re.compile(r"\s*\{")
 _OPENS_ROWS = re.compile(r"\s*\[\s*\[")
+_HAS_EVENTS = re.compile(r'"events"\s*+:\s*+(?:\[|\Z)')
+_SELF_EVIDENT_CODINGS = ("", "identity", "gzip", "x-gzip")  # gzip is known by its first bytes.
 _PEEK = 1024
+_ONE_LINE = (
+    "The body is a single line. curl -d removes a file's line breaks, so send it with --data-binary @FILE, "
+    "and put the options in the query string."
+)
 
 
 @dataclass(frozen=True)
 class Body:
-    """What a caller sent, unparsed. `query` holds (option, text) pairs."""
+    """What a caller sent, unpacked but unparsed. `query` holds (option, text) pairs."""
 
     data: bytes
     media_type: str | None = None
     query: Query = ()
+    is_cut: bool = False  # It came as gzip that ended early.
 
     @classmethod
     def of(cls, request: "Request") -> Self:
-        query = tuple(request.args.items(multi=True))
-        return cls(request.get_data(cache=False), request.mimetype or None, query)
+        data = request.get_data(cache=False)
+        codings = [
+            coding.strip() for coding in request.headers.get("Content-Encoding", "").lower().split(",")
+        ]
+        match [coding for coding in codings if coding not in _SELF_EVIDENT_CODINGS]:
+            case []:
+                pass
+            case ["deflate"]:
+                data = inflate(gunzip(data).data)
+            case unknown:
+                raise UnsupportedError(
+                    f"The Content-Encoding {', '.join(unknown)!r:.100} is not read. "
+                    "Send the body as gzip, as deflate or with no encoding."
+                )
+        return cls.unpacking(data, request.mimetype or None, tuple(request.args.items(multi=True)))
+
+    @classmethod
+    def unpacking(cls, sent: bytes, media_type: str | None, query: Query) -> Self:
+        """The body that these bytes are, or that they hold if they are gzip."""
+        data, is_cut = gunzip(sent)
+        return cls(data, media_type, query, is_cut)
 
     def digest(self) -> str:
         """Identifies the request. The hash is cryptographic, so no caller can reach another's results."""
         # Sorted by name only, since the order of a repeated option's values is part of the request.
-        heading = repr((self.media_type, sorted(self.query, key=lambda pair: pair[0])))
+        heading = repr((self.media_type, sorted(self.query, key=lambda pair: pair[0]))) + "cut" * self.is_cut
         return blake3(heading.encode()).update(self.data).hexdigest()
 
 
@@ -58,14 +87,13 @@ class EventsSchema(Schema):
         metadata={
             "description": "The batch: an array of objects, or an array of rows with `columns`.",
             "type": "array",
-            "minItems": 1,
             "items": {"type": ["object", "array"]},
         },
     )
     columns = fields.List(
         fields.String(),
         load_default=None,
-        metadata={"description": "The field names, in order, for events sent as rows."},
+        metadata={"description": "The field names, in order, for JSON rows or a CSV with no header."},
     )
 
 
@@ -73,9 +101,14 @@ _EVENTS = EventsSchema()
 
 
 def read_body(
-    body: Body, schema: Schema, *, row_order: RowOrder | None = None, needs_options: bool = True
+    body: Body,
+    schema: Schema,
+    *,
+    row_order: RowOrder | None = None,
+    needs_options: bool = True,
+    may_be_empty: bool = False,
 ) -> tuple[Any, Table]:
-    """Return what `schema` loads from the options, and at least one event.
+    """Return what `schema` loads from the options, and the events: at least one, unless `may_be_empty`.
 
     `row_order` maps the loaded options to the field names of JSON rows that come without `columns`. Unless
     the call `needs_options`, an object without `events` is itself the one event.
@@ -85,18 +118,26 @@ def read_body(
             "Form uploads are not read. Send the file itself as the body, as curl --data-binary @FILE does, "
             "with the options in the query string."
         )
-    data = unpack(body.data)
-    members = _json_members(data, may_be_event=bool(body.query) or not needs_options)
+    options, table = _read(body, schema, row_order, may_be_event=bool(body.query) or not needs_options)
+    if not len(table) and not may_be_empty:
+        raise InvalidError("There are no events. Send at least one.", field="events")
+    return options, table
+
+
+def _read(body: Body, schema: Schema, row_order: RowOrder | None, *, may_be_event: bool) -> tuple[Any, Table]:
+    members = _json_members(body.data, may_be_event=may_be_event)
     given = _merge(members or {}, _parse_query(body.query, {**schema.fields, **_EVENTS.fields}))
     batch = {name: given.pop(name) for name in _EVENTS.fields if name in given}
 
     if members is None:
-        if batch:
-            name = next(iter(batch))
-            raise InvalidError(f"`{name}` goes only with a JSON body of rows. Remove it.", field=name)
-        table = _read_file(data, body.media_type)
+        if "events" in batch:
+            raise InvalidError("`events` goes only in a JSON body. Remove it.", field="events")
+        columns = load_options(_EVENTS, batch | {"events": []})["columns"] if batch else None
+        table = _read_file(body, columns)
         return load_options(schema, given), table
 
+    if body.is_cut:
+        raise damaged_gzip()
     if batch.keys() != {"events"}:  # Alone it needs no schema, which would slow a call of one event.
         batch = load_options(_EVENTS, batch)
     options = load_options(schema, given)
@@ -105,7 +146,7 @@ def read_body(
         raise InvalidError("`events` is not an array. Send an array of objects or of rows.", field="events")
     if columns is None and row_order and events and isinstance(events[0], list):
         columns = row_order(options)
-    return options, _not_empty(table_from_json(events, columns))
+    return options, table_of_events(events, columns)
 
 
 def load_query(query: Query, schema: Schema) -> Any:
@@ -133,28 +174,29 @@ def _json_members(data: bytes, *, may_be_event: bool) -> dict[str, Any] | None:
         return None
     try:
         members = parse_json(data)
-    except UnreadableError as error:
-        if "content after document" in str(error):  # orjson's words on reaching the second line of NDJSON
+    except UnreadableError:
+        text = decode(data)
+        if has_objects_after_first_value(text) or (may_be_event and not _HAS_EVENTS.search(text)):
             return None
         raise
-    return members if isinstance(members.get("events"), list) or not may_be_event else None
+    is_request = isinstance(members.get("events"), list) or not may_be_event
+    return members if is_request and not find_reply(members) else None
 
 
-def _read_file(data: bytes, media_type: str | None) -> Table:
+def _read_file(body: Body, columns: list[str] | None) -> Table:
+    """Read a file of events, and name the usual cause if it has lost its line breaks."""
+    is_one_line = b"\n" not in body.data and body.data.lstrip()[:1] not in b"[{"
     try:
-        return _not_empty(read_table(data, media_type))
+        table = read_table(body.data, body.media_type, columns, is_cut=body.is_cut)
     except SpotcheckError as error:
-        if data[:1] not in b"[" and b"\n" not in data and media_type in (_CURL_DEFAULT_TYPE, "text/csv"):
-            raise UnreadableError(
-                "The body is a single line. curl -d removes a file's line breaks, so send it with "
-                f"--data-binary @FILE, and put the options in the query string. As it came: {error}"
-            ) from error
+        if is_one_line and body.media_type in (_CURL_DEFAULT_TYPE, "text/csv"):
+            raise UnreadableError(f"{_ONE_LINE} As it came: {error}") from error
         raise
-
-
-def _not_empty(table: Table) -> Table:
-    if not len(table):
-        raise InvalidError("There are no events. Send at least one.", field="events")
+    # Such a file, or a stray word, would otherwise pass for a header with no events under it.
+    if is_one_line and not len(table) and not columns and body.data.strip(b"\0 "):
+        names = table.names
+        if body.media_type == _CURL_DEFAULT_TYPE or len(names) < 2 or any(map(is_number, names)):
+            raise UnreadableError(_ONE_LINE)
     return table
 
 

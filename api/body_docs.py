@@ -32,12 +32,17 @@ def document_body(
         media_type: {"schema": {"type": "string", "format": "binary"}} for media_type in _BINARY_TYPES
     }
     description = (
-        "A JSON object holds `events` and the options. Any other body holds only events, and may be gzipped; "
-        "its options go in the query string, with lists comma-separated and maps as JSON."
+        "A JSON object holds `events` and the options. Any other body holds only events, and "
+        "its options go in the query string, with lists comma-separated and maps as JSON. "
+        "Either may be compressed with gzip or deflate."
     )
     return {
         "requestBody": {"required": True, "description": description, "content": content},
-        "parameters": [*parameters, *_query_parameters(schema())],
+        "parameters": [
+            *parameters,
+            *_query_parameters(schema()),
+            *_query_parameters(EventsSchema(only=["columns"])),
+        ],
     }
 
 

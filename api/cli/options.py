@@ -10,7 +10,7 @@ import click
 from marshmallow import Schema, fields, missing
 from marshmallow.validate import OneOf
 
-from api.bodies import Body
+from api.bodies import Body, EventsSchema
 from api.services import Services
 from api.settings import Settings
 from solver.errors import SpotcheckError
@@ -28,10 +28,10 @@ data_dir_option = click.option(
 
 
 def schema_options(schema: Schema) -> Callable[[Command], Command]:
-    """Adds an option for each field. Values stay text, for `body_from` to pass on as a query string."""
+    """Adds an option for each field, and `--columns`. Values stay text, for `body_from` to pass on."""
 
     def add_options(command: Command) -> Command:
-        for name, field in reversed(schema.fields.items()):
+        for name, field in reversed({**schema.fields, **EventsSchema(only=["columns"]).fields}.items()):
             command = _option(name, field)(command)
         return command
 
@@ -47,7 +47,7 @@ def body_from(file: BinaryIO, given: Mapping[str, Any]) -> Body:
         for text in (value if isinstance(value, tuple) else [value])
         if text is not None
     ]
-    return Body(file.read(), None, query)
+    return Body.unpacking(file.read(), None, query)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
-"""JSON text to Python values."""
+"""JSON text to Python values, including what common writers emit that strict JSON forbids."""
 
+import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -11,11 +11,20 @@ from models.tables.nesting import check_depth
 from models.tables.payload import decode
 from solver.errors import TooLargeError, UnreadableError
 
-# Python and pandas write these without quotes, although JSON has no such numbers.
+_PARSER_DEPTH = 1024
+_64_BITS = range(-(2**63), 2**64)
+# Python and pandas write NaN and Infinity without quotes, and orjson would round a long integer to a float.
 _NON_FINITE = re.compile("NaN|-?Infinity")
-_UP_TO_NON_FINITE = re.compile(
-    r'((?:"(?:[^"\\]++|\\.?)*+"?|(?!NaN|-?Infinity)[^"])*+)(NaN|-?Infinity)?', re.S
+_NEEDS_QUOTES = r"NaN|-?Infinity|(?<![\w.+-])(?:-[1-9]\d{18}|[1-9]\d{19})\d*+(?![.eE])"
+_UP_TO_QUOTES = re.compile(
+    rf'((?:"(?:[^"\\]++|\\.?)*+"?|[^"NI\d-]++|(?!{_NEEDS_QUOTES})(?:\d++|[NI-]))*+)({_NEEDS_QUOTES})?',
+    re.S | re.A,
 )
+# With digits as 0 and whatever may precede a value as a colon, a long integer is a plain substring.
+_SHAPES = bytes.maketrans(b"-123456789[, \t\r\n", b"0000000000::::::")
+_LONG_INTEGER_SHAPE = b":" + b"0" * 20
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 
 
 def parse_json(data: bytes) -> Any:
@@ -26,36 +35,43 @@ def parse_json(data: bytes) -> Any:
     return document
 
 
-def parse_text(text: str, lines_above: Callable[[], int] = int) -> Any:
-    """`lines_above` says where the text starts, if it is a part of a file. Only an error calls it."""
-    _check_size(text)
+def parse_text(text: str) -> Any:
+    """Parse a JSON document. NaN, infinities and integers of more than 64 bits become strings."""
+    check_size(text)
     try:
         return _loads(text)
     except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
-            raise nested_too_deeply() from None
-        if "memory" in error.msg:
+        if error.pos == 0 and text.startswith(("{", "[")):  # It had no memory to begin with.
             raise _too_large() from None
-        raise UnreadableError(
-            f"The JSON is not valid at line {lines_above() + error.lineno}, column {error.colno}: "
-            f"{error.msg}. Correct it there, and check that the input was not cut short."
-        ) from None
+        if _open_brackets(error.doc[: error.pos]) >= _PARSER_DEPTH:
+            raise nested_too_deeply() from None
+        raise invalid_json(error) from None
 
 
-def _loads(text: str) -> Any:
+def parse_prefix(text: str, start: int) -> tuple[Any, int]:
+    """The value that begins at `start`, and its end. Raises `json.JSONDecodeError` if it is not whole.
+
+    The text must have been through `replace_half_pairs`.
+    """
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        if not _NON_FINITE.match(text, error.pos):
-            raise
-    return orjson.loads(_UP_TO_NON_FINITE.sub(_quote_non_finite, text))
+        return _PREFIX_DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise nested_too_deeply() from None
 
 
-def _quote_non_finite(match: re.Match[str]) -> str:
-    return f'{match[1]}"{match[2]}"' if match[2] else match[1]
+def replace_half_pairs(text: str) -> str:
+    """Put U+FFFD for half a surrogate pair, which is left where a tool shortened text inside an emoji."""
+    return _HALF_PAIR.sub(lambda match: match[1] or r"\ufffd", text) if _SURROGATE.search(text) else text
 
 
-def _check_size(text: str) -> None:
+def invalid_json(error: json.JSONDecodeError, lines_above: int = 0) -> UnreadableError:
+    return UnreadableError(
+        f"The JSON is not valid at line {lines_above + error.lineno}, column {error.colno}: "
+        f"{error.msg}. Correct it there, and check that the input was not cut short."
+    )
+
+
+def check_size(text: str) -> None:
     """Two bytes of JSON can become a hundred in memory, so count what it holds before it is parsed."""
     if len(text) > 2 * MAX_JSON_CONTAINERS and text.count("{") + text.count("[") > MAX_JSON_CONTAINERS:
         raise _too_large()
@@ -63,5 +79,33 @@ def _check_size(text: str) -> None:
         raise _too_large()
 
 
+def _loads(text: str) -> Any:
+    if _LONG_INTEGER_SHAPE not in text.encode().translate(_SHAPES):
+        try:
+            return orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            if not _NON_FINITE.match(text, error.pos) and not _SURROGATE.search(text, 0, error.pos + 6):
+                raise
+    return orjson.loads(_UP_TO_QUOTES.sub(_quote, replace_half_pairs(text)))
+
+
+def _quote(match: re.Match[str]) -> str:
+    before, word = match.groups()
+    if word and (word[-1].isalpha() or isinstance(_integer(word), str)):
+        return f'{before}"{word}"'
+    return match[0]
+
+
+def _integer(digits: str) -> int | str:
+    return number if len(digits) <= 20 and (number := int(digits)) in _64_BITS else digits
+
+
+def _open_brackets(text: str) -> int:
+    return sum(map(text.count, "[{")) - sum(map(text.count, "]}"))
+
+
 def _too_large() -> TooLargeError:
     return TooLargeError("The JSON is too large to parse. Send smaller batches, or NDJSON, CSV or Parquet.")
+
+
+_PREFIX_DECODER = json.JSONDecoder(parse_int=_integer, parse_constant=str, strict=False)

@@ -1,7 +1,7 @@
 """JSON objects one after another, each on a line or pretty-printed.
 
 Large input is read in blocks. Arrow reads a block whose fields and types are already known. orjson reads any
-other, and what it finds there is known for the next.
+other, and what it finds there is known for the next. A block that neither reads is scanned line by line.
 """
 
 import re
@@ -14,16 +14,19 @@ import pyarrow.json
 
 from models.tables.cells import fold
 from models.tables.columns import ArrowColumn, Column, ListColumn
-from models.tables.json_text import parse_text
+from models.tables.json_log import LogScanner
+from models.tables.json_text import check_size, parse_text
 from models.tables.json_types import IrregularError, common_type, count_leaves, widen
 from models.tables.limits import MAX_CELLS, MAX_EVENTS, check_shape
 from models.tables.records import table_from_json
 from models.tables.table import Table
 from models.tables.typed import TypedTable
+from models.tables.unwrapping import has_envelopes, table_of_events, unwrap
 from solver.errors import UnreadableError
 
 # A line break cannot be inside a string, and inside an array there would be a comma.
 _END_OF_OBJECT = re.compile(r"\}(?=[ \t]*+[\r\n]\s*+\{)")
+_END_OF_BLOCK = re.compile(r"\}(?=[ \t]*+[\r\n]\s*+\{|\r?\n[\w<\x1e])")  # also before a relay's prefix
 _FIRST_BLOCK = 2**18
 _LARGEST_BLOCK = 2**23
 _ARROW_BLOCK = 2**19
@@ -31,6 +34,7 @@ _MOST_CELLS_PER_BYTE = 4
 
 
 def read_ndjson(text: str) -> Table:
+    scanner = LogScanner(text)
     parts: list[Table] = []
     known = pa.null()
     events = arrow_cells = 0
@@ -40,9 +44,11 @@ def read_ndjson(text: str) -> Table:
         if part is not None:
             arrow_cells += len(part) * count_leaves(known)
         else:
-            objects = _parse_objects(block, text, start)
-            if start == 0 and stop == len(text):
-                return _unwrapped(objects)
+            objects = _parse_objects(block) or [found for _, found in scanner.scan(start, stop)]
+            if not events and has_envelopes(objects):
+                return _read_envelopes(text, objects if len(block) == len(text) and scanner.is_clean else [])
+            if len(block) == len(text):
+                return _warned(_table_of_lone_block(objects), scanner.warnings(len(objects)))
             part = table_from_json(objects)
             with suppress(IrregularError):
                 known = widen(known, objects)
@@ -51,14 +57,14 @@ def read_ndjson(text: str) -> Table:
         check_shape(events)
         if start == 0 and events * len(text) > MAX_EVENTS * stop:
             check_shape(text.count("\n{"))  # At this rate there are too many, so count before reading on.
-    return _Stack(parts)
+    return _warned(_Stack(parts), scanner.warnings(events))
 
 
 def _blocks(text: str) -> Iterator[tuple[int, int]]:
     """Blocks start small, since a file's first lines are the likeliest to bring new fields."""
     start, size = 0, _FIRST_BLOCK
     while start < len(text):
-        end = _END_OF_OBJECT.search(text, start + size)
+        end = _END_OF_BLOCK.search(text, start + size)
         stop = end.end() if end else len(text)
         yield start, stop
         start, size = stop, min(2 * size, _LARGEST_BLOCK)
@@ -81,23 +87,38 @@ def _read_known(block: str, known: pa.DataType) -> Table | None:
     return None
 
 
-def _parse_objects(block: str, text: str, start: int) -> list[Any]:
-    array = f"[\n{_END_OF_OBJECT.sub('},', block).rstrip().removesuffix(',')}]"
-    objects = parse_text(array, lambda: text.count("\n", 0, start) - 1)
-    if set(map(type, objects)) - {dict}:
-        raise UnreadableError(
-            "The NDJSON holds a value that is not an object. Write one object on each line."
-        )
-    return objects
+def _parse_objects(block: str) -> list[Any]:
+    """The objects of a block that holds nothing else, or none."""
+    with suppress(UnreadableError):
+        objects = parse_text(f"[{_END_OF_OBJECT.sub('},', block).rstrip().removesuffix(',')}]")
+        if set(map(type, objects)) == {dict}:
+            return objects
+    return []
 
 
-def _unwrapped(objects: list[dict[str, Any]]) -> Table:
+def _read_envelopes(text: str, parsed: list[dict[str, Any]]) -> Table:
+    """Read replies or wrapped events, all at once. `parsed` holds the objects, if they are all known."""
+    if len(parsed) == 1:
+        return unwrap(parsed)
+    check_size(text)
+    scanner = LogScanner(text)
+    found = list(scanner.scan(0, len(text)))
+    warnings = scanner.warnings(len(found))
+    return _warned(unwrap([item for _, item in found], [line for line, _ in found]), warnings)
+
+
+def _table_of_lone_block(objects: list[dict[str, Any]]) -> Table:
     """A lone object that holds nothing but a list of objects, such as {"alerts": [...]}, is not an event."""
     if len(objects) == 1 and len(objects[0]) == 1:
         (member,) = objects[0].values()
         if isinstance(member, list) and all(isinstance(item, dict) for item in member):
-            return table_from_json(member)
+            return table_of_events(member)
     return table_from_json(objects)
+
+
+def _warned(table: Table, warnings: list[str]) -> Table:
+    table.warnings = [*warnings, *table.warnings]
+    return table
 
 
 class _Stack(Table):

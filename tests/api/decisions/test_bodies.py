@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import zlib
 
 import pytest
 from hypothesis import given, settings
@@ -23,6 +24,9 @@ BODIES = {
     "tsv": lambda events: to_csv(events, "\t"),
     "ndjson": to_ndjson,
     "ndjson with a field named events": lambda events: to_ndjson(e | {"events": [1]} for e in events),
+    "ndjson without line breaks": lambda events: to_ndjson(events).replace(b"\n", b""),
+    "search reply": lambda events: json.dumps({"hits": {"hits": [{"_source": e} for e in events]}}),
+    "hits as events": lambda events: json.dumps({"events": [{"_source": e} for e in events]}),
     "array": json.dumps,
     "object": lambda events: json.dumps({"events": events}, indent=2),
     "object with a byte order mark": lambda events: json.dumps({"events": events}).encode("utf-8-sig"),
@@ -39,7 +43,7 @@ def test_every_format_gives_the_same_policy(client, decide, events, name, header
     assert column(reply.json()) == pytest.approx(column(decide()))
 
 
-@pytest.mark.parametrize("name", ["csv", "tsv", "ndjson"])
+@pytest.mark.parametrize("name", ["csv", "tsv"])
 def test_a_file_without_its_line_breaks_gets_the_remedy(client, events, name):
     stripped = BODIES[name](events).translate(None, b"\r\n")
     reply = client.post("/v1/decisions", params=QUERY, content=stripped, headers=CURL)
@@ -57,6 +61,65 @@ def test_a_broken_request_is_not_mistaken_for_ndjson(client):
     reply = client.post("/v1/decisions", content='{"events": [{"a": 1} {"a": 2}], "scores": "a"}')
     assert reply.status_code == 400
     assert "column 22" in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("params", [{}, QUERY])
+@pytest.mark.parametrize(
+    "pack", [bytes, lambda data: gzip.compress(data + bytes(9))[:-12]], ids=["plain", "gzip"]
+)
+def test_a_cut_request_is_an_error(client, events, params, pack):
+    cut = b'{"seed": 1, "events": [\n' + to_ndjson(events).replace(b"\n", b",\n")
+    assert client.post("/v1/decisions", params=params, content=pack(cut)).status_code == 400
+
+
+def test_a_line_that_is_left_out_is_named_in_the_reply(client, events):
+    reply = client.post("/v1/decisions", params=QUERY, content=to_ndjson(events)[:-9]).json()
+    assert len(reply["decisions"]) == 59
+    assert "line 60" in reply["warnings"][0]
+
+
+def test_columns_name_the_fields_of_a_csv_without_a_header(client, decide, events):
+    header, _, rows = to_csv(events).decode().partition("\n")
+    reply = client.post("/v1/decisions", params=QUERY | {"columns": header.strip()}, content=rows)
+    assert column(reply.json()) == pytest.approx(column(decide()))
+
+
+def test_the_same_events_packed_another_way_get_the_same_draw(client, events):
+    data = to_csv(events)
+    packed = [
+        ("identity", data),
+        ("gzip", gzip.compress(data, mtime=1)),
+        ("gzip", gzip.compress(data, mtime=2)),
+        ("deflate", zlib.compress(data)),
+        ("Deflate", zlib.compress(data, wbits=-15)),
+    ]
+    draws = set()
+    for coding, content in packed:
+        headers = {"Idempotency-Key": "packed", "Content-Encoding": coding}
+        reply = client.post("/v1/decisions", params=QUERY, content=content, headers=headers)
+        draws.add(tuple(column(reply.json(), "inspect")))
+    assert len(draws) == 1
+
+
+@pytest.mark.parametrize(("coding", "status"), [("br", 415), ("gzip, zstd", 415), ("deflate", 400)])
+def test_an_encoding_that_cannot_be_read_is_named(client, coding, status):
+    reply = client.post(
+        "/v1/decisions", params=QUERY, content=b"risk\n1\n", headers={"Content-Encoding": coding}
+    )
+    assert reply.status_code == status
+    assert coding.split()[-1] in reply.json()["detail"]
+
+
+EMPTY = [b"", b"[]", b'{"events": []}', b"id,risk\n", b'{"took": 1, "hits": {"hits": []}}']
+
+
+@pytest.mark.parametrize("content", EMPTY)
+@pytest.mark.parametrize("path", ["/v1/evaluations", "/v1/frontiers"])
+def test_a_study_refuses_an_empty_batch(client, path, content):
+    reply = client.post(
+        path, params={"scores": "risk"} | ({} if "frontier" in path else QUERY), content=content
+    )
+    assert (reply.status_code, reply.json()["field"]) == (422, "events")
 
 
 def test_the_query_string_takes_lists_maps_and_numbers(client, decide, events):

@@ -159,8 +159,7 @@ def test_other_formats_are_named(data, cause):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b" \n", "empty"),
-        (gzip.compress(b"a\n1\n")[:-6], "gzip data is damaged"),
+        (gzip.compress(b"a\n1\n")[:12], "gzip data is damaged"),
         (as_parquet(EVENTS)[:-20], "Parquet file is damaged"),
         (b'// alerts\n[{"a": 1}]', "comment"),
         (b'```json\n{"a": 1}\n```', "code fence"),

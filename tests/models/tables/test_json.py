@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.tables import parse_json, read_table, table_from_json
-from solver.errors import InvalidError, UnreadableError
+from solver.errors import InvalidError
 
 
 def as_ndjson(events):
@@ -66,8 +66,9 @@ def test_bare_nan_and_infinity_are_read_outside_strings_only():
 
 @pytest.mark.parametrize("good_lines", [1, 60_000])
 def test_broken_ndjson_is_named_by_its_line(good_lines):
-    with pytest.raises(UnreadableError, match=f"line {good_lines + 1}, column 7"):
-        read_table(b'{"a": 1}\n' * good_lines + b'{"a": oops}\n{"a": 1}\n')
+    table = read_table(b'{"a": 1}\n' * good_lines + b'{"a": oops}\n{"a": 1}\n')
+    assert len(table) == good_lines + 1
+    assert table.warnings == [f"Left out what is not a whole JSON event, on line {good_lines + 1}."]
 
 
 def test_events_that_each_have_their_own_key():

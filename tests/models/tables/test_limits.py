@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import zlib
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from models.tables import parse_json, read_table, table_from_json, unpack
+from models.tables.payload import inflate
 from solver.errors import TooLargeError
 
 
@@ -19,6 +21,13 @@ def as_parquet(column, **options):
 
 def nested(depth, opening='{"a":', closing="}"):
     return (opening * depth + "1" + closing * depth).encode()
+
+
+def test_deflate_bomb():
+    stream = zlib.compressobj()
+    first, again = (stream.compress(bytes(2**20)) + stream.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    with pytest.raises(TooLargeError, match="256 MiB"):
+        inflate(first + again * 10_000)
 
 
 def test_gzip_bomb():
