@@ -59,6 +59,9 @@ class Column(ABC):
     def ids(self, rows: Integers) -> list[Any]:
         return self.values(rows)
 
+    def strings(self) -> list[str | None]:
+        return list(map(to_text, self.cells()))
+
     @lazy
     def is_numeric(self) -> bool:
         try:

@@ -4,49 +4,68 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import deepcopy
 
 import numpy as np
 import pyarrow as pa
 
 from models.tables.columns import Column, NotANumberError, TextColumn
-from models.tables.grid import Grid, QuotingError, read_grid
+from models.tables.grid import Grid, read_grid
 from models.tables.headed import HeadedTable
-from models.tables.layout import Layout, find_layout, named_layout
+from models.tables.layout import find_layout, named_layout
 from models.tables.numerals import Numerals
 from models.tables.payload import Decoded
+from models.tables.rows import NO_EVENT, LeftOut, QuotingError, without_padding
 from models.tables.table import Table
+from models.tables.w3c import OPENS_W3C_LOG, read_w3c
 from solver.arrays import Floats
 
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt):?\s*", re.IGNORECASE)
+_NAMED_MESSAGE = "The header has no name for the last column, so it was read as 'Message'."
 _ONE_CAST_CELLS = 200_000
 
 
 def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Table:
     """Read CSV or TSV. `columns` names the fields of a file that has no header."""
-    if "\ufeff" in source.text:  # Each of several joined files has its own mark before its header.
-        text = source.text.replace("\n\ufeff", "\n")
+    text, left_out = source.text, LeftOut()
+    if "\ufeff" in text:  # Each of several joined files has its own mark before its header.
+        text = text.replace("\n\ufeff", "\n")
+    if b"\0" in source.utf8:
+        text = without_padding(text, left_out)
+    if OPENS_W3C_LOG.match(text):
+        table: Table = TextTable(read_w3c(text, left_out))
+        table.warnings = left_out.warnings()
+        return table
+    if text is not source.text:
         source = Decoded(text, text.encode())
-    layout = named_layout(source.text, columns) if columns else find_layout(source.text)
+    layout = named_layout(text, columns) if columns else find_layout(text)
+    for line in layout.titles:
+        left_out.add(NO_EVENT, line)
+    before = deepcopy(left_out) if layout.separator == "\t" else None
     try:
-        grid = read_grid(source, layout)
+        grid = read_grid(source, layout, left_out)
     except QuotingError:
-        if layout.separator != "\t":
+        if before is None:
             raise
-        grid = read_grid(source, layout._replace(quoted=False))  # Most programs write TSV without quoting.
-    table = TextTable(grid, layout, may_group_digits=layout.separator != "," or '"' in source.text)
-    return table.take(np.arange(len(table) - 1)) if table.ends_with_totals() else table
+        left_out = before
+        grid = read_grid(source, layout._replace(quoted=False), left_out)  # Most TSV has no quoting.
+    may_group_digits = layout.separator != "," or '"' in text
+    table = whole = TextTable(grid, Numerals(layout.separator, grid) if may_group_digits else None)
+    if whole.ends_with_totals():
+        table = whole.take(np.arange(len(whole) - 1))
+        left_out.add(NO_EVENT, grid.lines[-1] if grid.lines else text.rstrip(",;\t| \r\n").count("\n") + 1)
+    table.warnings = left_out.warnings() + [_NAMED_MESSAGE] * layout.adds_message
+    return table
 
 
 class TextTable(HeadedTable):
     """Cells stay text until they are asked for, so that an id such as 007 is never taken for a number."""
 
-    def __init__(self, grid: Grid, layout: Layout, *, may_group_digits: bool = False) -> None:
-        super().__init__(grid.length, layout.header)
+    def __init__(self, grid: Grid, numerals: Numerals | None = None) -> None:
+        super().__init__(grid.length, grid.header)
         self._grid = grid
-        self._header = layout.header
-        self._numerals = (
-            Numerals(layout.separator, grid.column, len(layout.header)) if may_group_digits else None
-        )
+        self._header = grid.header
+        self._numerals = numerals
 
     def ends_with_totals(self) -> bool:
         """Whether the last row is called a total, and has the sum of some column."""
@@ -60,10 +79,7 @@ class TextTable(HeadedTable):
         return False
 
     def _column_at(self, position: int) -> Column:
-        text = self._grid.column(position)
-        return TextColumn(
-            self._numerals.respell(self._header[position].strip(), text) if self._numerals else text
-        )
+        return TextColumn(self._numerals.respell(position) if self._numerals else self._grid.column(position))
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
         if len(self) * len(names) > _ONE_CAST_CELLS or not (positions := self._sole_positions(names)):

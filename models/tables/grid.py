@@ -1,20 +1,21 @@
 """Splits the text below a header into columns of strings."""
 
-import csv
-from collections.abc import Iterator, Sequence
-from itertools import chain, dropwhile, islice
-from operator import contains
+from collections.abc import Sequence
+from itertools import chain, groupby, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from models.tables.cells import fold
 from models.tables.columns import all_match
-from models.tables.layout import Layout, is_remark, lines_of
-from models.tables.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, check_shape, row_too_long
+from models.tables.layout import Layout, lines_of
+from models.tables.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, check_shape
 from models.tables.payload import Decoded
-from solver.errors import TooLargeError, UnreadableError
+from models.tables.rows import EMPTY_CELLS, NO_EVENT, REPEATED_HEADER, LeftOut, RowReader, is_word
+from solver.arrays import Integers
+from solver.errors import TooLargeError
 
 # Arrow's reader takes several microseconds to set up each column, which is longer than Python needs for this.
 _SMALL_TEXT = 8_000
@@ -22,15 +23,13 @@ _BATCH_CELLS = 200_000
 _SCAN_BYTES = 2**18
 
 
-class QuotingError(UnreadableError):
-    """A cell opens with a quote but is not a quoted cell."""
-
-
 class Grid:
     """All cells in one array, a column after another, or as Arrow's reader gives them."""
 
-    def __init__(self, length: int, cells: pa.Array | pa.Table) -> None:
-        self.length = length
+    def __init__(self, header: list[str], cells: pa.Array | pa.Table, lines: Sequence[int] | None) -> None:
+        self.header = header
+        self.length = len(cells) if isinstance(cells, pa.Table) else len(cells) // len(header)
+        self.lines = lines  # where each row starts, if that is known
         self._cells = cells
 
     def column(self, position: int) -> pa.ChunkedArray:
@@ -46,21 +45,65 @@ class Grid:
         return self._cells.take(np.add.outer(np.multiply(positions, self.length), range(self.length)).ravel())
 
 
-def read_grid(source: Decoded, layout: Layout) -> Grid:
-    """Rows that are empty or repeat the header are left out."""
+def read_grid(source: Decoded, layout: Layout, left_out: LeftOut, lines_before: int = 0) -> Grid:
+    """The events below the header. `lines_before` counts the file's lines that come before `source`."""
     text = source.text
     start = sum(map(len, islice(lines_of(text), layout.lines_above)))
+    first_line = lines_before + layout.lines_above + 1
     layout = layout._replace(quoted=layout.quoted and text.find('"', start) >= 0)
+    reader = RowReader(text, layout, left_out)
     if len(text) - start < _SMALL_TEXT:
-        rows = list(_tidy_rows(text, start, layout))
-        return Grid(len(rows), pa.array(list(chain.from_iterable(zip(*rows, strict=True))), pa.string()))
+        return _read_by_row(reader, start, first_line)
     data = pa.py_buffer(source.utf8).slice(len(text[:start].encode()))
     lines = _count(data, "\n") or _count(data, "\r")
     _check_size(data, lines, layout)
-    table = _read_regular(data, lines, layout)
-    if table is None:
-        table = _read_irregular(text, start, layout)
-    return Grid(table.num_rows, table)
+    if grid := _read_regular(data, lines, layout, first_line, left_out):
+        return grid
+    # In a log that is still being written only the last line is irregular.
+    last = text.rfind("\n", start, len(text.rstrip())) + 1
+    whole, lines = data[: len(data) - len(text[last:].encode())], lines - text.count("\n", last)
+    if last and (grid := _read_regular(whole, lines, layout, first_line, left_out)):
+        return join_grids([grid, _read_by_row(reader, last, first_line + lines)])
+    return _read_by_row(reader, start, first_line)
+
+
+def join_grids(grids: Sequence[Grid]) -> Grid:
+    """One grid below another, with columns matched by name. A column is empty where its grid lacks it."""
+    if len(grids) == 1:
+        return grids[0]
+    parts: dict[tuple[str, int], list[tuple[int, pa.ChunkedArray]]] = {}
+    header, length = [], 0
+    for grid in grids:
+        copies: dict[str, int] = {}
+        for position, name in enumerate(grid.header):
+            copy = copies[fold(name)] = copies.get(fold(name), 0) + 1
+            if (fold(name), copy) not in parts:
+                header.append(name)
+            parts.setdefault((fold(name), copy), []).append((length, grid.column(position)))
+        length += grid.length
+        check_shape(length, len(header))
+    empty, columns = pa.repeat("", length), []
+    for column in parts.values():
+        chunks, filled = [], 0
+        for first, part in column:
+            chunks += [empty[filled:first], *part.chunks]
+            filled = first + len(part)
+        columns.append(pa.chunked_array(filter(len, [*chunks, empty[filled:]]), pa.string()))
+    known = [grid.lines for grid in grids if grid.lines is not None]
+    lines = list(chain.from_iterable(known)) if len(known) == len(grids) else None
+    return Grid(header, pa.table(columns, header), lines)
+
+
+def _read_by_row(reader: RowReader, start: int, first_line: int) -> Grid:
+    grids, length = [], 0
+    for header, rows in groupby(reader.rows(start, first_line), lambda _: reader.header):
+        while batch := list(islice(rows, _BATCH_CELLS // len(header))):
+            length += len(batch)
+            check_shape(length, len(header))
+            lines, cells = zip(*batch, strict=True)
+            by_column = list(chain.from_iterable(zip(*cells, strict=True)))
+            grids.append(Grid(header, pa.array(by_column, pa.string()), lines))
+    return join_grids(grids or [Grid(reader.header, pa.array([], pa.string()), ())])
 
 
 def _count(data: pa.Buffer, character: str) -> int:
@@ -79,7 +122,9 @@ def _check_size(data: pa.Buffer, lines: int, layout: Layout) -> None:
         check_shape(min(lines, _count(data, layout.separator) // (width - 1)) if width > 1 else lines, width)
 
 
-def _read_regular(data: pa.Buffer, lines: int, layout: Layout) -> pa.Table | None:
+def _read_regular(
+    data: pa.Buffer, lines: int, layout: Layout, first_line: int, left_out: LeftOut
+) -> Grid | None:
     """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
     names = list(map(str, range(len(layout.header))))
     try:
@@ -93,10 +138,15 @@ def _read_regular(data: pa.Buffer, lines: int, layout: Layout) -> pa.Table | Non
         )
     except pa.ArrowInvalid:
         return None
-    if layout.quoted and _has_doubtful_quotes(data, lines - table.num_rows, layout.separator):
-        is_sound = _quotes_pair_up(data, layout.separator) or _is_well_quoted(data, layout.separator)
-        return _without_filler(table, layout.header) if is_sound else None
-    return _without_filler(table, layout.header)
+    if (
+        layout.quoted
+        and _has_doubtful_quotes(data, lines - table.num_rows, layout.separator)
+        and not (_quotes_pair_up(data, layout.separator) or _is_well_quoted(data, layout.separator))
+    ):
+        return None
+    lines += data[-1] not in b"\r\n"
+    numbers = range(first_line, first_line + lines) if lines == table.num_rows else None
+    return _without_filler(Grid(layout.header, table, numbers), table, layout, left_out)
 
 
 def _has_doubtful_quotes(data: pa.Buffer, spare_lines: int, separator: str) -> bool:
@@ -131,72 +181,42 @@ def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
     return all_match(whole, rf"^{cell}(?:[{separator}\r\n]{cell})*$")
 
 
-def _fillers(header: list[str]) -> list[list[str]]:
-    """What each cell holds in a row that is no event: nothing, a dash, or its name in joined files."""
-    return [["", "-", name.strip()] for name in header] if len(header) > 1 else [[""]]
+def _without_filler(grid: Grid, table: pa.Table, layout: Layout, left_out: LeftOut) -> Grid | None:
+    """Drop empty rows and repeats of the header, or return None if that takes a reading by row."""
+    names = [name.strip() for name in grid.header]
+    words = [] if layout.is_log else [name for name in names if is_word(name)]
+    spellings = {spell(word) for word in words for spell in (str, str.lower, str.upper)}
+    # One short column shows whether any row needs a closer look. The first may hold a cut row's start.
+    candidates = map(table.column, [1, 2] if len(names) > 2 else range(len(names)))
+    probe = pc.ascii_trim_whitespace(min(candidates, key=pa.ChunkedArray.get_total_buffer_size))
+    if not pc.any(pc.is_in(probe, pa.array([*EMPTY_CELLS, *spellings]))).as_py():
+        return grid
+    empty = _rows_of(table, [EMPTY_CELLS if len(names) > 1 else [""]] * len(names))
+    repeats = empty[:0]
+    if len(names) > 1 and not layout.is_log:
+        repeats = _rows_of(table, [[name] for name in names])
+        if len(repeats) < pc.sum(pc.is_in(probe, pa.array(spellings, pa.string()))).as_py():
+            return None
+    if not len(empty) and not len(repeats):
+        return grid
+    dashes = np.delete(empty, _rows_of(table.take(empty), [[""]] * len(names)))
+    if grid.lines is not None:
+        for reason, rows in (NO_EVENT, dashes), (REPEATED_HEADER, repeats):
+            for row in rows:
+                left_out.add(reason, grid.lines[row])
+    elif len(dashes) or len(repeats):
+        return None
+    kept = np.delete(np.arange(grid.length), np.concatenate([empty, repeats]))
+    lines = None if grid.lines is None else (kept + grid.lines[0]).tolist()
+    return Grid(grid.header, table.take(kept), lines)
 
 
-def _without_filler(table: pa.Table, header: list[str]) -> pa.Table:
-    suspects = np.arange(table.num_rows)
-    for position, filler in enumerate(_fillers(header)):
-        column = table.column(position).take(suspects) if position else table.column(0)
-        suspects = suspects[pc.is_in(pc.ascii_trim_whitespace(column), pa.array(filler)).to_numpy()]
-        if not len(suspects):
-            return table
-    keep = np.ones(table.num_rows, bool)
-    keep[suspects] = False
-    return table.filter(keep)
-
-
-def _read_irregular(text: str, start: int, layout: Layout) -> pa.Table:
-    rows = _tidy_rows(text, start, layout)
-    chunks: list[list[pa.Array]] = [[] for _ in layout.header]
-    length = 0
-    while batch := list(islice(rows, _BATCH_CELLS // len(chunks))):
-        length += len(batch)
-        check_shape(length, len(chunks))
-        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-            column.append(pa.array(cells, pa.string()))
-    return pa.table({str(at): pa.chunked_array(column, pa.string()) for at, column in enumerate(chunks)})
-
-
-def _tidy_rows(text: str, start: int, layout: Layout) -> Iterator[list[str]]:
-    width = len(layout.header)
-    fillers = _fillers(layout.header)
-    named = len(list(dropwhile(lambda name: not name.strip(), reversed(layout.header))))
-    for line, cells in _split_rows(text, start, layout):
-        if not "".join(cells[width:]).strip() and all(map(contains, fillers, map(str.strip, cells))):
-            continue
-        if len(cells) == width:
-            yield cells
-        elif len(cells) >= named and not "".join(cells[width:]).strip():
-            yield cells[:width] + [""] * (width - len(cells))
-        elif not is_remark(cells):
-            raise UnreadableError(
-                f"Line {line} has {len(cells)} cells, but the header on line {layout.lines_above} has "
-                f"{width}. Give every row one cell for each column, and quote any that holds "
-                f"{layout.separator!r}."
-            )
-
-
-def _split_rows(text: str, start: int, layout: Layout) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the number of its first line."""
-    reader = csv.reader(
-        lines_of(text, start),
-        delimiter=layout.separator,
-        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
-        skipinitialspace=layout.quoted and f'{layout.separator} "' in text,
-        strict=True,
-    )
-    line = layout.lines_above + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = layout.lines_above + reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise row_too_long() from None
-        raise QuotingError(
-            f"The row on line {line} has a quoted cell that does not end where the cell does. "
-            'Close the quote just before the separator, and write a quote inside a cell as "".'
-        ) from None
+def _rows_of(table: pa.Table, allowed: Sequence[Sequence[str]]) -> Integers:
+    """The rows in which every cell is one of those allowed for its column."""
+    rows = np.arange(table.num_rows)
+    for position, cells in enumerate(allowed):
+        if not len(rows):
+            break
+        column = table.column(position).take(rows) if position else table.column(0)
+        rows = rows[pc.is_in(pc.ascii_trim_whitespace(column), pa.array(cells)).to_numpy()]
+    return rows

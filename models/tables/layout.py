@@ -16,6 +16,8 @@ _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 24
 _SAMPLE_LINES = 10_000
 _LINE = re.compile(rf"[^\r\n]{{1,{MAX_ROW_LENGTH + 1}}}+(?:\r\n?|\n)?|\r\n?|\n")
+_PREAMBLE = re.compile(r'"?sep=(.)"?[,;\t]*\s*$|#TYPE \S+\s*$', re.IGNORECASE)
+_CLOCK = re.compile(r"\d[:.]\d\d[:.]\d\d|\d:\d\d")
 _SURROUNDINGS = re.compile(r"#|```")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
@@ -26,6 +28,9 @@ class Layout(NamedTuple):
     header: list[str]
     lines_above: int  # up to and including the header
     quoted: bool = True
+    is_log: bool = False  # written by a program with directives, so a row that does not fit is damage
+    titles: Sequence[int] = ()  # the lines above the header that say something
+    adds_message: bool = False  # whether the last name is not the file's own
 
 
 class _Row(NamedTuple):
@@ -71,7 +76,9 @@ def is_remark(cells: list[str]) -> bool:
 def find_layout(text: str) -> Layout:
     """Choose the separator that gives a header of names and rows as wide as it, skipping any title."""
     head = text[: MAX_ROW_LENGTH + 1]
-    guess = _best_guess(head)
+    declared = _PREAMBLE.match(next(lines_of(head), ""))
+    separator = declared[1] if declared and declared[1] and declared[1] in f"{_SEPARATORS} :^~" else None
+    guess = _guess(head, separator) if separator else _best_guess(head)
     if guess is None or (not guess.named and len(guess.layout.header) <= 2):
         guess = _guess(head, ";")  # One column, perhaps of decimal commas.
     if guess is None:
@@ -97,7 +104,9 @@ def named_layout(text: str, columns: Sequence[str]) -> Layout:
         for row in rows:
             if sorted(map(fold, row.cells)) == names:
                 is_first = all(len(above.cells) != len(names) for above in rows[: rows.index(row)])
-                return Layout(separator, row.cells, row.last_line if is_first else 0)
+                if is_first:
+                    titles = [above.last_line for above in rows[: rows.index(row)]]
+                    return Layout(separator, row.cells, row.last_line, titles=titles)
     separator = max(samples, key=lambda mark: sum(len(row.cells) == len(names) for row in samples[mark]))
     return Layout(separator, list(columns), 0)
 
@@ -115,14 +124,20 @@ def _best_guess(head: str) -> _Guess | None:
 def _guess(head: str, separator: str) -> _Guess | None:
     if not (rows := _sample(head, separator)):
         return None
-    header, *below = rows[_header_position(rows) :]
+    position = _header_position(rows)
+    header, *below = rows[position:]
+    if adds_message := _has_unnamed_message(header.cells, below):
+        header = header._replace(cells=[*header.cells[: len(below[0].cells) - 1], "Message"])
+    titles = [row.last_line for row in rows[:position]]
+    if len(below) > 1 and len(below[-1].cells) < len(header.cells):
+        below.pop()  # It may be half written.
     fitting = sum(len(row.cells) == len(header.cells) for row in below)
     return _Guess(
         is_table=header.filled > 1 and 2 * fitting >= len(below),
         named=not _is_data(header.cells),
         cells=header.filled * (fitting + 1),
         fits_every_row=all(len(row.cells) == len(header.cells) or is_remark(row.cells) for row in below),
-        layout=Layout(separator, header.cells, header.last_line),
+        layout=Layout(separator, header.cells, header.last_line, titles=titles, adds_message=adds_message),
         units_line=below[0].last_line if _starts_with_units(below) else None,
     )
 
@@ -134,6 +149,8 @@ def _sample(head: str, separator: str) -> list[_Row]:
         for cells in reader:
             if not rows:
                 check_shape(fields=len(cells))
+            if reader.line_num == 1 and _PREAMBLE.match(separator.join(cells)):
+                continue
             if any(cells) and not "".join(cells).isspace():
                 # pandas and R leave the name of the first column empty.
                 rows.append(_Row(cells, reader.line_num, len(cells) - cells[1:].count("")))
@@ -155,6 +172,20 @@ def _header_position(rows: list[_Row]) -> int:
     if position and rows[position - 1].filled > 1 and any(map(is_number, rows[position].cells)):
         return position - 1  # That was the first event, under a header that leaves columns unnamed.
     return position
+
+
+def _has_unnamed_message(header: list[str], rows: list[_Row]) -> bool:
+    """Whether timed rows end with prose that the header does not name, as those of Event Viewer do."""
+    named = len(header) - (not header[-1].strip())
+    if named < 3 or not rows or len(rows[0].cells) != named + 1 or "message" in map(fold, header):
+        return False
+    whole = [row.cells for row in rows if len(row.cells) > named]
+    return (
+        len(whole) >= len(rows) - 1
+        and all(len(cells) == named + 1 for cells in whole)
+        and any(" " in cells[-1].strip() for cells in whole)
+        and any(map(_CLOCK.search, whole[0][:named]))
+    )
 
 
 def _starts_with_units(rows: list[_Row]) -> bool:

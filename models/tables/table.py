@@ -1,5 +1,6 @@
 """Events as named fields, the same whichever format they came in."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import numpy as np
 from models.tables.cells import fold, to_text
 from models.tables.columns import Codes, Column, NotANumberError
 from models.tables.limits import check_shape
-from models.tables.timestamps import are_timestamps
+from models.tables.time_spellings import are_timestamps
 from solver.arrays import Floats, Integers
 from solver.errors import InvalidError
 from solver.lazy import lazy
@@ -21,6 +22,7 @@ Rows = Sequence[int] | Integers
 _TIMESTAMP_SAMPLE = 64
 _PARALLEL_CELLS = 1_000_000
 _THREADS = 2
+_BETWEEN_WORDS = re.compile(r"[ _-]+")
 
 
 class Table(ABC):
@@ -46,7 +48,9 @@ class Table(ABC):
 
     def find(self, name: str) -> str | None:
         """The table's own spelling of the field, or None if no event has it."""
-        return name if name in self._names else self._spellings.get(fold(name))
+        if name in self._names:
+            return name
+        return self._spellings.get(fold(name)) or self._worded.get(_as_words(name))
 
     def is_numeric(self, name: str) -> bool:
         """Whether every value is a number or missing. True and false count as 1 and 0."""
@@ -81,7 +85,7 @@ class Table(ABC):
         return self.column(name).categories()
 
     def strings(self, name: str) -> list[str | None]:
-        return list(map(to_text, self.column(name).cells()))
+        return self.column(name).strings()
 
     def values(self, name: str, rows: Rows | None = None) -> list[Any]:
         """The values as the user wrote them, ready for JSON."""
@@ -101,6 +105,13 @@ class Table(ABC):
         if found not in self._columns:
             self._columns[found] = self._read_column(found)
         return self._columns[found]
+
+    def bad_value(self, name: str, row: int, explanation: str) -> InvalidError:
+        """The error for one value. It names the row that the user sent."""
+        (text,) = self.column(name).take(np.array([row])).strings()
+        row = self._source_row(row)
+        message = f"Field {name!r} has {(text or '')[:60]!r} in row {row}, {explanation}"
+        return InvalidError(message, field=name, row=row)
 
     @abstractmethod
     def _list_names(self) -> Iterable[str]: ...
@@ -122,6 +133,11 @@ class Table(ABC):
     @lazy
     def _spellings(self) -> dict[str, str]:
         return {fold(name): name for name in reversed(self._names)}
+
+    @lazy
+    def _worded(self) -> dict[str, str]:
+        """Names that a person or a portal wrote with spaces, such as "URL length" for url_length."""
+        return {_as_words(name): name for name in reversed(self._names) if " " in name}
 
     def _numbers_of(self, name: str) -> Floats:
         try:
@@ -149,6 +165,7 @@ class _Selection(Table):
         super().__init__(len(rows))
         self._source = source
         self._rows = rows
+        self.warnings = source.warnings
 
     def find(self, name: str) -> str | None:
         return self._source.find(name)
@@ -161,6 +178,10 @@ class _Selection(Table):
 
     def _source_row(self, row: int) -> int:
         return self._source._source_row(int(self._rows[row]))
+
+
+def _as_words(name: str) -> str:
+    return _BETWEEN_WORDS.sub(" ", fold(name).removesuffix(" [utc]"))  # Sentinel adds that to its times.
 
 
 def _positions(rows: Rows) -> Integers:

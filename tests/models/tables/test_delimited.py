@@ -2,17 +2,15 @@ import numpy as np
 import pytest
 
 from models.tables import read_table
+from models.tables.delimited import read_delimited
+from models.tables.payload import Decoded
 from solver.errors import InvalidError, UnreadableError
 
 both_sizes = pytest.mark.parametrize("copies", [1, 3000], ids=["small", "large"])
 
-ZEEK = """#separator \\x09
-#empty_field\t(empty)
-#unset_field\t-
-#fields\tts\tid.resp_p\tlocal\tservice\tduration
-#types\ttime\tport\tbool\tstring\tinterval
-{rows}#close\t2024-01-01-00-00-00
-"""
+
+def read_csv(text, columns=None):
+    return read_delimited(Decoded(text, text.encode()), columns)
 
 
 def read(text):
@@ -42,7 +40,7 @@ def test_numbers(text, expected):
 
 
 def test_an_ambiguous_point_between_semicolons_is_not_guessed():
-    with pytest.raises(InvalidError, match=r"'10\.094' in row 1, which may mean 10094 or 10\.094"):
+    with pytest.raises(InvalidError, match=r"'10\.094' on line 3, which may mean 10094 or 10\.094"):
         read_table(b"id;age\na;87\nb;10.094\nc;1.433\n").numbers(["age"])
 
 
@@ -51,7 +49,7 @@ def test_a_header_with_brackets_is_csv_whatever_the_declared_type():
 
 
 def test_an_ambiguous_comma_is_not_guessed():
-    with pytest.raises(InvalidError, match=r"'1,234' in row 1, which may mean 1234 or 1\.234"):
+    with pytest.raises(InvalidError, match=r"'1,234' on line 3, which may mean 1234 or 1\.234"):
         read('x,y\n5,a\n"1,234",b\n').numbers(["x"])
 
 
@@ -69,10 +67,9 @@ def test_the_bad_cell_is_named_among_decimal_commas():
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("1\n", "has 1 cells"),
+        ("1\n2,x\n", "has 1 cells"),
         ("1,x,y\n", "has 3 cells"),
         ('1,"open\n2,x\n', "quoted cell"),
-        ('1,"cut', "quoted cell"),
     ],
 )
 def test_a_broken_row_is_named_by_its_line(row, cause, copies):
@@ -105,6 +102,7 @@ def test_a_missing_header_is_refused(text):
 
 
 def test_columns_may_be_numbered():
+    assert len(read("0,1,2,label\n1,0,2,a\n")) == 1
     assert read("0,1,2,label\n5,6,7,a\n").names == ["0", "1", "2", "label"]
 
 
@@ -130,28 +128,6 @@ def test_a_repeated_column_answers_to_the_name_that_pandas_gives_it():
     assert (table.find("a.1"), table.find("b.1")) == ("a", None)
 
 
-@both_sizes
-def test_zeek_log(copies):
-    table = read(ZEEK.format(rows='1.5\t80\tT\t"x\t0.25\n2.5\t53\tF\t(empty)\t-\n' * copies))
-
-    assert table.names == ["ts", "id.resp_p", "local", "service", "duration"]
-    assert table.strings("service") == ['"x', None] * copies
-    assert table.categories("local")[1] == ["false", "true"]
-    np.testing.assert_array_equal(table.numbers(["local", "duration"]), [[1, 0.25], [0, np.nan]] * copies)
-
-
-def test_zeek_logs_may_be_joined_if_their_fields_agree():
-    log = ZEEK.format(rows="1.5\t80\tT\thttp\t0.25\n")
-    assert len(read(log + log)) == 2
-    with pytest.raises(UnreadableError, match="different #fields"):
-        read(log + log.replace("service", "query"))
-
-
-def test_a_short_zeek_row_is_named_by_its_line():
-    with pytest.raises(UnreadableError, match="Line 6 has 2 cells, but the header on line 4"):
-        read(ZEEK.format(rows="1.5\t80\n"))
-
-
 def test_numbers_are_a_writable_array_as_the_kernels_expect():
     assert read_table(b"a,b\n1,2\n3,4\n").numbers(["a", "b"]).flags.writeable
 
@@ -169,3 +145,112 @@ def test_a_field_of_lists_does_not_decide_the_separator(title, separator, inside
 def test_joined_files_may_each_have_a_byte_order_mark(copies):
     file = '\ufeff"host","user"\r\n' + "web,root\r\n" * copies
     assert read(file * 2).strings("host") == ["web"] * 2 * copies
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("score", ["0.5", "1"])
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("ports", ["80,443", "22"]),
+        ("ports", ["101,102,103"]),
+        ("EventIDs", ["4624,4625"]),
+        ("dest_port", ["81,444"]),
+        ("open", ["22,80", "135,139,445"]),
+        ("open", ["81,444", "81,8081,444"]),
+        ("open", ["81,444", "8080"]),
+    ],
+)
+def test_lists_of_numbers_stay_lists(name, cells, score, separator):
+    table = read(f"{name}{separator}p\n" + "".join(f'"{cell}"{separator}{score}\n' for cell in cells))
+    assert table.values(name) == cells
+    assert table.values("p") == [float(score)] * len(cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("x", ["1,234,567", "80,443"], [1234567, 80443]),
+        ("source.bytes", ["80,443", "-", "-"], [80443, None, None]),
+        ("destination.port", ["8,080", "443"], [8080, 443]),
+        ("x", ["3,130", "87"], [3130, 87]),
+    ],
+)
+def test_thousands_are_numbers(name, cells, expected):
+    assert read(f"{name},y\n" + "".join(f'"{cell}",a\n' for cell in cells)).values(name) == expected
+
+
+@both_sizes
+@pytest.mark.parametrize(
+    ("tail", "more", "reason"),
+    [
+        ("c,x", 0, "cut short"),
+        ("c,x\n\n", 0, "cut short"),
+        ('c,x,"half', 0, "cut short"),
+        ("c,x" + "\0" * 99, 0, "cut short"),
+        ("c,x" + "\0" * 99 + "d,x,3\n", 1, "cut short"),
+        ("c,xhost,user,n\nd,x,3\n", 1, "cut short"),
+        ("chost,user,n\nd,x,3\n", 1, "cut short"),
+        ("host,user,n\nd,x,3\n", 1, "repeat of the header"),
+        ("# rotated\nd,x,3\n", 1, "comment"),
+        ("-,-,-\nd,x,3\n", 1, "comment"),
+    ],
+    ids=range(10),
+)
+def test_a_line_that_is_no_whole_event_is_left_out_and_named(tail, more, reason, copies):
+    table = read_csv("host,user,n\n" + "a,x,1\nb,y,2\n" * copies + tail)
+    assert table.values("host") == ["a", "b"] * copies + ["d"] * more
+    (warning,) = table.warnings
+    assert reason in warning
+    assert warning.endswith(f": line {2 * copies + 2}.")
+
+
+@both_sizes
+def test_a_file_cut_anywhere_keeps_its_whole_events(copies):
+    start, last = "id,note,n\n" + '1,"a, b",5\n' * copies, '2,"two\nlines","7"'
+    for length in range(1, len(last)):
+        table = read(start + last[:length])
+        assert table.values("n")[:copies] == [5] * copies
+        assert len(table) + len(table.warnings) == copies + 1
+
+
+def test_titles_and_totals_are_named():
+    table = read("Alerts\n\nhost,n,m\na,1,1\nb,2,1\nTotal,3,2\n")
+    assert table.warnings == ["Left out as a title, comment or total: line 1, line 6."]
+
+
+@both_sizes
+@pytest.mark.parametrize("second", ["n,user,host\n3,z,c\n", "HOST,new,user,n\nc,q,z,3\n"])
+def test_joined_files_may_have_other_columns(second, copies):
+    table = read("host,user,n\n" + "a,x,1\n" * copies + second)
+    assert table.values("host") == ["a"] * copies + ["c"]
+    assert table.values("n") == [1] * copies + [3]
+
+
+@both_sizes
+@pytest.mark.parametrize("comma", ["", ","])
+def test_event_viewer_does_not_name_its_last_column(comma, copies):
+    rows = 'Error,3/1/2026 10:00:00 AM,Disk,7,None,"Bad block.\r\n\r\nDevice: 0, 1"\r\n' * copies
+    table = read(f"Level,Date and Time,Source,Event ID,Task Category{comma}\r\n{rows}")
+    assert table.values("Event ID") == [7] * copies
+    assert table.values("Message")[-1].startswith("Bad block.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#TYPE System.Diagnostics.EventLogEntry\r\n"url_length"\r\n"7"\r\n',
+        '#TYPE Selected.System.Object\r\n"host","url_length"\r\n"a","7"\r\n',
+        "sep=;\r\na,b,c;url_length\r\nd,e,f;7\r\n",
+        "host,URL length\na,7\n",
+        "host,url_length\n\0\0\0a,7\n\0\0\0",
+    ],
+)
+def test_exports_that_lose_nothing_have_no_warning(text):
+    table = read_csv(text)
+    assert (table.values("url_length"), table.warnings) == ([7], [])
+
+
+@pytest.mark.parametrize("text", ["1,x\n2,y\n", "1;x\n2;y\n", "B,a\nx,1\ny,2\n", "z\n1,x\n2,y\n"])
+def test_columns_name_the_fields_of_a_file_without_a_header(text):
+    assert read_csv(text, ["a", "b"]).values("a") == [1, 2]

@@ -50,9 +50,9 @@ def test_ids_in_json_survive():
 
 
 def test_an_absent_field_is_named_with_the_nearest():
-    with pytest.raises(InvalidError, match=r"no field 'src_bytes'\. Did you mean 'Src Bytes'") as error:
-        column_of(1, name="Src Bytes").numbers(["src_bytes"])
-    assert error.value.field == "src_bytes"
+    with pytest.raises(InvalidError, match=r"no field 'src_byte'\. Did you mean 'Src Bytes'") as error:
+        column_of(1, name="Src Bytes").numbers(["src_byte"])
+    assert error.value.field == "src_byte"
 
 
 def test_a_selection_reports_the_row_that_was_sent():
