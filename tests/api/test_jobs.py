@@ -1,6 +1,9 @@
+import gzip
+import json
 import os
 import signal
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -140,6 +143,16 @@ def test_another_key_caller_or_request_gets_another_job(api):
     assert len(set(jobs)) == 5
     api.delete(f"/v1/jobs/{jobs[0]}")
     assert api.get(f"/v1/jobs/{run()}").is_success
+
+
+def test_a_retry_that_is_compressed_anew_gets_the_same_job(api):
+    def run(encoding, content):
+        headers = ASYNC | {"Idempotency-Key": "packed", "Content-Encoding": encoding}
+        return job_once(api, api.post("/v1/decisions", content=content, headers=headers), "succeeded")["id"]
+
+    body = json.dumps(batch()).encode()
+    first = run("deflate", zlib.compress(body))
+    assert [run("gzip", gzip.compress(body, mtime=moment)) for moment in (1, 2)] == [first, first]
 
 
 def test_time_in_the_queue_does_not_count_against_the_time_limit(api, service):
