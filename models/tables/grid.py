@@ -184,12 +184,12 @@ def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
 def _without_filler(grid: Grid, table: pa.Table, layout: Layout, left_out: LeftOut) -> Grid | None:
     """Drop empty rows and repeats of the header, or return None if that takes a reading by row."""
     names = [name.strip() for name in grid.header]
-    words = [] if layout.is_log else [name for name in names if is_word(name)]
-    spellings = {spell(word) for word in words for spell in (str, str.lower, str.upper)}
+    words = [] if layout.is_log else list(filter(is_word, names))
+    spellings = {*words, *map(str.lower, words), *map(str.upper, words)}
     # One short column shows whether any row needs a closer look. The first may hold a cut row's start.
     candidates = map(table.column, [1, 2] if len(names) > 2 else range(len(names)))
     probe = pc.ascii_trim_whitespace(min(candidates, key=pa.ChunkedArray.get_total_buffer_size))
-    if not pc.any(pc.is_in(probe, pa.array([*EMPTY_CELLS, *spellings]))).as_py():
+    if not pc.any(pc.is_in(probe, pa.array([*EMPTY_CELLS, *spellings], pa.string()))).as_py():
         return grid
     empty = _rows_of(table, [EMPTY_CELLS if len(names) > 1 else [""]] * len(names))
     repeats = empty[:0]

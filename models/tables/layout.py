@@ -116,7 +116,8 @@ def _best_guess(head: str) -> _Guess | None:
     for separator in _SEPARATORS:
         is_settled = best and best.is_table and best.named and best.layout.lines_above == 1
         to_beat = best.cells if best and is_settled else 0
-        if 2 * head.count(separator) > to_beat and (guess := _guess(head, separator)):
+        may_win = separator in head and (not to_beat or 2 * head.count(separator) > to_beat)
+        if may_win and (guess := _guess(head, separator)):
             best = guess if best is None or guess.beats(best) else best
     return best
 

@@ -13,8 +13,10 @@ from dateutil import parser
 from models.tables.cells import fold
 from models.tables.columns import ArrowColumn, all_match, is_missing_number
 from models.tables.table import Table
-from models.tables.time_spellings import DIGIT_DATE, JSON_DATE, epochs_of, is_moment
+from models.tables.time_spellings import DIGIT_DATE, JSON_DATE, are_timestamps, epochs_of, is_moment
 from solver.arrays import Floats
+
+__all__ = ["are_timestamps", "parse_times"]
 
 _MAX_DAYS = 50_000
 _NUMBER = r"^[+-]?\d+(\.\d*)?(e[+-]?\d+)?$"
