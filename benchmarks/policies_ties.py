@@ -70,11 +70,15 @@ def ait_log(scenario: str) -> Table:
     )
 
 
+def fit_on(log: Table, **given: Any) -> Standing:
+    return Standing.of(fit_policy(Request(load_options(PolicySchema(), given), log, None, None)), None)
+
+
 def measure(log: Table, seed: int, **given: Any) -> Outcome:
     halves = np.array_split(np.random.default_rng(seed).permutation(len(log)), 2)
     reference, fresh = (log.take(np.sort(half)) for half in halves)
-    policy = fit_policy(Request(load_options(PolicySchema(), given), reference, None, None))
-    standing, card = Standing.of(policy, None), policy.card
+    standing = fit_on(reference, **given)
+    card = standing.policy.card
     inspection = standing.apply(fresh)[1]
     replayed, margin = standing.apply(reference)[1].sum(), np.ptp(card["expected_range"]) / 2
     return Outcome(
@@ -83,15 +87,21 @@ def measure(log: Table, seed: int, **given: Any) -> Outcome:
 
 
 def rows() -> Iterator[list[Any]]:
-    logs = {
-        "Suricata": (exported_log("suricata-alerts.json"), 10, {"preset": "suricata"}),
-        "Zeek, JSON": (exported_log("zeek-conn.json.log"), 10, {"preset": "zeek"}),
-        "Zeek, TSV": (exported_log("zeek-conn.tsv.log"), 20, {"preset": "zeek"}),
-        "AIT, Santos": (ait_log("santos"), 10, {"preset": "triage", "scores": "risk"}),
-        "AIT, Russell Mitchell": (ait_log("russellmitchell"), 10, {"preset": "triage", "scores": "risk"}),
-        "Generated": (generated_log(0), 20, {"preset": "suricata"}),
-    }
-    for name, (log, budget, options) in logs.items():
+    suricata, zeek, triage = (
+        {"preset": "suricata"},
+        {"preset": "zeek"},
+        {"preset": "triage", "scores": "risk"},
+    )
+    logs = [
+        ("Suricata", exported_log("suricata-alerts.json"), 10, suricata),
+        ("Zeek, JSON", exported_log("zeek-conn.json.log"), 10, zeek),
+        ("Zeek, JSON", exported_log("zeek-conn.json.log"), 20, zeek),
+        ("Zeek, TSV", exported_log("zeek-conn.tsv.log"), 5, zeek),
+        ("AIT, Santos", ait_log("santos"), 10, triage),
+        ("AIT, Russell Mitchell", ait_log("russellmitchell"), 10, triage),
+        ("Generated", generated_log(0), 20, suricata),
+    ]
+    for name, log, budget, options in logs:
         outcomes = [measure(log, seed, budget_total=budget, **options) for seed in range(SPLITS)]
         spent, _, covered, margins = np.transpose(outcomes)
         spread, error = f"{spent.min():.1f} to {spent.max():.1f}", np.median(abs(spent / budget - 1))

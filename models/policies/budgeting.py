@@ -31,6 +31,7 @@ FEWEST_EVENTS = 20  # with fewer, a held-out rate would be noise
 _COPIES_IN_HAND = 3
 _LARGE_TIE = 0.25  # of the budget
 _FEWEST_TIED = 3
+_FEWEST_FOR_A_RULE = 2 * FOLDS  # distinct events. Where scores tie, a noisy rule is better than none.
 _MOST_TRIALS = 8
 _CLOSE_ENOUGH = 0.15  # standard errors
 
@@ -88,11 +89,13 @@ def solve_for_fresh_traffic(
 
     solution = as_asked = solve_optimally(game)
     game = replace(game, evasion_cost=solution.evasion_cost)
-    if len(game.scores) < FEWEST_EVENTS or not costs_of(game).any():
+    kinds = find_repeats(game.features, game.scores[:, None].copy()).kind
+    needs_rule = calibrate and _has_large_ties(game, kinds)
+    has_enough = len(kinds) >= FEWEST_EVENTS or (needs_rule and len(np.unique(kinds)) >= _FEWEST_FOR_A_RULE)
+    if not has_enough or not costs_of(game).any():
         return Budgeted(game, solution, as_asked, None)
 
-    kinds = find_repeats(game.features, game.scores[:, None].copy()).kind
-    asked, needs_rule = budget_share(game), calibrate and _has_large_ties(game, kinds)
+    asked = budget_share(game)
     trials: list[_Trial] = []
     share: float | None = asked
     while share is not None:

@@ -121,8 +121,14 @@ def test_a_budget_that_nothing_needs_is_no_drift(fit):
 
 
 def test_a_warning_quotes_the_budget_that_was_asked(fit):
+    events = [
+        event | {"risk": min(event["url_length"] / 200 + row / 1e5, 0.99)}
+        for row, event in enumerate(REFERENCE[:40])
+    ]
+    options = {"model": None, "scores": "risk", "features": ["links", "spf", "domain_age_days", "attachment"]}
+
     def under_one(budget):
-        card = fit(events=REFERENCE[:60], budget_fraction=None, budget_total=budget, attack_value=10).card
+        card = fit(events=events, budget_fraction=None, budget_total=budget, attack_value=10, **options).card
         assert card["summary"]["budget_total"] < budget
         return [warning for warning in card["warnings"] if "less than one inspection" in warning]
 

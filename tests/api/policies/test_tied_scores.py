@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.policies_ties import exported_log, generated_log, measure
+from benchmarks.policies_ties import exported_log, fit_on, generated_log, measure
 
 
 def check_spending(logs, budget, preset):
@@ -24,7 +24,17 @@ def test_generated_logs_spend_what_was_asked(hosts):
 
 @pytest.mark.usefixtures("shared_data")
 @pytest.mark.parametrize(
-    ("name", "preset"), [("suricata-alerts.json", "suricata"), ("zeek-conn.json.log", "zeek")]
+    ("name", "preset", "budget"),
+    [("suricata-alerts.json", "suricata", 10), ("zeek-conn.json.log", "zeek", 20)],
 )
-def test_real_logs_spend_what_was_asked(name, preset):
-    check_spending([exported_log(name)] * 20, 10, preset)
+def test_real_logs_spend_what_was_asked(name, preset, budget):
+    check_spending([exported_log(name)] * 20, budget, preset)
+
+
+def test_new_cases_of_the_top_severity_stay_certain():
+    for seed in range(10):
+        log = generated_log(seed, hosts=200)
+        reference, fresh = log.take(np.arange(300)), log.take(np.arange(300, 600))
+        budget = 2 * np.sum(reference.numbers(["alert.severity"]) == 1) + 5
+        scores, inspection = fit_on(reference, preset="suricata", budget_total=float(budget)).assess(fresh)
+        assert inspection[scores == 0.8] == pytest.approx(1)
