@@ -136,7 +136,7 @@ class GameSchema(Schema):
     time_limit = fields.Float(
         validate=Range(0, MAX_TIME_LIMIT, min_inclusive=False),
         load_default=GameOptions.time_limit,
-        metadata=_about("Seconds from the start of the call, after which the best policy so far is used."),
+        metadata=_about("Seconds from the call's admission, after which the best policy so far is used."),
     )
     presolve = fields.Boolean(
         load_default=GameOptions.presolve,

@@ -47,7 +47,7 @@ PER_OCCURRENCE = (
 )
 
 # The id of one record in some sources, and in others a code for its kind or a user's number.
-SERIALS = (r"(data_)?(id|f?uid|uuid|guid)", r"(.*_)?(event|alert|log|message|msg|detection)_?(id|uu?id|guid)")
+SERIALS = (r"(data_)?(id|uuid|guid)|f?uid", r"(.*_)?(event|alert|log|message|msg|detection)_?(id|uu?id|guid)")
 
 MESSAGES = (r"full_log|_raw|raw_data|event_original|message|msg|log|rendereddescription|.*_system_message",)
 

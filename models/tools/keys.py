@@ -110,8 +110,9 @@ def _read(table: Table, name: str, wanted: Mask) -> KeyField | None:
     if not wanted.any():
         return None
     codes, labels = table.categories(name)
-    rows = np.flatnonzero(wanted & (codes >= 0))
-    used, kept = np.unique(codes[rows], return_inverse=True)
+    rows = np.flatnonzero(wanted & (codes >= 0)).astype(np.int32)
+    is_used = np.bincount(codes[rows], minlength=len(labels)) > 0
+    used, kept = np.flatnonzero(is_used), (is_used.cumsum(dtype=np.int32) - 1)[codes[rows]]
     return KeyField(plain_name(name), rows, kept, [labels[i] for i in used.tolist()]) if len(rows) else None
 
 

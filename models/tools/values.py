@@ -25,7 +25,9 @@ _OCCURRENCE = "|".join(
     )
 )
 _CLIENT_PORT = r"(\b(?:from|by|user \S+) [\d.:a-f]+) port \d+"
-_NUMBER_BUT_NO_ADDRESS = r"(\d+\.\d+\.\d+\.\d+)|\b(?:0x)?[0-9a-f]*\d[0-9a-f]*\b|\d{4,}"
+_ADDRESS = r"\d+\.\d+\.\d+\.\d+|(?:[0-9a-f]{0,4}:){2,}[0-9a-f]{1,4}\b"
+# Short hexadecimal words stay, since dc01 is a name. auditd's a0 to a3 are pointers.
+_NUMBER_BUT_NO_ADDRESS = rf"({_ADDRESS})|\b(?:\d+|0x[0-9a-f]+|[0-9a-f]{{8,}}|a\d=[0-9a-f]+)\b|\d{{9,}}[_\d]*"
 _UUID = r"\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?"
 _SERIAL = re.compile(rf"{_UUID}|[\d.]{{10,}}|(?=.*\d)[a-z0-9]{{16,}}")
 
