@@ -30,7 +30,7 @@ def read_request(services: Services, body: Body, schema: Schema) -> Request:
     def row_order(options: GameOptions) -> tuple[str, ...] | None:
         return None if options.model is None else services.models.load(resolve(options.model)).schema.names
 
-    options, table = read_body(body, schema, row_order=row_order)
+    options, table = read_body(body, schema, row_order=row_order, may_be_empty=True)
     if options.model is None:
         return Request(options, table, None, None)
     version = resolve(options.model)

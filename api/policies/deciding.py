@@ -37,7 +37,7 @@ class _Outcome(NamedTuple):
 
 def decide(services: Services, ref: str, body: Body, *, idempotency_key: str | None = None) -> Decision:
     version, standing = open_policy(services, ref)
-    options, table = standing.read(body, _SCHEMA)
+    options, table = standing.read(body, _SCHEMA, may_be_empty=True)
     batch, inspection = standing.apply(table, options.id_field)
     costs, cases = costs_of(batch.game), case_keys(batch, services.secret)
 

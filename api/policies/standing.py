@@ -53,9 +53,11 @@ class Standing:
             policy, model, options, reading, settings["optional_fields"], limit, settings["band_edges"]
         )
 
-    def read(self, body: Body, schema: Schema) -> tuple[Any, Table]:
+    def read(self, body: Body, schema: Schema, *, may_be_empty: bool = False) -> tuple[Any, Table]:
         names = self.model.schema.names if self.model else None
-        return read_body(body, schema, row_order=lambda _: names, needs_options=False)
+        return read_body(
+            body, schema, row_order=lambda _: names, needs_options=False, may_be_empty=may_be_empty
+        )
 
     def apply(self, table: Table, id_field: str | None = None) -> tuple[Batch, Floats]:
         """The events as a batch, and the inspection probability of each of its cases, before any cap."""

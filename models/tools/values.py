@@ -8,7 +8,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from models.tables.timestamps import are_timestamps
+from models.tables.time_spellings import is_moment
 from models.tools.spelling import plain_name
 
 # All values here are canonical labels, and so in lower case.
@@ -59,7 +59,7 @@ def steady_value(name: str, label: str, is_volatile: Callable[[str], object]) ->
             return orjson.dumps(_without(orjson.loads(label), name, is_volatile)).decode()
         except (orjson.JSONDecodeError, orjson.JSONEncodeError, RecursionError):
             return label
-    return None if (":" in label or label.startswith("/date(")) and are_timestamps("", [label]) else label
+    return None if (":" in label or label.startswith("/date(")) and is_moment(label) else label
 
 
 def _without(value: Any, path: str, is_volatile: Callable[[str], object]) -> Any:

@@ -120,7 +120,7 @@ def test_suricatas_severity_leads_inside_wazuh_unless_the_rule_is_higher(send):
     ("preset", "record"),
     [
         ("wazuh", {"agent": {"id": "004"}, "full_log": "cron ran"}),
-        ("ecs", {"event": {"kind": "metric"}}),
+        ("ecs", {"@timestamp": 1, "event": {"kind": "metric"}}),
         ("ocsf", {"class_uid": 4001, "severity_id": 1}),
     ],
 )
@@ -163,7 +163,7 @@ def test_other_spellings_of_the_fields_give_the_same_decisions(send, client, pre
     ],
 )
 def test_scores_follow_each_schema(send, preset, record, score):
-    assert column(send([record], preset), "score") == [score]
+    assert column(send([record | {"@timestamp": 1}], preset), "score") == [score]
 
 
 def test_ocsf_compares_evidence_without_its_process_ids(send):
@@ -241,7 +241,17 @@ def test_a_policy_is_certain_of_a_fresh_severe_case_that_comes_alone(client, pre
     )
     assert column(policy.decide([alert(preset, 0, kind=999, host="new")])) == approx([1])
     assert column(policy.decide([{"vendor": "other"}]), "score") == [0.5]
-    assert policy.decide([])["decisions"] == []
+
+
+def test_a_policy_with_a_limit_decides_an_empty_call(client):
+    log = queue("wazuh", np.random.default_rng(1), 1, 9)
+    limit = {"count": 5, "per_seconds": 60}
+    policy = Stored.fit(client, "quiet", events=log, model=None, preset="wazuh", limit=limit)
+    reply = policy.decide([], key="k", only="inspected")
+    assert (reply["decisions"], reply["budget_remaining"]) == ([], 5)
+    for kind, lines in ("text/csv", 1), ("application/x-ndjson", 0):
+        reply = client.post("/v1/policies/quiet/decisions", content=b"[]", headers={"Accept": kind})
+        assert (reply.status_code, reply.text.count("\n")) == (200, lines)
 
 
 @pytest.mark.parametrize(
