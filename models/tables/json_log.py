@@ -114,8 +114,10 @@ class LogScanner:
 
     def _leave_out(self, skipped: str, line: int) -> None:
         self._damaged.append(range(line, line + skipped.count("\n") + 1))
-        if line == 1 and _OPENS_LIST.fullmatch(skipped) and _NEXT_ITEM.search(self._text, 0, _HEAD):
-            parse_text(self._text)  # No log, but one broken document. This names the fault.
+        if line == 1 and _OPENS_LIST.fullmatch(skipped):
+            second_line = self._text.find("\n", len(skipped))
+            if second_line > 0 and _NEXT_ITEM.search(self._text, second_line, _HEAD):
+                parse_text(self._text)  # No log, but one broken document. This names the fault.
         if len(self._damaged) > MAX_DAMAGED_RECORDS:
             raise self._unreadable()
 
