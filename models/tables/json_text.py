@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+import numpy as np
 import orjson
 
 from models.tables.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES, nested_too_deeply
@@ -23,6 +24,8 @@ _UP_TO_QUOTES = re.compile(
 # With digits as 0 and whatever may precede a value as a colon, a long integer is a plain substring.
 _SHAPES = bytes.maketrans(b"-123456789[, \t\r\n", b"0000000000::::::")
 _LONG_INTEGER_SHAPE = b":" + b"0" * 20
+_WORTH_NUMPY = 2**13
+_PIECE = 2**17
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 
@@ -80,13 +83,27 @@ def check_size(text: str) -> None:
 
 
 def _loads(text: str) -> Any:
-    if _LONG_INTEGER_SHAPE not in text.encode().translate(_SHAPES):
+    if not _may_hold_long_integer(text):
         try:
             return orjson.loads(text)
         except orjson.JSONDecodeError as error:
             if not _NON_FINITE.match(text, error.pos) and not _SURROGATE.search(text, 0, error.pos + 6):
                 raise
     return orjson.loads(_UP_TO_QUOTES.sub(_quote, replace_half_pairs(text)))
+
+
+def _may_hold_long_integer(text: str) -> bool:
+    """A quick look, in overlapping pieces that fit the processor's cache."""
+    for start in range(0, len(text), _PIECE):
+        piece = text[start : start + _PIECE + len(_LONG_INTEGER_SHAPE)].encode()
+        if len(piece) > _WORTH_NUMPY:
+            # Digits are 0x30 to 0x39, and wherever 19 of them begin, they fill nine pairs of bytes.
+            are_digits = (np.frombuffer(piece, np.uint16, len(piece) // 2) & 0xF0F0) == 0x3030
+            if b"\1" * 9 not in are_digits.tobytes():
+                continue
+        if _LONG_INTEGER_SHAPE in piece.translate(_SHAPES):
+            return True
+    return False
 
 
 def _quote(match: re.Match[str]) -> str:

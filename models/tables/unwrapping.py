@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from models.tables.columns import Column
@@ -33,9 +34,12 @@ def _root(path: str) -> str:
     return path if path.startswith("@") else path.partition(".")[0]
 
 
-_REPLY_KEYS = frozenset(_root(reply.items) for reply in REPLIES)
+_REPLIES_BY_KEY = {
+    key: [reply for reply in REPLIES if _root(reply.items) == key]
+    for key in (_root(r.items) for r in REPLIES)
+}
 _WRAPPER_KEYS = frozenset(key for wrapper in WRAPPERS for key in wrapper.contents)
-_KEYS = _REPLY_KEYS | _WRAPPER_KEYS | BULK_ACTIONS | {"lastrow"}
+_KEYS = _WRAPPER_KEYS.union(_REPLIES_BY_KEY, BULK_ACTIONS, {"lastrow"})
 
 
 def has_envelopes(objects: Sequence[Any]) -> bool:
@@ -47,9 +51,11 @@ def has_envelopes(objects: Sequence[Any]) -> bool:
 
 
 def find_reply(item: Object) -> Reply | None:
-    if _REPLY_KEYS.isdisjoint(item):
-        return None
-    return next((reply for reply in REPLIES if _is_reply(item, reply)), None)
+    for key in item:
+        for reply in _REPLIES_BY_KEY.get(key, ()):
+            if _is_reply(item, reply):
+                return reply
+    return None
 
 
 def table_of_events(items: list[Any], columns: Sequence[str] | None = None) -> Table:
@@ -197,13 +203,17 @@ def _at(value: Any, path: str) -> Any:
 def _is_reply(item: Object, reply: Reply) -> bool:
     if type(items := _at(item, reply.items)) is not list:
         return False
-    if set(map(type, items)) - {list if reply.columns else dict}:
+    is_bare = item.keys() <= _members(reply) and (len(item) > 1 or "." in reply.items)
+    if not is_bare and all(_at(item, mark) is None for mark in reply.marks):
         return False
-    if reply.columns and type(_at(item, reply.columns)) is not list:
-        return False
-    members = {*map(_root, (reply.items, reply.columns or "", *reply.more, *reply.total)), *reply.members}
-    is_bare = item.keys() <= members and (len(item) > 1 or "." in reply.items)
-    return is_bare or any(_at(item, mark) is not None for mark in reply.marks)
+    if reply.columns:
+        return type(_at(item, reply.columns)) is list and set(map(type, items)) <= {list}
+    return set(map(type, items)) <= {dict}
+
+
+@cache
+def _members(reply: Reply) -> set[str]:
+    return {*map(_root, (reply.items, reply.columns or "", *reply.more, *reply.total)), *reply.members}
 
 
 def _items(item: Object, reply: Reply) -> list[Object]:
