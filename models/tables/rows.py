@@ -7,9 +7,10 @@ from contextlib import suppress
 from itertools import dropwhile, islice
 from typing import Any
 
-from models.tables.cells import fold
+from models.tables.cells import fold, is_number
 from models.tables.layout import Layout, is_remark, lines_of
 from models.tables.limits import MAX_ROW_LENGTH, row_too_long
+from models.tables.time_spellings import is_moment
 from solver.errors import UnreadableError
 from solver.lazy import lazy
 
@@ -135,12 +136,17 @@ class RowReader:
             self._left_out.add(REPEATED_HEADER, line)
         elif row[1 - len(header) :] == header[1:] and self._is_glued(row[: 1 - len(header)], header[0]):
             self._left_out.add(CUT, line)
-        elif 2 * len(self._names.intersection(row)) > max(len(self._names), 2):
+        elif self._is_other_header(row):
             self.header, self._header_line = cells, line
             self._left_out.add(OTHER_HEADER, line)
         else:
             return False
         return True
+
+    def _is_other_header(self, row: list[str]) -> bool:
+        """Most cells are known names. An event whose text mimics them still has its time or its numbers."""
+        is_familiar = 2 * len(self._names.intersection(row)) > max(len(self._names), 2)
+        return is_familiar and not any(is_number(cell) or is_moment(cell) for cell in row)
 
     def _is_name(self, cell: str) -> bool:
         return not cell[:1].isdigit() and fold(cell) in self._names

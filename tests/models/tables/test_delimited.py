@@ -214,6 +214,10 @@ def test_a_file_cut_anywhere_keeps_its_whole_events(copies):
         assert len(table) + len(table.warnings) == copies + 1
 
 
+def test_an_event_that_mimics_the_header_is_an_event():
+    assert read("host,user,p\nuser,host,0.5\nweb,root,0.1\n").values("host") == ["user", "web"]
+
+
 def test_titles_and_totals_are_named():
     table = read("Alerts\n\nhost,n,m\na,1,1\nb,2,1\nTotal,3,2\n")
     assert table.warnings == ["Left out as a title, comment or total: line 1, line 6."]
