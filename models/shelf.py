@@ -34,8 +34,17 @@ class Shelf(ABC, Generic[Thing]):
         return self.versions.find(name, idempotency_key)
 
     def resolve(self, ref: str) -> Version:
-        """Asks the disk each time, so that a new version or a moved alias counts at once on every replica."""
-        return self.versions.resolve(ref)
+        """Asks the disk each time, so that a new version or a moved alias counts at once on every replica.
+
+        Unless the ref gives its number, the version is loaded too, so a deletion cannot fail the next `load`.
+        """
+
+        def preload(version: Version) -> None:
+            if ref != version.ref:
+                with suppress(DamagedError):  # it can still be described or deleted
+                    self.load(version)
+
+        return self.versions.resolve(ref, preload)
 
     def load(self, version: Version) -> Thing:
         if thing := self._recall(version):

@@ -90,8 +90,19 @@ class VersionStore:
                     return version
         return None
 
-    def resolve(self, ref: str) -> Version:
-        return self.version(*self.locate(ref))
+    def resolve(self, ref: str, prepare: Callable[[Version], None] = lambda version: None) -> Version:
+        """Looks again if the version is deleted before it has been read and `prepare` has returned."""
+        place = self.locate(ref)
+        while True:
+            try:
+                version = self.version(*place)
+                prepare(version)
+            except NotFoundError:
+                tried, place = place, self.locate(ref)
+                if place == tried:
+                    raise
+            else:
+                return version
 
     def locate(self, ref: str) -> tuple[str, int]:
         """The name and number that a ref stands for, whatever state that version is in."""
