@@ -7,14 +7,18 @@ card.json     the description that callers see
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
+from typing import Any
 from zipfile import ZIP_DEFLATED
 
+import numpy as np
 import orjson
 
+from models.design import Design
 from models.model import Model, TrainedScorer
 from models.probes import record_probes, scores_as_recorded
-from models.schema import Schema
+from models.schema import Feature, Schema
 from models.upload.scorer import FORM as UPLOADED
 from models.upload.scorer import UploadedScorer
 
@@ -46,11 +50,38 @@ def unpack_model(read: Callable[[str], bytes]) -> Model:
     if state["format"] != FORMAT:
         raise ChangedError(f"its format, {state['format']}, is from a later release")
     schema = Schema.from_json(orjson.loads(read("schema.json")))
+    card = orjson.loads(read(CARD))
+    if state["form"] != UPLOADED and schema.features[0].missing_share is None:
+        schema = _infer_optional(schema, state, card["events"])
     scorer = (UploadedScorer if state["form"] == UPLOADED else TrainedScorer).restore(schema, state)
-    model = Model(schema, scorer, orjson.loads(read(CARD)))
+    model = Model(schema, scorer, card)
     if not scores_as_recorded(model, orjson.loads(read("probes.json"))):
         libraries = ", ".join(f"{name} {number}" for name, number in model.card["libraries"].items())
         raise ChangedError(
             f"it no longer gives the scores that it gave when it was stored, under {libraries}"
         )
     return model
+
+
+def _infer_optional(schema: Schema, state: dict[str, Any], events: int) -> Schema:
+    """Marks the optional features of a trained model whose schema does not record them.
+
+    Ranks count the events that had a number, and a flag for a missing value has a weight only if it was
+    raised. Trees show only the flags that they split on: if any field was sparse, the others may have been.
+    """
+    classifier, levels = state["classifier"], len(schema.numbers)
+    if state["form"] == "trees":
+        used = classifier["columns"] - levels
+    elif state["form"] == "naive_bayes":
+        used = np.flatnonzero(classifier["flag_weights"])
+    else:
+        used = np.flatnonzero(classifier["weights"][levels:])
+    flags = Design(schema).missing_flags
+
+    def was_missing(feature: Feature) -> bool:
+        return feature.ranks.up_to.max(initial=0) < events if feature.ranks else flags[feature.name] in used
+
+    optional = {feature.name for feature in schema.features if was_missing(feature)}
+    if optional and state["form"] == "trees":
+        optional.update(flags)
+    return Schema(tuple(replace(feature, optional=feature.name in optional) for feature in schema.features))

@@ -47,6 +47,14 @@ class Design:
         return np.cumsum([len(self.schema.numbers), *sizes])
 
     @lazy
+    def missing_flags(self) -> dict[str, int]:
+        """The flag that each category or text raises when it is missing."""
+        schema, starts = self.schema, self.category_starts
+        text_ends = starts[-1] + np.cumsum([len(text.vocabulary) + 1 for text in schema.texts], dtype=int)
+        names = (feature.name for feature in schema.categories + schema.texts)
+        return dict(zip(names, [*starts[:-1], *(text_ends - 1)], strict=True))
+
+    @lazy
     def flag_count(self) -> int:
         return int(self.category_starts[-1]) + sum(len(text.vocabulary) + 1 for text in self.schema.texts)
 
@@ -57,7 +65,7 @@ class Design:
         for position, feature in enumerate(schema.categories):
             codes[position] = encoded.codes(feature.name, feature.codes)
         token_starts, tokens = np.zeros(count + 1, np.int64), np.empty(0, np.int32)
-        if texts := [encoded.tokens(feature.name, feature.codes) for feature in schema.texts]:
+        if texts := [encoded.tokens(text.name, text.tokenizer, text.codes) for text in schema.texts]:
             held = texts[0] if len(texts) == 1 else sparse.hstack(texts, format="csr")
             token_starts, tokens = held.indptr.astype(np.int64), held.indices.astype(np.int32)
         return Inputs(ranks, *_raise_flags(ranks, codes, self.category_starts, token_starts, tokens))

@@ -1,11 +1,12 @@
 """A table's fields as arrays, each worked out once however many steps ask for it."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
+from models.policies.overlay import with_blanks
 from models.ranks import RankTable
 from models.tables import Table
 from models.text import Texts
@@ -19,6 +20,7 @@ class EncodedTable:
 
     def __init__(self, table: Table) -> None:
         self.table = table
+        self.absent: set[str] = set()  # the optional fields that no event has
         self._results: dict[Hashable, Any] = {}
 
     @staticmethod
@@ -27,6 +29,12 @@ class EncodedTable:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def allow_absent(self, names: Sequence[str]) -> None:
+        """From now on, each of these fields that no event has counts as missing in all."""
+        if absent := [name for name in names if self.table.find(name) is None]:
+            self.absent.update(absent)
+            self.table = with_blanks(self.table, absent)
 
     def numbers(self, names: tuple[str, ...]) -> Floats:
         return self._once(("numbers", names), lambda: self.table.numbers(names))
@@ -44,13 +52,13 @@ class EncodedTable:
         recoded = [known[label] if label in known else next(unseen) for label in labels]
         return np.array([*recoded, -1], np.int32)[codes]
 
-    def texts(self, name: str) -> Texts:
-        return self._once(("texts", name), lambda: Texts(self.table.strings(name)))
+    def texts(self, name: str, tokenizer: int) -> Texts:
+        return self._once(("texts", name, tokenizer), lambda: Texts(self.table.strings(name), tokenizer))
 
-    def tokens(self, name: str, vocabulary: Mapping[str, int]) -> sparse.csr_array:
+    def tokens(self, name: str, tokenizer: int, vocabulary: Mapping[str, int]) -> sparse.csr_array:
         # The vocabulary is kept with the result so that its id cannot pass to another.
         key = ("tokens", name, id(vocabulary))
-        return self._once(key, lambda: (self.texts(name).presence(vocabulary), vocabulary))[0]
+        return self._once(key, lambda: (self.texts(name, tokenizer).presence(vocabulary), vocabulary))[0]
 
     def _once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         if key not in self._results:

@@ -1,5 +1,6 @@
 """A model: its features, what scores them, and the card that describes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -7,11 +8,18 @@ from models.calibration import Calibration
 from models.classifiers import FORMS, Classifier
 from models.design import Design
 from models.encoding import EncodedTable, Events
+from models.novelty import novelty_warnings
 from models.schema import Schema
 from solver.arrays import Floats
 
+_ASSUMED_EVENTS = 1000  # that an uploaded model was trained on
+
 
 class Scorer(Protocol):
+    @property
+    def warnings(self) -> Sequence[str]:
+        """What every reply must say about these scores."""
+
     def score(self, encoded: EncodedTable) -> Floats: ...
 
     def state(self) -> dict[str, Any]:
@@ -26,11 +34,19 @@ class Model:
 
     def score(self, events: Events) -> Floats:
         """The probability that each event is malicious. Fields are matched by name."""
-        return self.scorer.score(EncodedTable.of(events))
+        return self.scorer.score(self._encode(events))
 
     def warnings_about(self, events: Events) -> list[str]:
-        """Signs that the events are unlike those that the model was trained on."""
-        return []
+        """Reasons to doubt these events' scores, such as their being unlike the training events."""
+        trained_on = self.card.get("events", _ASSUMED_EVENTS)
+        return [*self.scorer.warnings, *novelty_warnings(self.schema, self._encode(events), trained_on)]
+
+    def _encode(self, events: Events) -> EncodedTable:
+        encoded = EncodedTable.of(events)
+        # Events with none of the features are of another kind, however sparse the training events were.
+        if self.schema.optional and any(map(encoded.table.find, self.schema.names)):
+            encoded.allow_absent(self.schema.optional)
+        return encoded
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +54,7 @@ class TrainedScorer:
     design: Design
     classifier: Classifier
     calibration: Calibration
+    warnings: Sequence[str] = ()
 
     def score(self, encoded: EncodedTable) -> Floats:
         return self.calibration.probabilities(self.classifier.log_odds(self.design.inputs(encoded)))

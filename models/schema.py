@@ -11,19 +11,30 @@ from models.ranks import Ranks, RankTable
 from models.roles import Kind, has_plain_name, kind_of, non_feature
 from models.tables import Table
 from models.tables.cells import fold
+from models.text import TOKENIZER
 from solver.errors import InvalidError
 from solver.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """A number has `ranks` (unless its model was uploaded), a category `categories`, text a `vocabulary`."""
+    """A number has `ranks` (unless its model was uploaded), a category `categories`, text a `vocabulary`.
+
+    tokenizer      the version of `tokenize` that made the vocabulary
+    optional       whether every event of a batch may lack the field
+    missing_share  of the training events, those that lacked it; None if that is not known
+    new_share      of events like them, those expected to hold a new category; None if that is not known
+    """
 
     name: str
     kind: Kind
     ranks: Ranks | None = None
     categories: tuple[str, ...] = ()
     vocabulary: tuple[str, ...] = ()
+    tokenizer: int = TOKENIZER
+    optional: bool = False
+    missing_share: float | None = None
+    new_share: float | None = None
 
     @lazy
     def codes(self) -> dict[str, int]:
@@ -35,14 +46,28 @@ class Feature:
             "ranks": self.ranks and self.ranks.to_json(),
             "categories": list(self.categories),
             "vocabulary": list(self.vocabulary),
+            "tokenizer": self.kind == "text" and self.tokenizer,
+            "optional": self.optional,
+            "new_share": self.new_share,
         }
-        return {"name": self.name, "kind": self.kind} | {key: value for key, value in learnt.items() if value}
+        always = {"name": self.name, "kind": self.kind, "missing_share": self.missing_share}
+        return always | {key: value for key, value in learnt.items() if value}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        ranks = Ranks.from_json(data["ranks"]) if "ranks" in data else None
-        labels = (tuple(data.get(key, ())) for key in ("categories", "vocabulary"))
-        return cls(data["name"], data["kind"], ranks, *labels)
+        if (tokenizer := data.get("tokenizer", 1)) > TOKENIZER:
+            raise ValueError(f"its tokenizer, {tokenizer}, is from a later release")
+        return cls(
+            data["name"],
+            data["kind"],
+            Ranks.from_json(data["ranks"]) if "ranks" in data else None,
+            tuple(data.get("categories", ())),
+            tuple(data.get("vocabulary", ())),
+            tokenizer,
+            data.get("optional", False),
+            data.get("missing_share"),
+            data.get("new_share"),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +79,10 @@ class Schema:
     @lazy
     def names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    @lazy
+    def optional(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features if feature.optional)
 
     @lazy
     def numbers(self) -> tuple[Feature, ...]:
@@ -181,7 +210,7 @@ def fit_features(encoded: EncodedTable, kinds: Mapping[str, Kind]) -> list[Featu
             return Feature(name, kind, ranks[name])
         if kind == "category":
             return Feature(name, kind, categories=tuple(encoded.categories(name)[1]))
-        return Feature(name, kind, vocabulary=encoded.texts(name).vocabulary())
+        return Feature(name, kind, vocabulary=encoded.texts(name, TOKENIZER).vocabulary())
 
     return [fit(name, kind) for name, kind in kinds.items()]
 

@@ -67,6 +67,7 @@ class Space:
     ) -> Self:
         """`schema` is the model's, if there is one. `exclude` lists the fields that other options use."""
         encoded = EncodedTable.of(events)
+        encoded.allow_absent(schema.optional if schema else ())
         fixed = find_fields(encoded.table, fixed_features, "fixed_features")
         feature_costs = feature_costs or {}
         if schema is None:
@@ -95,8 +96,9 @@ class Space:
     def features(self, events: Events) -> Features:
         """Values that the fitted batch lacked get new codes, which mean nothing outside this one call."""
         encoded = EncodedTable.of(events)
+        encoded.allow_absent(self.schema.optional)
         quantity_costs, category_costs, token_costs = self._column_costs
-        tokens = [encoded.tokens(feature.name, feature.codes) for feature in self._texts]
+        tokens = [encoded.tokens(text.name, text.tokenizer, text.codes) for text in self._texts]
         return Features(
             self._quantities(encoded),
             quantity_costs,

@@ -1,4 +1,4 @@
-"""Text as a set of tokens. Stored vocabularies depend on `tokenize`, so it must never change."""
+"""Text as a set of tokens."""
 
 import re
 from array import array
@@ -10,25 +10,33 @@ import numpy as np
 from scipy import sparse
 
 MAX_VOCABULARY = 5000
+TOKENIZER = 2  # the version that new vocabularies are made with
 
 _MISSING = ""  # no real token is empty
-_TOKEN = re.compile(r"\w+|[$£€]")
+# Stored vocabularies name their version, so never change a pattern: add another. Tokens that are joined by
+# spaces must give the same tokens again, and a lone full stop none, since attacks are written that way.
+_PATTERNS = {
+    1: re.compile(r"\w+|[$£€]"),
+    2: re.compile(r"\w+|\.\.[/\\]?|--|/\*|\*/|&&|\|\||\$[({]|\{\{|<[/?!%]|://|%[0-9a-f]{2}|[^\w\s.]"),
+}
 
 
-def tokenize(text: str) -> set[str]:
-    return set(_TOKEN.findall(text.casefold()))
+def tokenize(text: str, version: int = 1) -> set[str]:
+    """Version 1 finds words and currency signs. Version 2 adds punctuation and operators such as `--`."""
+    return set(_PATTERNS[version].findall(text.casefold()))
 
 
 class Texts:
     """One text field of a table, with each distinct text split once."""
 
-    def __init__(self, strings: Sequence[str | None]) -> None:
+    def __init__(self, strings: Sequence[str | None], tokenizer: int) -> None:
         places: dict[str | None, int] = {}
         self._rows = np.array([places.setdefault(text, len(places)) for text in strings], np.intp)
         self._ids: dict[str, int] = defaultdict(count().__next__)
         ids, starts = array("i"), array("q", [0])
         for text in places:
-            ids.extend(map(self._ids.__getitem__, (_MISSING,) if text is None else tokenize(text)))
+            tokens = (_MISSING,) if text is None else tokenize(text, tokenizer)
+            ids.extend(map(self._ids.__getitem__, tokens))
             starts.append(len(ids))
         self._tokens, self._starts = np.asarray(ids), np.asarray(starts)
 

@@ -13,6 +13,7 @@ from models.design import Design, Examples
 from models.encoding import EncodedTable
 from models.folds import assign_folds, merge_repeats
 from models.labels import split_labels
+from models.leakage import find_leaks
 from models.model import Model, TrainedScorer, describe_features
 from models.options import ALGORITHMS, PARAMETERS, TrainingOptions
 from models.schema import Feature, Schema, find_fields, infer_schema, listing
@@ -36,11 +37,18 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         raise InvalidError(f"`algorithm` must be one of: {listing(ALGORITHMS)}.", field="algorithm")
     announce = progress or (lambda done, step: None)
     announce(0.0, "Reading features")
+    warnings = list(table.warnings)
     table, malicious, card = read_labels(table, options)
     encoded = EncodedTable(table)
     schema, left_out = choose_features(encoded, options)
-    design = Design(schema)
-    examples, groups = merge_repeats(design, design.inputs(encoded), malicious, options.seed)
+    examples, groups = _examples(schema, encoded, malicious, options.seed)
+    leaks, suspects = find_leaks(examples, [*card["malicious"], *card["benign"]])
+    if options.features is not None:
+        suspects = leaks + suspects
+    elif leaks:
+        schema = _without_leaks(schema, leaks)
+        left_out |= dict.fromkeys(leaks, "label")
+        examples, groups = _examples(schema, encoded, malicious, options.seed)
     del encoded  # its arrays are as large as the examples
 
     calibration, report, scores = Calibration(), None, None
@@ -54,8 +62,9 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     announce(0.7, "Fitting to all events")
     classifier = FITS[options.algorithm](examples, options)
 
-    warnings = card.pop("warnings")
-    warnings += _warnings(examples, left_out, report, scores, options)
+    warnings += card.pop("warnings")
+    warnings += _feature_warnings(left_out, suspects)
+    warnings += _quality_warnings(examples, report, scores, options)
     parameters = ("seed", *PARAMETERS.get(options.algorithm, ()))
     card = {
         "algorithm": options.algorithm,
@@ -69,7 +78,7 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         "warnings": warnings,
     }
     announce(1.0, "Trained")
-    return Model(schema, TrainedScorer(design, classifier, calibration), card)
+    return Model(schema, TrainedScorer(examples.design, classifier, calibration), card)
 
 
 def read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
@@ -124,7 +133,40 @@ def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Sc
             field="features",
         )
     rank_limit = int(np.clip(_RANK_VALUES // max(len(schema.numbers), 1), 256, 4096))
-    return Schema(tuple(_compact(feature, encoded, rank_limit) for feature in schema.features)), left_out
+    features = (_with_shares(_compact(feature, encoded, rank_limit), encoded) for feature in schema.features)
+    return Schema(tuple(features)), left_out
+
+
+def _examples(schema: Schema, encoded: EncodedTable, malicious: Mask, seed: int) -> tuple[Examples, Integers]:
+    design = Design(schema)
+    return merge_repeats(design, design.inputs(encoded), malicious, seed)
+
+
+def _without_leaks(schema: Schema, leaks: list[str]) -> Schema:
+    if kept := tuple(feature for feature in schema.features if feature.name not in leaks):
+        return Schema(kept)
+    raise InvalidError(
+        f"No field is left to learn from, since these give the label away: {listing(leaks)}. "
+        "Add fields, or name in `features` any that is known when an event arrives.",
+        field="features",
+    )
+
+
+def _with_shares(feature: Feature, encoded: EncodedTable) -> Feature:
+    """Record how often the field is missing, and how often a later event should hold a new category."""
+    count = len(encoded)
+    if feature.ranks:
+        missing = count - int(feature.ranks.up_to.max(initial=0))
+    elif feature.kind == "text":
+        missing = encoded.table.strings(feature.name).count(None)
+    else:
+        codes, labels = encoded.categories(feature.name)
+        uses = np.bincount(codes + 1)
+        missing, uses = int(uses[0]), uses[1:]
+        # The Good–Turing estimate: events whose value would be new if they had been held out.
+        is_new = (uses == 1) | np.array([label not in feature.codes for label in labels], np.bool_)
+        feature = replace(feature, new_share=(int(uses[is_new].sum()) + 1) / (count + 1))
+    return replace(feature, optional=missing > 0, missing_share=missing / count)
 
 
 def _compact(feature: Feature, encoded: EncodedTable, rank_limit: int) -> Feature:
@@ -155,21 +197,24 @@ def _hold_out(
     return np.concatenate(rows), np.concatenate(log_odds)
 
 
-def _warnings(
-    examples: Examples,
-    left_out: dict[str, str],
-    report: dict[str, Any] | None,
-    scores: Floats | None,
-    options: TrainingOptions,
-) -> Iterator[str]:
-    if giveaways := quality.giveaways(examples):
+def _feature_warnings(left_out: dict[str, str], suspects: list[str]) -> Iterator[str]:
+    if leaks := [name for name, reason in left_out.items() if reason == "label"]:
         yield (
-            f"These features seem to give the label away, each on its own: {listing(giveaways)}. "
-            "Add to `ignore` any that is not known when an event arrives."
+            f"These fields were left out, since they give the label away and seem to have been written with "
+            f"it: {listing(leaks)}. Name in `features` any that is known when an event arrives."
         )
-    if left_out:
-        fields = listing([f"{name} ({reason})" for name, reason in left_out.items()])
-        yield f"Not used as features: {fields}. Name one in `features` to use it."
+    if suspects:
+        yield (
+            f"These features seem to give the label away, each on its own: {listing(suspects)}. "
+            "Leave out any that is not known when an event arrives."
+        )
+    if others := [f"{name} ({reason})" for name, reason in left_out.items() if reason != "label"]:
+        yield f"Not used as features: {listing(others)}. Name one in `features` to use it."
+
+
+def _quality_warnings(
+    examples: Examples, report: dict[str, Any] | None, scores: Floats | None, options: TrainingOptions
+) -> Iterator[str]:
     fewest, rarer = min(zip(np.bincount(examples.malicious), ("benign", "malicious"), strict=True))
     if report is None or scores is None:
         yield (

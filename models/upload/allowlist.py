@@ -69,11 +69,9 @@ _FUNCTIONS = _names(
         "sklearn.feature_selection._univariate_selection": "chi2 f_classif",
     }
 )
-_CYTHON_LOSSES = "CyExponentialLoss CyHalfBinomialLoss CyHalfMultinomialLoss"
 _LOSSES = _names(
     {
-        "_loss": _CYTHON_LOSSES,
-        "sklearn._loss._loss": _CYTHON_LOSSES,
+        "sklearn._loss._loss": "CyExponentialLoss CyHalfBinomialLoss CyHalfMultinomialLoss",
         "sklearn.linear_model._sgd_fast": "Hinge ModifiedHuber SquaredHinge",
     }
 )

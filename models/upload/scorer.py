@@ -17,8 +17,16 @@ from models.roles import Kind
 from models.schema import Feature, Schema, listing
 from models.tables import canonical_label
 from models.tables.cells import fold
-from models.text import tokenize
-from models.upload.audit import check_contents
+from models.text import TOKENIZER, tokenize
+from models.upload.audit import (
+    OLDEST_RELEASE,
+    Contents,
+    Release,
+    check_contents,
+    parse_release,
+    spell_release,
+    too_old,
+)
 from models.upload.spelling import Spelling
 from solver.arrays import Floats
 from solver.errors import InvalidError
@@ -31,13 +39,19 @@ _ROWS_AT_ONCE = 20_000
 
 @dataclass(frozen=True, eq=False)
 class UploadedScorer:
-    """`columns` names all of the estimator's inputs, also those that it drops and the schema lacks."""
+    """`columns` names all of the estimator's inputs, also those that it drops and the schema lacks.
+
+    A stored version never changes its scores. One that was stored without the corrections for an older
+    scikit-learn is not `corrected` now either, and has `warnings` if it needed any.
+    """
 
     schema: Schema
     data: bytes
     estimator: Any
     columns: list[str]
     malicious_classes: list[int]
+    corrected: bool = True
+    warnings: Sequence[str] = ()
 
     def score(self, encoded: EncodedTable) -> Floats:
         cells = self._cells(encoded)
@@ -57,11 +71,21 @@ class UploadedScorer:
         return scores.clip(0, 1).round(12)
 
     def state(self) -> dict[str, Any]:
-        return {"form": FORM, "file": self.data, "columns": self.columns, "malicious": self.malicious_classes}
+        return {
+            "form": FORM,
+            "file": self.data,
+            "columns": self.columns,
+            "malicious": self.malicious_classes,
+            "corrected": self.corrected,
+        }
 
     @classmethod
     def restore(cls, schema: Schema, state: dict[str, Any]) -> Self:
-        return cls(schema, state["file"], _construct(state["file"]), state["columns"], state["malicious"])
+        corrected = state.get("corrected", False)
+        estimator, warnings = _construct(check_contents(state["file"]), corrected=corrected)
+        return cls(
+            schema, state["file"], estimator, state["columns"], state["malicious"], corrected, warnings
+        )
 
     def _cells(self, encoded: EncodedTable) -> dict[str, Any]:
         """The categories and texts, in the estimator's own spelling."""
@@ -128,7 +152,9 @@ def open_upload(data: bytes, options: TrainingOptions) -> Model:
     """In this process, so only for a file that a throwaway process has already survived."""
     from models.upload.columns import column_uses
 
-    estimator = _construct(data)
+    contents = check_contents(data)
+    _refuse_old_releases(contents)
+    estimator, _ = _construct(contents, corrected=True)
     if not hasattr(estimator, "predict_proba") or not hasattr(estimator, "classes_"):
         raise InvalidError(
             f"The file holds a {type(estimator).__name__}, which is not a fitted classifier with "
@@ -150,23 +176,50 @@ def open_upload(data: bytes, options: TrainingOptions) -> Model:
         "features": describe_features(schema),
         "calibrated": False,
         "quality": None,
-        "warnings": list(_warnings(data, unused, [] if is_named else columns)),
+        "warnings": list(_warnings(contents.sklearn_releases, unused, [] if is_named else columns)),
     }
     model = Model(schema, scorer, card)
     record_probes(model)  # one that cannot score is refused now
     return model
 
 
-def _construct(data: bytes) -> Any:
+def _refuse_old_releases(contents: Contents) -> None:
+    for release in contents.sklearn_releases:
+        if release < OLDEST_RELEASE:
+            raise too_old("A model", release)
+        # Its votes were summed in another way.
+        if release < (1, 3, 2) and any(name.endswith(".AdaBoostClassifier") for name in contents.types):
+            raise too_old("An AdaBoostClassifier", release)
+
+
+def _construct(contents: Contents, *, corrected: bool) -> tuple[Any, list[str]]:
+    """The estimator, and a warning if it needs corrections that it does not get."""
     import skops.io
     from sklearn.exceptions import InconsistentVersionWarning
 
-    from models.upload.structure import make_safe
+    from models.upload.compatibility import add_attributes, find_correction
+    from models.upload.structure import make_safe, parts_of
 
     with catch_warnings(action="ignore", category=InconsistentVersionWarning):  # the probes judge that
-        estimator = skops.io.loads(data, trusted=check_contents(data).types)
+        estimator = skops.io.loads(contents.data, trusted=contents.types)
+    parts = list(parts_of(estimator))
+    for part in parts:
+        add_attributes(part)
     make_safe(estimator)
-    return estimator
+    uncorrected = set()
+    for part in parts:
+        if correct := find_correction(part, contents.sklearn_releases):
+            if corrected:
+                correct()
+            else:
+                uncorrected.add(type(part).__name__)
+    if not uncorrected:
+        return estimator, []
+    return estimator, [
+        f"This model's {listing(sorted(uncorrected))} came from an older scikit-learn, and its scores may be "
+        "far from those that it gave there. Upload the same file again to correct them, and fit again any "
+        "policy that uses it."
+    ]
 
 
 def _column_names(estimator: Any, width: int, given: Sequence[str] | None, *, is_text: bool) -> list[str]:
@@ -192,12 +245,12 @@ def _column_names(estimator: Any, width: int, given: Sequence[str] | None, *, is
 
 def _feature(name: str, kind: Kind, values: Any) -> Feature:
     if kind == "text":
-        return Feature(name, kind, vocabulary=tuple(sorted(set().union(*map(tokenize, values)))))
-    labels = map(canonical_label, np.asarray(values).tolist())
-    return Feature(name, kind, categories=tuple(sorted(set(filter(None, labels)))))
+        return Feature(name, kind, vocabulary=tuple(sorted(tokenize(" ".join(values), TOKENIZER))))
+    labels = set(map(canonical_label, np.asarray(values).tolist()))
+    return Feature(name, kind, categories=tuple(sorted(filter(None, labels))), optional=None in labels)
 
 
-def _warnings(data: bytes, unused: list[str], made_up_names: list[str]) -> Iterator[str]:
+def _warnings(releases: list[Release], unused: list[str], made_up_names: list[str]) -> Iterator[str]:
     if unused:
         yield f"The model has no class {listing(unused)}. Check the spelling."
     if made_up_names:
@@ -206,7 +259,9 @@ def _warnings(data: bytes, unused: list[str], made_up_names: list[str]) -> Itera
             "For other names, upload it again with `features`."
         )
     installed = version("scikit-learn")
-    if others := [release for release in check_contents(data).sklearn_releases if release != installed]:
+    if others := [
+        spell_release(release) for release in releases if release[:2] > parse_release(installed)[:2]
+    ]:
         yield (
             f"The model was saved under scikit-learn {listing(others)}, and this service runs {installed}. "
             "Compare a few scores with your own, or fit it again under that release."

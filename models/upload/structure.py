@@ -22,7 +22,7 @@ _TURNED_OFF = {"n_jobs": None, "verbose": 0}
 
 def make_safe(estimator: Any) -> None:
     """Refuse what could crash the process or read its files, and turn off what has no place in a server."""
-    for part in _parts(estimator):
+    for part in parts_of(estimator):
         hides_a_method = any(callable(getattr(type(part), name, None)) for name in vars(part))
         _require(not hides_a_method, part, "its methods")
         if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
@@ -41,7 +41,7 @@ def make_safe(estimator: Any) -> None:
             vars(part)[name] = _TURNED_OFF[name]
 
 
-def _parts(estimator: Any) -> Iterator[Any]:
+def parts_of(estimator: Any) -> Iterator[Any]:
     """Every object that has attributes, once."""
     pending, seen = [estimator], set()
     while pending:

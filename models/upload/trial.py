@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 
 import orjson
 
@@ -17,7 +18,7 @@ ADDRESS_SPACE_BYTES = 6 * 2**30
 
 # The trial gets these variables, and no secret.
 _INHERITED = ("PATH", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE")
-_REMEDY = "Save it again with the scikit-learn release that this service runs."
+_REMEDY = f"Fit it again under scikit-learn {version('scikit-learn')}, which this service runs."
 
 
 def try_elsewhere(data: bytes, options: TrainingOptions) -> None:
