@@ -83,9 +83,11 @@ def find_leaks(examples: Examples, labels: Collection[str]) -> Leaks:
 def _accuracy_for_name(name: str) -> float:
     """The accuracy from which a field of this name is taken for a leak."""
     words = {word.lower() for word in _WORD.findall(name)} - _PLAIN_WORDS
+    if words in ({"label"}, {"detailedlabel"}):  # another labelling of the same events
+        return 0.0
     if words and words <= _REVIEW_WORDS | _CLASS_WORDS:
         return _STRONG if words <= _CLASS_WORDS else _TELLING
-    if words == {"detailedlabel"} or "analyst" in words:
+    if "analyst" in words:
         return _TELLING
     is_suggestive = name.lower().endswith("label") or (len(words) == 1 and name.lower().startswith("attack"))
     return NEARLY_PERFECT if is_suggestive else np.inf

@@ -29,6 +29,7 @@ class TrainingOptions:
     label: str = "label"
     malicious: Sequence[Any] | None = None
     benign: Sequence[Any] | None = None
+    preset: str | None = None
     features: Sequence[str] | None = None
     ignore: Sequence[str] = ()
     categorical_features: Sequence[str] = ()

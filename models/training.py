@@ -18,6 +18,7 @@ from models.model import Model, TrainedScorer, describe_features
 from models.options import ALGORITHMS, PARAMETERS, TrainingOptions
 from models.schema import Feature, Schema, find_fields, infer_schema, listing
 from models.tables import Table
+from models.tools import recognise
 from solver.arrays import Floats, Integers, Mask
 from solver.errors import InvalidError
 
@@ -38,12 +39,18 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     announce = progress or (lambda done, step: None)
     announce(0.0, "Reading features")
     warnings = list(table.warnings)
+    names_features = options.features is not None
+    if options.preset:
+        sent = len(table)
+        table, options = _apply_preset(table, options)
+        if len(table) < sent:
+            warnings.append(f"Records that are not alerts were left out: {sent - len(table):,}.")
     table, malicious, card = read_labels(table, options)
     encoded = EncodedTable(table)
     schema, left_out = choose_features(encoded, options)
     examples, groups = _examples(schema, encoded, malicious, options.seed)
     leaks, suspects = find_leaks(examples, [*card["malicious"], *card["benign"]])
-    if options.features is not None:
+    if names_features:
         suspects = leaks + suspects
     elif leaks:
         schema = _without_leaks(schema, leaks)
@@ -69,6 +76,7 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     card = {
         "algorithm": options.algorithm,
         "parameters": {name: getattr(options, name) for name in parameters},
+        "preset": options.preset,
         **card,
         "distinct_events": int(groups[-1]) + 1,
         "features": describe_features(schema),
@@ -79,6 +87,29 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     }
     announce(1.0, "Trained")
     return Model(schema, TrainedScorer(examples.design, classifier, calibration), card)
+
+
+def _apply_preset(table: Table, options: TrainingOptions) -> tuple[Table, TrainingOptions]:
+    """The tool's alerts, and the options with its features and categories filled in."""
+    assert options.preset
+    recognised = recognise(options.preset, table)
+    if not recognised.alerts.all():
+        if not recognised.alerts.any():
+            raise InvalidError(
+                f"The preset {options.preset} finds no alerts here. Send alerts, or leave it out.",
+                field="preset",
+            )
+        table = table.take(recognised.alerts.nonzero()[0])
+    if options.features is None and recognised.features:
+        ignored = {table.find(options.label), *find_fields(table, options.ignore, "ignore")}
+        named = [
+            *recognised.features,
+            *find_fields(table, options.categorical_features, "categorical_features"),
+            *find_fields(table, options.text_features, "text_features"),
+        ]
+        options = replace(options, features=[name for name in named if name not in ignored], ignore=())
+    categories = [*options.categorical_features, *recognised.categories]
+    return table, replace(options, categorical_features=categories)
 
 
 def read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
@@ -134,6 +165,8 @@ def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Sc
         )
     rank_limit = int(np.clip(_RANK_VALUES // max(len(schema.numbers), 1), 256, 4096))
     features = (_with_shares(_compact(feature, encoded, rank_limit), encoded) for feature in schema.features)
+    if options.preset:  # tools leave out whatever does not apply
+        features = (replace(feature, optional=True) for feature in features)
     return Schema(tuple(features)), left_out
 
 

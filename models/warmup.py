@@ -4,7 +4,6 @@ from importlib import import_module
 
 import numpy as np
 
-from models import quality
 from models.calibration import Calibration
 from models.classifiers import FITS
 from models.classifiers.linear import Linear
@@ -12,6 +11,7 @@ from models.classifiers.trees import Trees
 from models.design import Design
 from models.encoding import EncodedTable
 from models.folds import merge_repeats
+from models.leakage import find_leaks
 from models.options import TrainingOptions
 from models.schema import infer_schema
 from models.tables import table_from_json
@@ -30,7 +30,7 @@ def warm_up() -> None:
 
     design = Design(schema)
     examples, _ = merge_repeats(design, design.inputs(encoded), np.arange(4) > 1, seed=0)
-    quality.giveaways(examples)
+    find_leaks(examples, ())
     for dtype in (np.float32, np.float64):
         examples.matrix(dtype)
     width = len(schema.numbers) + design.flag_count

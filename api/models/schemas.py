@@ -7,6 +7,7 @@ from marshmallow.validate import OneOf, Range
 
 from api.whole_numbers import whole
 from models.options import ALGORITHMS, TrainingOptions
+from models.tools import PRESETS
 
 
 def _option(kind: type[fields.Field[Any]], description: str, default: Any, **more: Any) -> Any:
@@ -41,7 +42,15 @@ class TrainingSchema(Schema):
     label = _option(fields.String, "The field that holds each event's label.", TrainingOptions.label)
     malicious = LabelsField("The labels that mean malicious. All others are then benign.")
     benign = LabelsField("The labels that mean benign, in place of `malicious`.")
-    features = _names("The fields to learn from. By default all but the label, ids and timestamps.")
+    preset = fields.String(
+        validate=OneOf(list(PRESETS)),
+        metadata={
+            "description": "The tool that wrote the events: learn from its alerts, by its main fields."
+        },
+    )
+    features = _names(
+        "The fields to learn from. By default all but ids, timestamps and those that give the label away."
+    )
     ignore = _names("Fields not to learn from, in place of `features`.")
     categorical_features = _names("Numeric fields whose values are codes and not amounts.")
     text_features = _names("Fields to read as text, by the words that they hold.")

@@ -188,7 +188,7 @@ def _refuse_old_releases(contents: Contents) -> None:
         if release < OLDEST_RELEASE:
             raise too_old("A model", release)
         # Its votes were summed in another way.
-        if release < (1, 3, 2) and any(name.endswith(".AdaBoostClassifier") for name in contents.types):
+        if release < (1, 3, 1) and any(name.endswith(".AdaBoostClassifier") for name in contents.types):
             raise too_old("An AdaBoostClassifier", release)
 
 

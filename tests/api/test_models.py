@@ -1,12 +1,16 @@
 import pickle
 import resource
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import skops.io
 from sklearn.linear_model import LogisticRegression
 
 from models.demo import demo_events
-from tests.support.calls import problem, training
+from tests.support.calls import probabilities, problem, training
+from tests.support.policies import alerts, queue
+from tests.support.sparse_events import OPTIONAL, sparse_events
 
 
 @pytest.fixture
@@ -120,3 +124,56 @@ def test_an_alias_is_not_pointed_at_a_fraction_of_a_version(client, name):
     train(client, name)
     refused = client.put(f"/v1/models/{name}/aliases/live", json={"version": 1.5})
     assert (refused.status_code, refused.json()["field"]) == (422, "version")
+
+
+def test_optional_fields_may_be_absent_from_a_decision_an_evaluation_and_a_policy(client, name):
+    events = sparse_events()
+    client.post(f"/v1/models/{name}/versions", json={"events": events, "malicious": "bad"}).raise_for_status()
+    bare = [{field: value for field, value in event.items() if field not in OPTIONAL} for event in events]
+    game = {"model": name, "budget_fraction": 0.2, "preset": "triage"}
+
+    def post(path, **body):
+        reply = client.post(path, json=body)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    nulls = [event | dict.fromkeys(OPTIONAL) for event in bare]
+    absent, empty = (post("/v1/decisions", events=batch, **game) for batch in (bare, nulls))
+    assert probabilities(absent) == pytest.approx(probabilities(empty))
+    post("/v1/evaluations", events=bare, **game)
+    complete = [event for event in events if event.keys() >= set(OPTIONAL)]
+    for reference in (bare, complete):
+        post(f"/v1/policies/{name}/versions", events=reference, **game)
+        absent, empty = (post(f"/v1/policies/{name}/decisions", events=each[:1]) for each in (bare, nulls))
+        assert probabilities(absent) == probabilities(empty)
+
+
+def test_a_reply_names_categories_that_training_never_saw(client):
+    events = [event | {"spf": "softfail"} for event in demo_events(20)]
+    reply = client.post("/v1/decisions", json={"model": "demo", "events": events, "budget_total": 1})
+    assert "spf in 100%" in reply.text
+
+
+@pytest.mark.parametrize("kind", ["models", "policies"])
+def test_a_name_keeps_working_while_its_newest_version_is_deleted(client, name, kind):
+    versions = f"/v1/{kind}/{name}/versions"
+    body = training(60, algorithm="naive_bayes") if kind == "models" else queue()
+    done = threading.Event()
+
+    def use():
+        if kind == "models":
+            return decide(client, name)
+        return client.post(f"/v1/policies/{name}/decisions", json={"events": alerts(1)})
+
+    def keep_using():
+        return {use().status_code for _ in iter(done.is_set, True)}
+
+    numbers = [client.post(versions, json=body).json()["version"] for _ in range(25)]
+    with ThreadPoolExecutor(4) as pool:
+        users = [pool.submit(keep_using) for _ in range(4)]
+        try:
+            deletions = {client.delete(f"{versions}/{number}").status_code for number in numbers[:0:-1]}
+        finally:
+            done.set()
+    assert deletions == {204}
+    assert set().union(*(user.result() for user in users)) == {200}

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from models.space import Space
-from models.tables import read_table
+from models.tables import read_table, table_from_json
 from models.training import TrainingOptions, train
 
 
@@ -18,13 +18,14 @@ def read(shared_data):
     [
         ("spambase.csv", {"label": "spam", "malicious": [1]}, 0.97, []),
         ("phishing.csv", {"label": "Result", "malicious": [-1]}, 0.97, []),
-        ("sms-spam.csv", {"malicious": ["spam"]}, 0.98, []),
+        ("sms-spam.csv", {"malicious": ["spam"]}, 0.992, []),
+        ("nsl-kdd-test.csv.gz", {"benign": ["normal"]}, 0.98, []),
         ("as-exported/cicids-thursday.csv", {"benign": ["BENIGN"]}, 0.95, []),
         (
             "as-exported/zeek-conn.tsv.log",
             {"malicious": ["Malicious"]},
             0.98,
-            ["ts", "uid", "tunnel_parents"],
+            ["ts", "uid", "tunnel_parents", "detailedlabel"],
         ),
     ],
 )
@@ -40,11 +41,25 @@ def test_a_model_holds_up_on_attacks_and_a_service_that_training_lacked(read):
     assert roc_auc_score([label != "normal" for label in test.values("label")], scores) > 0.9
 
 
-def test_neither_giveaway_in_the_ait_alerts_passes_unnoticed(read):
+def test_both_giveaways_in_the_ait_alerts_are_left_out(read):
     options = TrainingOptions(label="time_label", benign=["false_positive"])
     card = train(read("ait-alerts-santos.csv.gz"), options).card
-    assert card["left_out"] == {"time": "timestamp"}
+    assert card["left_out"] == {"time": "timestamp", "event_label": "label"}
     assert "event_label" in card["warnings"][0]
+
+
+@pytest.mark.parametrize("preset", [None, "suricata"])
+def test_a_model_of_suricata_alerts_takes_every_three_of_them(shared_data, preset):
+    table = read_table((shared_data / "as-exported/suricata-alerts.json").read_bytes())
+    fields = {name: table.values(name) for name in table.names}
+    events = [
+        {name: cells[row] for name, cells in fields.items() if cells[row] is not None}
+        for row in range(len(table))
+    ]
+    model = train(table, TrainingOptions(label="alert.severity", malicious=[1, 2], preset=preset))
+    batches = [table_from_json(events[first : first + 3]) for first in range(0, len(events), 3)]
+    assert [score for batch in batches for score in model.score(batch)] == model.score(table).tolist()
+    assert all(len(Space.fit(batch, model.schema).features(batch).categories) == 3 for batch in batches)
 
 
 def test_suricata_alerts_lose_only_their_ids_and_timestamps(read):

@@ -163,6 +163,32 @@ def test_a_missing_value_can_be_the_signal():
     assert missing > 0.8 > 0.2 > present
 
 
+def test_the_readers_warnings_reach_the_card():
+    table = table_from_json(EVENTS)
+    table.warnings = ["Line 801 was cut short."]
+    assert train(table, TrainingOptions(malicious=["phishing"])).card["warnings"] == table.warnings
+
+
+def test_a_preset_learns_from_the_alerts_alone_by_the_tools_own_fields():
+    alerts = [
+        {"event_type": "alert", "alert": {"signature_id": row % 4, "severity": 2}, "proto": "TCP"}
+        | {"src_ip": f"10.0.0.{row % 7}", "src_port": 40000 + row, "label": "ok" if row % 4 else "phishing"}
+        for row in range(80)
+    ]
+    flows = [{"event_type": "flow", "proto": "UDP", "label": "ok"}] * 30
+    model = fit(alerts + flows, preset="suricata", ignore=["src_ip"])
+    assert {f.name: f.kind for f in model.schema.features} == {
+        "alert.signature_id": "category",
+        "proto": "category",
+    }
+    assert model.card["events"] == 80
+    assert warned(model, "not alerts were left out: 30")
+    assert score(model, [{"alert": {"signature_id": 0}}])[0] > 0.5
+    assert fit(alerts, preset="suricata", features=["src_port"]).schema.names == ("src_port",)
+    with pytest.raises(InvalidError, match="no alerts"):
+        fit(flows, preset="suricata")
+
+
 def test_progress_only_moves_forward():
     shares = []
     train(

@@ -133,11 +133,11 @@ def test_odd_values_are_scored_or_named():
         opened(fitted(GaussianNB())).score(odd)
 
 
-def test_a_file_from_another_release_earns_a_warning(monkeypatch):
+def test_a_file_from_a_later_release_earns_a_warning(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("sklearn.base.__version__", "1.5.0")
+        patch.setattr("sklearn.base.__version__", "99.0.0")
         data = skops.io.dumps(fitted(GaussianNB()))
-    assert "scikit-learn 1.5.0" in open_upload(data, PHISHING).card["warnings"][0]
+    assert "scikit-learn 99.0.0" in open_upload(data, PHISHING).card["warnings"][0]
 
 
 def joblib_bytes(compress):

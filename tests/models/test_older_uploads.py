@@ -1,0 +1,60 @@
+"""Files that older releases of scikit-learn wrote. `older/make.py` makes them."""
+
+import zipfile
+from pathlib import Path
+
+import orjson
+import pytest
+import skops.io
+from sklearn.linear_model import LogisticRegression
+
+from models.options import TrainingOptions
+from models.store import ModelStore
+from models.tables import table_from_json
+from models.upload.scorer import open_upload
+from solver.errors import InvalidError
+
+HERE = Path(__file__).parent
+OPTIONS = TrainingOptions(malicious=[1])
+REFUSED = {("1.3.2", "boosting"): "GradientBoostingClassifier", ("1.3.2", "tfidf"): "TfidfVectorizer"}
+
+
+def read(release, name):
+    with zipfile.ZipFile(HERE / "older" / f"{release}.zip") as archive:
+        return archive.read(name)
+
+
+def accepted():
+    for release in ("1.3.2", "1.5.2", "1.6.1", "1.8.0"):
+        names = orjson.loads(read(release, "expected"))["scores"]
+        yield from ((release, name) for name in names if (release, name) not in REFUSED)
+
+
+@pytest.mark.parametrize(("release", "name"), list(accepted()))
+def test_a_model_scores_as_its_own_release_did_also_after_storage(release, name, tmp_path):
+    store, expected = ModelStore(tmp_path), orjson.loads(read(release, "expected"))
+    model = store.load(store.save("old", open_upload(read(release, name), OPTIONS)))
+    events = table_from_json(expected["events"])
+    assert model.score(events) == pytest.approx(expected["scores"][name], abs=1e-9)
+    assert model.card["warnings"] == model.warnings_about(events) == []
+
+
+@pytest.mark.parametrize(("release", "name"), REFUSED)
+def test_what_cannot_be_scored_is_refused_by_name_with_the_remedy(release, name):
+    with pytest.raises(InvalidError, match=f"{REFUSED[release, name]}.* {release} .*Fit it again under"):
+        open_upload(read(release, name), OPTIONS)
+
+
+def test_a_release_before_those_that_were_checked_is_refused(monkeypatch):
+    monkeypatch.setattr("sklearn.base.__version__", "1.2.2")
+    data = skops.io.dumps(LogisticRegression().fit([[0], [1]], [0, 1]))
+    with pytest.raises(InvalidError, match=r"scikit-learn 1\.2\.2 .*Fit it again under"):
+        open_upload(data, OPTIONS)
+
+
+def test_a_version_stored_without_corrections_keeps_its_scores_and_says_that_they_are_off():
+    store, events = ModelStore(HERE / "stored"), table_from_json([{"a": 4, "b": 4, "c": 4}])
+    model = store.load(store.resolve("uploaded_tree_1_3"))
+    assert model.score(events).tolist() == [1]
+    assert "Upload the same file again" in model.warnings_about(events)[0]
+    assert 0 < open_upload(model.scorer.data, OPTIONS).score(events)[0] < 1
