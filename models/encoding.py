@@ -6,13 +6,21 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from models.policies.overlay import with_blanks
+from models.policies.overlay import Overlay
 from models.ranks import RankTable
 from models.tables import Table
+from models.tables.columns import ListColumn
 from models.text import Texts
 from solver.arrays import Floats, Integers
 
 Result = TypeVar("Result")
+
+
+class _Completed(Overlay):
+    """A table with blank fields added, which still finds its own under every spelling that it did."""
+
+    def find(self, name: str) -> str | None:
+        return self._base.find(name) or super().find(name)
 
 
 class EncodedTable:
@@ -34,7 +42,7 @@ class EncodedTable:
         """From now on, each of these fields that no event has counts as missing in all."""
         if absent := [name for name in names if self.table.find(name) is None]:
             self.absent.update(absent)
-            self.table = with_blanks(self.table, absent)
+            self.table = _Completed(self.table, dict.fromkeys(absent, ListColumn([None] * len(self))))
 
     def numbers(self, names: tuple[str, ...]) -> Floats:
         return self._once(("numbers", names), lambda: self.table.numbers(names))

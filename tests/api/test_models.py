@@ -141,8 +141,7 @@ def test_optional_fields_may_be_absent_from_a_decision_an_evaluation_and_a_polic
     absent, empty = (post("/v1/decisions", events=batch, **game) for batch in (bare, nulls))
     assert probabilities(absent) == pytest.approx(probabilities(empty))
     post("/v1/evaluations", events=bare, **game)
-    complete = [event for event in events if event.keys() >= set(OPTIONAL)]
-    for reference in (bare, complete):
+    for reference in (bare, events):
         post(f"/v1/policies/{name}/versions", events=reference, **game)
         absent, empty = (post(f"/v1/policies/{name}/decisions", events=each[:1]) for each in (bare, nulls))
         assert probabilities(absent) == probabilities(empty)
@@ -177,3 +176,17 @@ def test_a_name_keeps_working_while_its_newest_version_is_deleted(client, name, 
             done.set()
     assert deletions == {204}
     assert set().union(*(user.result() for user in users)) == {200}
+
+
+def test_a_model_trained_with_a_preset_takes_the_tools_fields_as_a_shipper_spells_them(client, name):
+    events = [
+        {"event_type": "alert", "alert": {"signature_id": row % 4, "severity": 2}, "label": row % 4 == 0}
+        | {"src_ip": "10.0.0.1", "app_proto": "http"}
+        for row in range(80)
+    ]
+    body = {"events": events, "malicious": True, "preset": "suricata"}
+    assert client.post(f"/v1/models/{name}/versions", json=body).json()["preset"] == "suricata"
+    shipped = [{"event_type": "alert", "alert_signature_id": rule, "src_ip": "10.0.0.2"} for rule in (0, 1)]
+    body = {"events": shipped, "model": name, "preset": "suricata", "budget_total": 1}
+    bad, good = client.post("/v1/decisions", json=body).json()["decisions"]
+    assert bad["score"] > 0.5 > good["score"]

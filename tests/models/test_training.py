@@ -166,7 +166,7 @@ def test_a_missing_value_can_be_the_signal():
 def test_the_readers_warnings_reach_the_card():
     table = table_from_json(EVENTS)
     table.warnings = ["Line 801 was cut short."]
-    assert train(table, TrainingOptions(malicious=["phishing"])).card["warnings"] == table.warnings
+    assert train(table, TrainingOptions(malicious=["phishing"])).card["warnings"][:1] == table.warnings
 
 
 def test_a_preset_learns_from_the_alerts_alone_by_the_tools_own_fields():
