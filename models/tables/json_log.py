@@ -15,6 +15,7 @@ _RECORD = re.compile(r'(?=[^\n\0\x1e])([ \t]*+)[^\n\0\x1e]*+(?:\n(?!\1\{ ?")[ \t
 _FILLER = re.compile(r"[\s,\ufeff\x1a]*+")
 # An object inside another always follows a key, a bracket or a comma, so any other brace may begin an event.
 _BRACE = re.compile(r'(?:"\s*+:|[\[,])\s*+\{|(\{)(?=\s*+")')
+_TRAILING_COMMA = re.compile(r",(?=\s*+[\]}]\s*+\Z)")
 _JSON_PUNCTUATION = re.compile(r'[{}]|"\s*+[:,]')
 _REST_OF_PARENT = re.compile(r'[ \t]*+(?:[\]}]|,\s*+")')
 # Kubernetes' runtimes split a long line into parts, and mark all but the last with P.
@@ -25,7 +26,8 @@ _NEXT_ITEM = re.compile(r"\},[ \r]*+\n *+\{")
 _MOST_FAULTS_IN_RECORD = 16
 
 _HEAD = 2**18
-_HEAD_LINES = 50
+_HEAD_LINES = 500
+_OPENS_OBJECT = re.compile(r'\{\s*+"[^"]')  # A CSV cell would double the quote.
 _ENDS_WITH_OBJECT = re.compile(r'([^{]*+)\{\s*+"[^"].*\}[\s,]*+(?:#015)?')
 _PRETTY_BOUNDARY = re.compile(r'^\},?\s*+\{\s*+"[^"]', re.MULTILINE)
 _SEPARATOR = re.compile(r'[,;\t|"]')
@@ -34,16 +36,15 @@ _SEPARATOR = re.compile(r'[,;\t|"]')
 def is_json_log(text: str) -> bool:
     """Whether text that does not open with an object is a log of them, and not a table with JSON in cells."""
     head = text[:_HEAD]
-    if "{" not in head:
+    if "{" not in head or not _OPENS_OBJECT.search(head):
         return False
     lines = [line for line in _join_split_lines(head).split("\n", _HEAD_LINES)[:_HEAD_LINES] if line.strip()]
-    if not lines:
-        return False
     prefixes = [match[1] for match in map(_ENDS_WITH_OBJECT.fullmatch, lines) if match]
-    if not lines[0].rstrip().endswith("}"):  # It may be a header.
+    if prefixes and not lines[0].rstrip().endswith("}"):  # It may be a header.
         prefixes = [prefix for prefix in prefixes if not _SEPARATOR.search(prefix)]
-    is_table = len(prefixes) * 2 < len(lines) and _SEPARATOR.search(lines[0])
-    return (not is_table and len(prefixes) * 4 >= len(lines)) or bool(_PRETTY_BOUNDARY.search(head))
+    if prefixes and 2 * sum("{" in line or "}" in line for line in lines) >= len(lines):
+        return True
+    return 4 * prefixes.count("") > len(lines) or bool(_PRETTY_BOUNDARY.search(head))
 
 
 class LogScanner:
@@ -74,7 +75,7 @@ class LogScanner:
             if start == 0 and count < 2 and _ends_a_list(record[0]):
                 self._leave_out(record[0], line)
             else:
-                yield from self._scan_record(record[0], line)
+                yield from self._scan_record(_TRAILING_COMMA.sub(" ", record[0]), line)
 
     def warnings(self, events: int) -> list[str]:
         """Names what was left out, or refuses the input if that is most of it."""
@@ -146,6 +147,18 @@ def has_objects_after_first_value(text: str) -> bool:
     with suppress(JSONDecodeError):
         return text.find("{", parse_prefix(text, _skip_filler(text, 0))[1]) > 0
     return False
+
+
+def join_arrays(text: str) -> list[Any] | None:
+    """The items of several arrays in a row, such as the pages of an API, or None if the text is not that."""
+    text = _TRAILING_COMMA.sub(" ", replace_half_pairs(text).rstrip("\0"))
+    items: list[Any] = []
+    position = 0
+    with suppress(JSONDecodeError):
+        while text.startswith("[", position := _skip_filler(text, position)):
+            page, position = parse_prefix(text, position)
+            items += page
+    return items if position == len(text) else None
 
 
 def _ends_a_list(record: str) -> bool:

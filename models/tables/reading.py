@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from models.tables.delimited import read_delimited
-from models.tables.json_log import has_objects_after_first_value, is_json_log
+from models.tables.json_log import has_objects_after_first_value, is_json_log, join_arrays
 from models.tables.json_text import parse_text
 from models.tables.ndjson import read_ndjson
 from models.tables.parquet import read_parquet
@@ -35,7 +35,7 @@ _OPENS_ARRAY = re.compile(r'\s*+\[\s*+(?:[\[\]{"\d-]|$)')  # and not a title suc
 _OPENS_HEADER = re.compile(r"[^\n{\[,;\t|]*+[,;\t|][^\n{]*+\n")
 # A remark above a log is one more line to leave out, but a document is read whole or not at all.
 _REMARKS_THEN_DOCUMENT = re.compile(
-    r'\s*+(?:(?://|/\*|#|```)[^\r\n]*+\s*+){1,100}+(?:\[\s*+\{\s*+"|\{\s*+"(?!.*\}\s*+\n\{))'
+    r'\s*+(?:(?://|/\*|#|```)[^\r\n]*+\s*+){1,100}+(?:\[\s*+\{\s*+"|\{\s*+"(?!.*\}\s*+\{))'
 )
 _OPENS_MARKUP = re.compile(r"\s*+<(?:\?xml|!doctype|html)", re.IGNORECASE)
 
@@ -98,6 +98,8 @@ def _read_array(text: str) -> Table:
     try:
         return table_of_events(parse_text(text))
     except UnreadableError:
+        if (events := join_arrays(text)) is not None:
+            return table_of_events(events)
         if is_json_log(text) and has_objects_after_first_value(text):  # It was cut just before a list.
             return read_ndjson(text)
         raise

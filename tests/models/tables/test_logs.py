@@ -41,6 +41,9 @@ WHOLE = {
     "nothing between": "".join,
     "commas": ",".join,
     "commas and line breaks": lambda lines: log(lines, after=",\n"),
+    "arrays in a row": lambda lines: log(lines, "[", "]\n"),
+    "a comma before the last brace": lambda lines: log([*lines[:-1], lines[-1][:-1] + ",}"]),
+    "a comma before the last bracket": lambda lines: f"[{log(lines, after=',')}]",
     "record separators": lambda lines: log(lines, "\x1e"),
     "carriage returns": lambda lines: log(lines, after="\r"),
     "joined files with marks": lambda lines: log(lines, "\ufeff"),
@@ -110,6 +113,15 @@ def test_every_damaged_line_of_a_large_log_is_named():
         lines[number - 1] = "null" if number % 2 else LINES[0][:50]
     table = read(log(lines))
     assert (len(table), named_lines(table)) == (80_000 - len(damaged), damaged)
+
+
+def test_a_code_fence_around_a_log_is_named():
+    table = read(log(["```json", *LINES, "```"]))
+    assert (len(table), named_lines(table)) == (4, [1, 6])
+
+
+def test_a_column_of_text_that_mentions_json_stays_a_table():
+    assert len(read('text\nhi {"a": 1}\nb\nc\n')) == 3
 
 
 def test_a_containers_other_output_is_named():
