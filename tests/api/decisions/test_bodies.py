@@ -179,7 +179,6 @@ def test_an_unclear_query_is_refused(client, events, query):
         ({"never_inspect": {"agent": {"name": "a"}}}, "never_inspect", None, "path"),
         ({"never_inspect": [{"size": 1}] * 1001}, "never_inspect", None, "a single rule"),
         ({"echo_fields": ["size"] * 101}, "echo_fields", None, "100"),
-        ({"events": []}, "events", None, "at least one"),
         ({"events": None}, "events", None, "array of objects"),
         ({"events": [[1, 2]]}, "columns", None, "`columns`"),
     ],

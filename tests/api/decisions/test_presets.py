@@ -268,3 +268,29 @@ def test_an_empty_batch_has_no_decisions(client, options):
     for path in ("/v1/evaluations", "/v1/policies/empty/versions"):
         problem = client.post(path, json=body).json()
         assert (problem["status"], problem["field"]) == (422, "events")
+
+
+def notable(n, user):
+    sid = f"scheduler__admin__RMD5a1_at_17723592{n:02}_{n}"
+    raw = f'17723592{n:02}, search_name="Brute force", orig_sid="{sid}", count="{n}", user="{user}"'
+    ids = {"event_id": f"{uuid(n)}@@notable@@{n}", "event_hash": n, "orig_sid": sid, "_cd": f"1:{n}"}
+    return {"_raw": raw, "search_name": "Brute force", "urgency": "high", "user": user, "count": n} | ids
+
+
+def kibana_alert(n, user):
+    rule = {"kibana.alert.rule.name": "Shell", "kibana.alert.rule.execution.uuid": uuid(n)}
+    ids = {
+        "kibana.alert.uuid": n,
+        "kibana.alert.ancestors": [{"id": n}],
+        "event": {"id": n, "kind": "signal"},
+    }
+    process = {"name": "sh", "pid": n, "entity_id": n, "parent": {"pid": n, "entity_id": n}}
+    return (
+        {"@timestamp": n, "kibana.alert.severity": "low", "user.name": user, "process": process} | rule | ids
+    )
+
+
+@pytest.mark.parametrize(("preset", "make"), [("splunk", notable), ("ecs", kibana_alert)])
+def test_a_siems_alerts_merge_only_with_their_copies(send, preset, make):
+    log = [make(n, user) for n, user in enumerate(["ann", "bob"] * 2)]
+    assert column(send(log, preset), "group") == [0, 1] * 2
