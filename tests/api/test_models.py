@@ -2,6 +2,7 @@ import pickle
 import resource
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, takewhile
 
 import pytest
 import skops.io
@@ -159,19 +160,21 @@ def test_a_name_keeps_working_while_its_newest_version_is_deleted(client, name, 
     body = training(60, algorithm="naive_bayes") if kind == "models" else queue()
     done = threading.Event()
 
-    def use():
+    def use(ref):
         if kind == "models":
-            return decide(client, name)
-        return client.post(f"/v1/policies/{name}/decisions", json={"events": alerts(1)})
+            return decide(client, ref)
+        return client.post(f"/v1/policies/{ref}/decisions", json={"events": alerts(1)})
 
-    def keep_using():
-        return {use().status_code for _ in iter(done.is_set, True)}
+    def keep_using(refs):
+        return {use(ref).status_code for ref in takewhile(lambda _: not done.is_set(), cycle(refs))}
 
-    numbers = [client.post(versions, json=body).json()["version"] for _ in range(25)]
-    with ThreadPoolExecutor(4) as pool:
-        users = [pool.submit(keep_using) for _ in range(4)]
+    numbers = [client.post(versions, json=body).json()["version"] for _ in range(80)]
+    # Calls for more versions than a worker keeps in memory make the others wait to load theirs.
+    kept = [f"{name}@{number}" for number in numbers[:20]]
+    with ThreadPoolExecutor(12) as pool:
+        users = [pool.submit(keep_using, refs) for refs in [kept, kept[::-1], kept[::2], *[[name]] * 9]]
         try:
-            deletions = {client.delete(f"{versions}/{number}").status_code for number in numbers[:0:-1]}
+            deletions = {client.delete(f"{versions}/{number}").status_code for number in numbers[:19:-1]}
         finally:
             done.set()
     assert deletions == {204}
