@@ -122,6 +122,22 @@ def test_a_study_refuses_an_empty_batch(client, path, content):
     assert (reply.status_code, reply.json()["field"]) == (422, "events")
 
 
+def test_an_empty_batch_is_decided_but_not_learnt_from_or_attacked(client, events):
+    assert client.post("/v1/policies/quiet/versions", json=QUERY | {"events": events}).status_code == 201
+    for content in EMPTY:
+        for path, params in [("decisions", QUERY), ("policies/quiet/decisions", {})]:
+            reply = client.post(f"/v1/{path}", params=params, content=content)
+            assert (reply.status_code, reply.json().get("decisions")) == (200, []), reply.text
+        for path, params in [
+            ("policies/quiet/versions", QUERY),
+            ("policies/quiet/attacks", {}),
+            ("models/quiet/versions", {"label": "risk"}),
+        ]:
+            reply = client.post(f"/v1/{path}", params=params, content=content)
+            assert (reply.status_code, reply.json()["field"]) == (422, "events"), reply.text
+    client.delete("/v1/policies/quiet")
+
+
 def test_the_query_string_takes_lists_maps_and_numbers(client, decide, events):
     options = {"features": ["size", "proto", "flag0"], "feature_costs": {"size": 3}, "attack_value": 2}
     query = QUERY | {
