@@ -70,8 +70,9 @@ paths:
       - Decisions
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -209,7 +210,8 @@ paths:
         explode: false
       - name: attack_value
         in: query
-        description: 'What is lost when an attack passes: a number, an array or a field.'
+        description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
+          a preset it rises with an alert''s severity.'
         schema:
           anyOf:
           - type: number
@@ -326,7 +328,7 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds from the start of the call, after which the best policy so far is used.
+        description: Seconds from the call's admission, after which the best policy so far is used.
         schema:
           type: number
           minimum: 0.0
@@ -348,6 +350,9 @@ paths:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
         explode: false
       - name: group_by
         in: query
@@ -365,6 +370,18 @@ paths:
         schema:
           type: string
           contentMediaType: application/json
+      - name: score_range
+        in: query
+        description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+        schema:
+          type: array
+          minItems: 2
+          maxItems: 2
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
+        explode: false
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -426,6 +443,16 @@ paths:
           minimum: 0
           maximum: 9223372036854775807
         explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
       - name: Prefer
         in: header
         description: '`respond-async` makes the call a job, where jobs are switched on.'
@@ -464,8 +491,9 @@ paths:
       - Evaluations
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -602,7 +630,8 @@ paths:
         explode: false
       - name: attack_value
         in: query
-        description: 'What is lost when an attack passes: a number, an array or a field.'
+        description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
+          a preset it rises with an alert''s severity.'
         schema:
           anyOf:
           - type: number
@@ -719,7 +748,7 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds from the start of the call, after which the best policy so far is used.
+        description: Seconds from the call's admission, after which the best policy so far is used.
         schema:
           type: number
           minimum: 0.0
@@ -741,6 +770,9 @@ paths:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
         explode: false
       - name: group_by
         in: query
@@ -758,6 +790,18 @@ paths:
         schema:
           type: string
           contentMediaType: application/json
+      - name: score_range
+        in: query
+        description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+        schema:
+          type: array
+          minItems: 2
+          maxItems: 2
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
+        explode: false
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -885,6 +929,16 @@ paths:
             minimum: 0.0
             maximum: 1.0
         explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
       - name: Prefer
         in: header
         description: '`respond-async` makes the call a job, where jobs are switched on.'
@@ -923,8 +977,9 @@ paths:
       - Evaluations
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -1026,7 +1081,8 @@ paths:
         explode: false
       - name: attack_value
         in: query
-        description: 'What is lost when an attack passes: a number, an array or a field.'
+        description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
+          a preset it rises with an alert''s severity.'
         schema:
           anyOf:
           - type: number
@@ -1143,7 +1199,7 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds from the start of the call, after which the best policy so far is used.
+        description: Seconds from the call's admission, after which the best policy so far is used.
         schema:
           type: number
           minimum: 0.0
@@ -1165,6 +1221,9 @@ paths:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
         explode: false
       - name: group_by
         in: query
@@ -1182,6 +1241,18 @@ paths:
         schema:
           type: string
           contentMediaType: application/json
+      - name: score_range
+        in: query
+        description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+        schema:
+          type: array
+          minItems: 2
+          maxItems: 2
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
+        explode: false
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -1317,6 +1388,16 @@ paths:
             - ranking
             - random
         explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
       - name: Prefer
         in: header
         description: '`respond-async` makes the call a job, where jobs are switched on.'
@@ -1347,8 +1428,9 @@ paths:
       - Fields
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -1386,7 +1468,17 @@ paths:
             schema:
               type: string
               format: binary
-      parameters: []
+      parameters:
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
       operationId: list_fields
       security:
       - key: []
@@ -1439,8 +1531,9 @@ paths:
       - Models
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -1559,9 +1652,24 @@ paths:
             - number
             - boolean
         explode: false
+      - name: preset
+        in: query
+        description: 'The tool that wrote the events: learn from its alerts, by its main fields.'
+        schema:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          - ecs
+          - ocsf
+          - splunk
+        explode: false
       - name: features
         in: query
-        description: The fields to learn from. By default all but the label, ids and timestamps.
+        description: The fields to learn from. By default all but ids, timestamps and those that give the label
+          away.
         schema:
           type: array
           items:
@@ -1644,6 +1752,16 @@ paths:
           type: number
           minimum: 0.0
           maximum: 100.0
+        explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
         explode: false
       - name: Prefer
         in: header
@@ -1825,8 +1943,9 @@ paths:
       - Policies
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -1947,7 +2066,8 @@ paths:
         explode: false
       - name: attack_value
         in: query
-        description: 'What is lost when an attack passes: a number, an array or a field.'
+        description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
+          a preset it rises with an alert''s severity.'
         schema:
           anyOf:
           - type: number
@@ -2086,6 +2206,9 @@ paths:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
         explode: false
       - name: group_by
         in: query
@@ -2103,6 +2226,18 @@ paths:
         schema:
           type: string
           contentMediaType: application/json
+      - name: score_range
+        in: query
+        description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+        schema:
+          type: array
+          minItems: 2
+          maxItems: 2
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
+        explode: false
       - name: default_score
         in: query
         description: The score of an event whose own is missing or is not in `score_map`.
@@ -2177,6 +2312,16 @@ paths:
         schema:
           type: boolean
         explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
       - name: Prefer
         in: header
         description: '`respond-async` makes the call a job, where jobs are switched on.'
@@ -2235,8 +2380,9 @@ paths:
       - Policies
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -2313,6 +2459,16 @@ paths:
           minimum: 0
           maximum: 9223372036854775807
         explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
       - name: Prefer
         in: header
         description: '`respond-async` makes the call a job, where jobs are switched on.'
@@ -2357,8 +2513,9 @@ paths:
       - Policies
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and may be
-          gzipped; its options go in the query string, with lists comma-separated and maps as JSON.
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
         content:
           application/json:
             schema:
@@ -2436,6 +2593,16 @@ paths:
           type: number
           minimum: 0.0
           maximum: 3600.0
+        explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
         explode: false
       - name: Prefer
         in: header
@@ -2595,8 +2762,8 @@ paths:
       requestBody:
         required: false
         description: Only the scenarios recipe and traffic take events. A JSON object holds `events` and the options.
-          Any other body holds only events, and may be gzipped; its options go in the query string, with lists comma-separated
-          and maps as JSON.
+          Any other body holds only events, and its options go in the query string, with lists comma-separated and
+          maps as JSON. Either may be compressed with gzip or deflate.
         content:
           application/json:
             schema:
@@ -2812,7 +2979,8 @@ paths:
         explode: false
       - name: features
         in: query
-        description: The fields to learn from. By default all but the label, ids and timestamps.
+        description: The fields to learn from. By default all but ids, timestamps and those that give the label
+          away.
         schema:
           type: array
           items:
@@ -2861,6 +3029,16 @@ paths:
           - gradient_boosting
           - dalvi
           - bruckner_scheffer
+        explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
         explode: false
       - name: Prefer
         in: header
@@ -3290,8 +3468,8 @@ components:
           maximum: 1000000000000000.0
           description: How many inspections there are to spend, in the units of `inspection_cost`.
         attack_value:
-          default: 1.0
-          description: 'What is lost when an attack passes: a number, an array or a field.'
+          description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and
+            with a preset it rises with an alert''s severity.'
           anyOf:
           - type: number
           - type: array
@@ -3383,7 +3561,7 @@ components:
           default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the start of the call, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used.
         presolve:
           type: boolean
           default: true
@@ -3395,6 +3573,9 @@ components:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
           description: Defaults for an alert queue, which the other options override.
         group_by:
           type:
@@ -3410,6 +3591,15 @@ components:
             type: number
             minimum: 0.0
             maximum: 1.0
+        score_range:
+          type: array
+          minItems: 2
+          maxItems: 2
+          description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
         default_score:
           type: number
           minimum: 0.0
@@ -3462,7 +3652,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -3472,7 +3661,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -3662,8 +3851,8 @@ components:
           maximum: 1000000000000000.0
           description: How many inspections there are to spend, in the units of `inspection_cost`.
         attack_value:
-          default: 1.0
-          description: 'What is lost when an attack passes: a number, an array or a field.'
+          description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and
+            with a preset it rises with an alert''s severity.'
           anyOf:
           - type: number
           - type: array
@@ -3755,7 +3944,7 @@ components:
           default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the start of the call, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used.
         presolve:
           type: boolean
           default: true
@@ -3767,6 +3956,9 @@ components:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
           description: Defaults for an alert queue, which the other options override.
         group_by:
           type:
@@ -3782,6 +3974,15 @@ components:
             type: number
             minimum: 0.0
             maximum: 1.0
+        score_range:
+          type: array
+          minItems: 2
+          maxItems: 2
+          description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
         default_score:
           type: number
           minimum: 0.0
@@ -3883,7 +4084,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -3893,7 +4093,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -4128,8 +4328,8 @@ components:
           maximum: 1000000000000000.0
           description: How many inspections there are to spend, in the units of `inspection_cost`.
         attack_value:
-          default: 1.0
-          description: 'What is lost when an attack passes: a number, an array or a field.'
+          description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and
+            with a preset it rises with an alert''s severity.'
           anyOf:
           - type: number
           - type: array
@@ -4221,7 +4421,7 @@ components:
           default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the start of the call, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used.
         presolve:
           type: boolean
           default: true
@@ -4233,6 +4433,9 @@ components:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
           description: Defaults for an alert queue, which the other options override.
         group_by:
           type:
@@ -4248,6 +4451,15 @@ components:
             type: number
             minimum: 0.0
             maximum: 1.0
+        score_range:
+          type: array
+          minItems: 2
+          maxItems: 2
+          description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
         default_score:
           type: number
           minimum: 0.0
@@ -4356,7 +4568,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -4366,7 +4577,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -4467,7 +4678,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -4477,7 +4687,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -4626,9 +4836,21 @@ components:
             - string
             - number
             - boolean
+        preset:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          - ecs
+          - ocsf
+          - splunk
+          description: 'The tool that wrote the events: learn from its alerts, by its main fields.'
         features:
           type: array
-          description: The fields to learn from. By default all but the label, ids and timestamps.
+          description: The fields to learn from. By default all but ids, timestamps and those that give the label
+            away.
           items:
             type: string
         ignore:
@@ -4689,7 +4911,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -4699,7 +4920,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -4858,7 +5079,7 @@ components:
           type:
           - number
           - 'null'
-          description: The share that held-out events spent.
+          description: The share that fresh traffic should spend, judged on held-out events.
         expected_range:
           type:
           - array
@@ -4873,7 +5094,7 @@ components:
           description: The share that the last 24 hours' traffic asked for, before any cap.
         drifting:
           type: boolean
-          description: Whether the observed rate is clearly not the expected one.
+          description: Whether the observed rate is clearly off the plan, in either direction.
         observed_events:
           type: integer
         damaged:
@@ -4941,8 +5162,8 @@ components:
           maximum: 1000000000000000.0
           description: How many inspections there are to spend, in the units of `inspection_cost`.
         attack_value:
-          default: 1.0
-          description: 'What is lost when an attack passes: a number, an array or a field.'
+          description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and
+            with a preset it rises with an alert''s severity.'
           anyOf:
           - type: number
           - type: array
@@ -5046,6 +5267,9 @@ components:
           - suricata
           - wazuh
           - zeek
+          - ecs
+          - ocsf
+          - splunk
           description: Defaults for an alert queue, which the other options override.
         group_by:
           type:
@@ -5061,6 +5285,15 @@ components:
             type: number
             minimum: 0.0
             maximum: 1.0
+        score_range:
+          type: array
+          minItems: 2
+          maxItems: 2
+          description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
         default_score:
           type: number
           minimum: 0.0
@@ -5122,7 +5355,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -5132,7 +5364,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -5217,7 +5449,7 @@ components:
           type:
           - number
           - 'null'
-          description: The share that held-out events spent.
+          description: The share that fresh traffic should spend, judged on held-out events.
         expected_range:
           type:
           - array
@@ -5232,7 +5464,7 @@ components:
           description: The share that the last 24 hours' traffic asked for, before any cap.
         drifting:
           type: boolean
-          description: Whether the observed rate is clearly not the expected one.
+          description: Whether the observed rate is clearly off the plan, in either direction.
         expected_error:
           type:
           - number
@@ -5296,7 +5528,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -5306,7 +5537,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -5441,7 +5672,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -5451,7 +5681,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:
@@ -5685,7 +5915,8 @@ components:
             - boolean
         features:
           type: array
-          description: The fields to learn from. By default all but the label, ids and timestamps.
+          description: The fields to learn from. By default all but ids, timestamps and those that give the label
+            away.
           items:
             type: string
         ignore:
@@ -5844,7 +6075,8 @@ components:
             - boolean
         features:
           type: array
-          description: The fields to learn from. By default all but the label, ids and timestamps.
+          description: The fields to learn from. By default all but ids, timestamps and those that give the label
+            away.
           items:
             type: string
         ignore:
@@ -5879,7 +6111,6 @@ components:
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
-          minItems: 1
           items:
             type:
             - object
@@ -5889,7 +6120,7 @@ components:
           - array
           - 'null'
           default: null
-          description: The field names, in order, for events sent as rows.
+          description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
       required:

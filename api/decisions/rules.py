@@ -10,8 +10,9 @@ import re
 import time
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,16 @@ def end_of(rule: Rule) -> float:
     """When the rule ends, in seconds since 1970."""
     end = _parse_time(rule.get(UNTIL))
     return math.inf if end is None else end
+
+
+def may_end(rules: Iterable[Rule]) -> bool:
+    """Whether the same events could match otherwise at a later time."""
+    return any(end_of(rule) < math.inf for rule in rules)
+
+
+def matching_values(rule: Rule) -> dict[str, list[Any]]:
+    """For each field, values that meet the rule's conditions, as an attacker would try them."""
+    return {name: [*chain(*map(_examples, wanted))] for name, wanted in conditions_of(rule).items()}
 
 
 def matches(
@@ -149,6 +160,16 @@ class _FieldIndex:
     @lazy
     def _folded_texts(self) -> list[str]:
         return list(map(fold, self._items.texts))
+
+
+def _examples(condition: Any) -> list[Any]:
+    if not isinstance(condition, dict):
+        return [condition]
+    return [
+        *(condition[bound] for bound in ("gte", "lte") if bound in condition),
+        *(cidr.partition("/")[0] for cidr in condition.get("cidr", ())),
+        *(re.sub(r"[*?]", "x", glob) for glob in condition.get("glob", ())),
+    ]
 
 
 def _true_as_one(label: str) -> str:

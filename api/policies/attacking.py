@@ -127,7 +127,9 @@ def _menu(standing: Standing, event: Table) -> Menu:
     space, options = standing.policy.space, standing.options
     fields = (given for name in AMOUNTS if isinstance(given := getattr(options, name), str))
     held = {feature.name for name in fields if (feature := space.schema.find(name))}
-    menu = Menu.of(space, standing.model.schema, held, accepts, options.never_inspect)
+    menu = Menu.of(
+        space, standing.model.schema, held, accepts, [*map(matching_values, options.never_inspect)]
+    )
     if len(menu.values) * len(space.names) > MAX_CELLS:
         raise TooLargeError(
             f"An attacker has {len(menu.values):,} moves on {len(space.names):,} features, and the "

@@ -49,9 +49,8 @@ class Standing:
         limit = settings["limit"] and Limit(**settings["limit"])
         stored = settings.get("reading")
         reading = Reading.from_json(stored) if stored else first_release.reading_of(options)
-        return cls(
-            policy, model, options, reading, settings["optional_fields"], limit, settings["band_edges"]
-        )
+        optional = [*settings["optional_fields"], *(model.schema.optional if model else ())]
+        return cls(policy, model, options, reading, optional, limit, settings["band_edges"])
 
     def read(self, body: Body, schema: Schema, *, may_be_empty: bool = False) -> tuple[Any, Table]:
         names = self.model.schema.names if self.model else None

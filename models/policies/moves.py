@@ -87,7 +87,7 @@ class Wardrobe:
             cells, chosen = [own] * count, defaultdict(list)
             for row, move in zip(rows.tolist(), moves.tolist(), strict=True):
                 chosen[row].append(self.menu.values[move])
-            rewrite = _rewriter(own or "") if feature.kind == "text" else None
+            rewrite = _rewriter(own or "", feature.tokenizer) if feature.kind == "text" else None
             for row, values in chosen.items():
                 cells[row] = rewrite(values) if rewrite else values[0]
             columns[feature.name] = ListColumn(cells)
@@ -141,9 +141,9 @@ def _own_value(event: Table, feature: Feature) -> Any:
     return text if feature.kind == "text" else canonical_label(text)
 
 
-def _rewriter(text: str) -> Callable[[list[str]], str]:
+def _rewriter(text: str, tokenizer: int) -> Callable[[list[str]], str]:
     """Gives the text without the listed tokens that it has, and with those that it lacks at its end."""
-    words, own = [(word, tokenize(word)) for word in text.split()], tokenize(text)
+    words, own = [(word, tokenize(word, tokenizer)) for word in text.split()], tokenize(text, tokenizer)
 
     def rewrite(tokens: list[str]) -> str:
         kept = [text]

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from models.demo import demo_events
 from tests.support.calls import probabilities, problem, training
-from tests.support.policies import alerts, queue
+from tests.support.policies import Stored, alerts, queue
 from tests.support.sparse_events import OPTIONAL, sparse_events
 
 
@@ -142,7 +142,8 @@ def test_optional_fields_may_be_absent_from_a_decision_an_evaluation_and_a_polic
     absent, empty = (post("/v1/decisions", events=batch, **game) for batch in (bare, nulls))
     assert probabilities(absent) == pytest.approx(probabilities(empty))
     post("/v1/evaluations", events=bare, **game)
-    for reference in (bare, events):
+    complete = [event for event in events if event.keys() >= set(OPTIONAL)]
+    for reference in (bare, complete):
         post(f"/v1/policies/{name}/versions", events=reference, **game)
         absent, empty = (post(f"/v1/policies/{name}/decisions", events=each[:1]) for each in (bare, nulls))
         assert probabilities(absent) == probabilities(empty)
@@ -193,3 +194,12 @@ def test_a_model_trained_with_a_preset_takes_the_tools_fields_as_a_shipper_spell
     body = {"events": shipped, "model": name, "preset": "suricata", "budget_total": 1}
     bad, good = client.post("/v1/decisions", json=body).json()["decisions"]
     assert bad["score"] > 0.5 > good["score"]
+
+
+def test_an_attacker_may_drop_punctuation(client, name):
+    events = [event for event in sparse_events() if "query" in event]
+    body = {"events": events, "malicious": "bad", "features": ["query"]}
+    client.post(f"/v1/models/{name}/versions", json=body).raise_for_status()
+    policy = Stored.fit(client, name, events=events, model=name, budget_fraction=0.3, evasion_cost=0.01)
+    (attack,) = policy.attack([{"query": "page 3 user admin'--"}], against="threshold")["attacks"]
+    assert "'--" not in attack["changes"]["query"]
