@@ -95,7 +95,7 @@ def set_up(
     warnings = [*table.warnings, *(model.warnings_about(encoded) if model else ()), *notes]
     given = {name: getattr(options, name) for name in AMOUNTS}
     terms = {name: 1.0 if x is None else amounts(table, name, x, alerts) for name, x in given.items()}
-    optional = known.tool.features if known else []
+    optional = [*(known.tool.features if known else ()), *(model.schema.optional if model else ())]
     always = matches(table, "always_inspect", options.always_inspect, optional)
     never = matches(table, "never_inspect", options.never_inspect, optional)
     # Excused events form cases of their own: otherwise one of them would hide all that it is grouped with.

@@ -12,6 +12,7 @@ from api.decisions.batch import set_up
 from api.decisions.options import DecisionSchema
 from api.decisions.plan import Decision, Plan, make_plan
 from api.decisions.reading import identify, read_request
+from api.decisions.rules import may_end
 from api.decisions.solving import solve_once
 from api.services import Services
 
@@ -31,9 +32,7 @@ def decide(
     if plan := _recall_plan(services, digest):
         cached, seconds = True, 0.0
     else:
-        plan, cached, seconds = _make_plan(services, body, started, progress)
-        if plan.summary["status"] == "optimal":
-            caching.keep_plan(services.cache, digest, plan)
+        plan, cached, seconds = _make_plan(services, body, digest, started, progress)
 
     decision = plan.decide(luck(services, digest, plan.seed, idempotency_key), cached=cached)
     _audit(decision, seeded=plan.seed is not None)
@@ -60,7 +59,7 @@ def _recall_plan(services: Services, digest: str) -> Plan | None:
 
 
 def _make_plan(
-    services: Services, body: Body, started: float, progress: Callable[[str], None]
+    services: Services, body: Body, digest: str, started: float, progress: Callable[[str], None]
 ) -> tuple[Plan, bool, float]:
     progress("Reading events")
     options, table, model, identity = read_request(services, body, _SCHEMA)
@@ -69,7 +68,10 @@ def _make_plan(
     progress("Solving")
     solved = solve_once(services, batch.game, options, identity, started)
     source = {"ref": options.model, "identity": identity} if model else None
-    return make_plan(batch, solved.solution, options, source), solved.cached, solved.seconds
+    plan = make_plan(batch, solved.solution, options, source)
+    if solved.solution.status == "optimal" and not may_end([*options.always_inspect, *options.never_inspect]):
+        caching.keep_plan(services.cache, digest, plan)
+    return plan, solved.cached, solved.seconds
 
 
 def _audit(decision: Decision, *, seeded: bool) -> None:

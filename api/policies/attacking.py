@@ -10,6 +10,7 @@ from api import calls
 from api.bodies import Body
 from api.decisions.options import AMOUNTS
 from api.decisions.reading import name_of
+from api.decisions.rules import matching_values
 from api.policies.options import AttackOptions, AttackSchema
 from api.policies.standing import Standing, open_policy
 from api.services import Services

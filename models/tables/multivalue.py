@@ -11,6 +11,7 @@ import orjson
 from models.tables.cells import canonical_label, fold, to_text
 from models.tables.columns import Column, TextColumn
 from models.tables.table import Table
+from models.tables.zeek import EncodedColumn
 from solver.arrays import Integers, Mask
 
 _MAY_BE_LIST = re.compile(r"[,;|\n]|^\[")
@@ -49,8 +50,10 @@ def items_of(table: Table, name: str) -> Items | None:
             continue
         column, path = table.column(field), [fold(part) for part in parts[length:]]
         positions, values = column.distinct()
-        if not path:
-            whole = np.array(list(map(code, values)), np.int64)[positions]
+        # A rule may spell a value with Zeek's escapes undone, or as it was logged.
+        logged = [TextColumn(column.data).distinct()] if isinstance(column, EncodedColumn) else []
+        for places, spellings in () if path else [(positions, values), *logged]:
+            whole = np.array(list(map(code, spellings)), np.int64)[places]
             entries.append(np.column_stack([np.arange(len(whole)), whole, np.zeros_like(whole)]))
         may_be_list = np.array([type(v) is str and bool(_MAY_BE_LIST.search(v)) for v in values], bool)
         listed = _list_items(column, np.flatnonzero(may_be_list[positions]), path)

@@ -95,13 +95,13 @@ class _ZeekTable(TextTable):
         missing = pa.array([self._settings["unset_field"], self._settings["empty_field"]])
         text = pc.if_else(pc.is_in(text, missing), None, text)
         if listed := _LIST_TYPE.fullmatch(kind):
-            return _EncodedColumn(text, self._settings["set_separator"], listed[1])
+            return EncodedColumn(text, self._settings["set_separator"], listed[1])
         if kind not in _NUMBER_TYPES and pc.any(pc.match_substring(text, "\\")).as_py():
-            return _EncodedColumn(text)
+            return EncodedColumn(text)
         return TextColumn(text)
 
 
-class _EncodedColumn(TextColumn):
+class EncodedColumn(TextColumn):
     """Lists, or text with escapes. Its values are decoded, for rules and replies.
 
     Its labels, numbers and strings are those of the text as logged, which stored models were trained on.
@@ -134,7 +134,7 @@ class _EncodedColumn(TextColumn):
         return TextColumn(self.data).ids(rows) if self._separator else self.values(rows)
 
     def take(self, rows: Integers) -> Column:
-        return _EncodedColumn(self.data.take(rows), self._separator, self._item_type)
+        return EncodedColumn(self.data.take(rows), self._separator, self._item_type)
 
     def _decode(self, cell: str) -> Any:
         return list(map(self._item, cell.split(self._separator))) if self._separator else _unescape(cell)

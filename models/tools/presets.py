@@ -46,7 +46,9 @@ _SURICATA = _tool(
     not_alerts=(
         # Other tools have an `event_type` too, and with it a severity of their own.
         Condition(among={"event_type": _EVE_RECORDS}, lacks=("severity", "level", "priority")),
-        Condition(has=("event_type", "flow_id"), not_among={"event_type": ("alert",)}),
+        Condition(
+            has=("event_type", "flow_id"), lacks=("alert.severity",), not_among={"event_type": ("alert",)}
+        ),
     ),
 )
 

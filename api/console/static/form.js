@@ -6,7 +6,10 @@ const STAKES = [0.5, 1, 2, 5, 10, 20, 50, 100];
 const FRONTIER = [0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8, 1];
 const COARSE_FRONTIER = [0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1];
 const MANY_EVENTS = 10_000;
-const PRESETS = { "alert.severity": "suricata", "rule.level": "wazuh", conn_state: "zeek", note: "zeek" };
+const PRESETS = {
+  ...{ "alert.severity": "suricata", "rule.level": "wazuh", conn_state: "zeek", note: "zeek" },
+  ...{ "kibana.alert.severity": "ecs", severity_id: "ocsf", urgency: "splunk" },
+};
 const ECHOED_FIELDS = 6;
 // What an analyst reads first in the presets' logs.
 const TELLING_FIELDS = [

@@ -120,3 +120,9 @@ def test_a_wrong_rule_names_its_cause(post, rule, cause):
     refusal = problem(post(never_inspect=rule), 422)
     assert cause in refusal["detail"]
     assert refusal["field"] == "never_inspect"
+
+
+@pytest.mark.parametrize("host", ["zoë", "zo\\xc3\\xab"])
+def test_zeek_text_matches_decoded_or_as_logged(matched, host):
+    log = b"#separator \\x09\n#fields\tfield\trisk\n#types\tstring\tdouble\nzo\\xc3\\xab\t0\nzoe\t0\n"
+    assert matched([], host, encode=lambda _: log) == [1, 0]
