@@ -21,7 +21,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 openapi: $(VENV)/.dev  ## Rewrite openapi.yaml from the routes and schemas.
-	$(BIN)/python -m api.openapi openapi.yaml
+	$(BIN)/python -m api.http.openapi openapi.yaml
 
 bench: $(VENV)/.dev $(VENV)/.kernels  ## Run every benchmark, or some: make bench BENCHMARKS="overhead reading"
 	@failed=; for name in $(BENCHMARKS); do \

@@ -14,12 +14,12 @@ import orjson
 from blake3 import blake3
 from marshmallow import Schema, ValidationError, fields
 
-from models.tables import Table, parse_json, read_table
-from models.tables.cells import is_number
-from models.tables.json_log import has_objects_after_first_value
-from models.tables.payload import damaged_gzip, decode, gunzip, inflate
-from models.tables.unwrapping import find_reply, table_of_events
-from solver.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
+from core.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
+from ingest import Table, parse_json, read_table
+from ingest.formats.json.damaged_logs import has_objects_after_first_value
+from ingest.formats.json.unwrapping import find_reply, table_of_events
+from ingest.payload import damaged_gzip, decode, gunzip, inflate
+from ingest.table.cells import is_number
 
 if TYPE_CHECKING:
     from werkzeug import Request

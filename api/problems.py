@@ -9,8 +9,8 @@ from flask import Response, request
 from marshmallow import Schema, fields
 from werkzeug import exceptions as http
 
-from api.replies import json_reply
-from solver import errors
+from api.http.replies import json_reply
+from core import errors
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 2

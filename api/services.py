@@ -5,21 +5,21 @@ import secrets
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-from api.cache import Cache
-from api.files import create_file
-from api.flights import Flights
-from api.settings import MEGABYTE, Settings
-from solver.errors import DamagedError
+from core.errors import DamagedError
+from core.settings import MEGABYTE, Settings
+from storage.atomic_files import create_file
+from storage.cache import Cache
+from storage.single_flight import Flights
 
 if TYPE_CHECKING:
-    from api.dispatch import App
-    from api.jobs.board import Board
-    from api.policies.cap import Cap
-    from api.policies.watch import Watch
-    from api.redis_link import RedisLink
-    from models.policies.store import PolicyStore
-    from models.store import ModelStore
+    from api.http.dispatch import App
+    from api.jobs.queue import Board
+    from decisions.policies.limits.charging import Cap
+    from decisions.policies.observed_rate import Watch
+    from decisions.policies.registry import PolicyStore
+    from models.registry import ModelStore
     from simulation.people.study import Study
+    from storage.redis_client import RedisLink
 
 SECRET_BYTES = 32
 
@@ -39,25 +39,25 @@ class Services:
 
     @cached_property
     def models(self) -> "ModelStore":
-        from models.store import ModelStore
+        from models.registry import ModelStore
 
         return ModelStore(self.settings.data_dir)
 
     @cached_property
     def policies(self) -> "PolicyStore":
-        from models.policies.store import PolicyStore
+        from decisions.policies.registry import PolicyStore
 
         return PolicyStore(self.settings.data_dir, self.models)
 
     @cached_property
     def cap(self) -> "Cap":
-        from api.policies.cap import Cap
+        from decisions.policies.limits.charging import Cap
 
         return Cap(self.settings)
 
     @cached_property
     def watch(self) -> "Watch":
-        from api.policies.watch import Watch
+        from decisions.policies.observed_rate import Watch
 
         return Watch(self.settings.data_dir / "rates")
 
@@ -65,7 +65,7 @@ class Services:
     def redis(self) -> "RedisLink | None":
         if not self.settings.redis_url:
             return None
-        from api.redis_link import RedisLink
+        from storage.redis_client import RedisLink
 
         return RedisLink(self.settings.redis_url, self.settings.redis_timeout)
 
@@ -81,7 +81,7 @@ class Services:
     def jobs(self) -> "Board | None":
         if not (self.settings.jobs and self.redis):
             return None
-        from api.jobs.board import Board
+        from api.jobs.queue import Board
 
         return Board(self.settings, self.redis)
 

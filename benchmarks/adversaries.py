@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from api.settings import usable_cores
 from benchmarks import harness, policies_data
+from core.settings import usable_cores
 from models.options import TrainingOptions
 from simulation.defenders import threshold_at
 from simulation.options import ADVERSARIES, REPORT_RATE, Experiment

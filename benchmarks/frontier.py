@@ -14,14 +14,14 @@ import numpy as np
 
 from api import kernels
 from api.bodies import Body
-from api.decisions.batch import set_up
-from api.decisions.options import GameSchema
-from api.decisions.reading import read_request
+from api.schemas.decisions import GameSchema
 from api.services import Services
-from api.settings import Settings
 from benchmarks import harness
 from benchmarks.paper_experiments import DATA_SETS, DataSet
-from models.tables import read_table, write_csv
+from core.settings import Settings
+from decisions.game import set_up
+from decisions.scoring_model import read_request
+from ingest import read_table, write_csv
 from solver.frontier import solve_frontier
 from solver.solve import solve
 from tests.support.processes import Server

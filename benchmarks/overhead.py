@@ -46,9 +46,9 @@ def serve_baseline(port: int, run_dir: Path) -> None:
     import flask
     from sklearn.linear_model import LogisticRegression
 
-    from api.server import Server
+    from api.server.serve import Server
     from api.services import Services
-    from api.settings import Settings
+    from core.settings import Settings
 
     names, values, labels = spambase()
     model = LogisticRegression(solver="liblinear").fit(values, labels)

@@ -17,7 +17,7 @@ from scipy import stats
 from benchmarks import harness
 from benchmarks import paper_experiments as study
 from benchmarks.paper_experiments import CLASSIFIERS, DEFAULTS, PAPER, TIGHT_BUDGETS
-from simulation.evaluation import OPTIMAL
+from simulation.evaluations.comparison import OPTIMAL
 from tests.support.processes import ROOT
 
 RIVALS = {"threshold": "#7b8598", "spread": "#13734a", "ranking": "#c2570c"}

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from models.encoding import EncodedTable
-from models.space import Distance, Space
-from models.tables import Table, read_table
-from models.training import TrainingOptions, train
+from core.arrays import Floats
+from ingest import Table, read_table
+from models.features.distances import Distance, Space
+from models.features.encoding import EncodedTable
+from models.training.train import TrainingOptions, train
 from simulation.baselines import BASELINES
-from simulation.evaluation import OPTIMAL, measure
-from solver.arrays import Floats
+from simulation.evaluations.comparison import OPTIMAL, measure
 from solver.frontier import solve_frontier
 from solver.game import Game, Solution
 from solver.solve import respond_to

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from api.bodies import load_options
-from api.decisions.reading import Request
-from api.policies.fitting import fit_policy
-from api.policies.options import PolicySchema
-from api.policies.standing import Standing
+from api.schemas.policies import PolicySchema
 from benchmarks import harness
+from decisions.policies.fit import fit_policy
+from decisions.policies.loaded import Standing
+from decisions.scoring_model import Request
+from ingest import Table, table_from_json
 from models.model import Model
 from models.options import TrainingOptions
-from models.tables import Table, table_from_json
-from models.training import train
+from models.training.train import train
 
 SETTINGS: dict[str, dict[str, float]] = {
     "0.1": {"budget_fraction": 0.1},

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from api.policies.pacing import TOP_BAND, Ledger, Limit, bands_of
 from benchmarks import harness
 from benchmarks.policies_data import split
-from models.policies.overlay import Overlay
-from models.tables import Table
-from models.tables.columns import ListColumn
+from decisions.policies.limits.pacing import TOP_BAND, Ledger, Limit, bands_of
+from ingest import Table
+from ingest.table.columns import ListColumn
+from ingest.table.overlay import Overlay
 
 HOUR, HOURS = 3600.0, 200
 EVENTS_AN_HOUR, BUDGET, LIMIT = 100, 0.2, Limit(30, HOUR)

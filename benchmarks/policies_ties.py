@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from api.bodies import load_options
-from api.decisions.reading import Request
-from api.policies.fitting import fit_policy
-from api.policies.options import PolicySchema
-from api.policies.standing import Standing
+from api.schemas.policies import PolicySchema
 from benchmarks import harness
 from benchmarks.policies_data import is_covered
-from models.tables import Table, read_table, table_from_json
+from decisions.policies.fit import fit_policy
+from decisions.policies.loaded import Standing
+from decisions.scoring_model import Request
+from ingest import Table, read_table, table_from_json
 
 SPLITS = 40
 _AIT_ALERTS = 4000

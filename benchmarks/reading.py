@@ -16,7 +16,7 @@ import pyarrow.json
 import pyarrow.parquet
 
 from benchmarks.harness import data_folder, median_seconds, print_table
-from models.tables import read_table, table_from_json
+from ingest import read_table, table_from_json
 
 MILLION = 1_000_000
 Reader = Callable[[pa.BufferReader], pa.Table]

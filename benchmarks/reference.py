@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 
-from solver.arrays import Floats, Integers
+from core.arrays import Floats, Integers
 from solver.features import Features
 
 

@@ -16,8 +16,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
-from api.settings import usable_cores
 from benchmarks import harness
+from core.settings import usable_cores
 from simulation.findings import conduct
 from simulation.options import DECOYS, REPORT_RATE, Experiment
 from simulation.runs import run

@@ -19,10 +19,10 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from benchmarks import harness, reference
-from models.space import Space
-from models.store import ModelStore
-from models.tables import read_table
-from solver.arrays import Floats
+from core.arrays import Floats
+from ingest import read_table
+from models.features.distances import Space
+from models.registry import ModelStore
 from tests.support.processes import Server
 
 _OPTIONS = ("evasion_cost", "budget_fraction", "attack_value", "adaptive_share")

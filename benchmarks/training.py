@@ -20,13 +20,13 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import data_folder, print_table
+from ingest import Table, read_table
 from models.classifiers.bayes import BINS
 from models.classifiers.trees import FOREST_SIZE, MOST_LEAVES
-from models.design import Design
-from models.encoding import EncodedTable
-from models.folds import assign_folds, merge_repeats
-from models.tables import Table, read_table
-from models.training import ALGORITHMS, TrainingOptions, train
+from models.features.design import Design
+from models.features.encoding import EncodedTable
+from models.training.folds import assign_folds, merge_repeats
+from models.training.train import ALGORITHMS, TrainingOptions, train
 from models.warmup import warm_up
 
 DATA_SETS: dict[str, tuple[str, int | None, dict[str, Any]]] = {

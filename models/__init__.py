@@ -1,1 +1,1 @@
-"""From files to scores: tables of events, features, classifiers and their store."""
+"""From events to scores: features, classifiers, training, imported models and their registry."""

@@ -15,12 +15,12 @@ from zipfile import ZIP_DEFLATED
 import numpy as np
 import orjson
 
-from models.design import Design
+from models.features.design import Design
+from models.features.schema import Feature, Schema
+from models.imported.scorer import FORM as UPLOADED
+from models.imported.scorer import UploadedScorer
 from models.model import Model, TrainedScorer
 from models.probes import record_probes, scores_as_recorded
-from models.schema import Feature, Schema
-from models.upload.scorer import FORM as UPLOADED
-from models.upload.scorer import UploadedScorer
 
 FORMAT = 1
 CARD = "card.json"

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import optimize, special
 
-from solver.arrays import Floats, Mask
+from core.arrays import Floats, Mask
 from solver.jit import kernel
 
 _SUREST = 12.0  # log-odds past this grow only by their logarithm, so no score rounds to 0 or 1

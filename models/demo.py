@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ingest import table_from_json
 from models.model import Model
 from models.options import TrainingOptions
-from models.store import ModelStore
-from models.tables import table_from_json
-from models.training import train
+from models.registry import ModelStore
+from models.training.train import train
 
 NAME = "demo"
 PHISHING_SHARE = 0.2

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
+from core.arrays import Floats
 from models.calibration import Calibration
 from models.classifiers import FORMS, Classifier
-from models.design import Design
-from models.encoding import EncodedTable, Events
-from models.novelty import novelty_warnings
-from models.schema import Schema
-from solver.arrays import Floats
+from models.features.design import Design
+from models.features.encoding import EncodedTable, Events
+from models.features.schema import Schema
+from models.features.unseen import novelty_warnings
 
 _ASSUMED_EVENTS = 1000  # that an uploaded model was trained on
 

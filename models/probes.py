@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from core.arrays import Floats
+from core.errors import InvalidError
+from ingest import table_from_json
+from models.features.schema import Feature
 from models.model import Model
-from models.schema import Feature
-from models.tables import table_from_json
-from solver.arrays import Floats
-from solver.errors import InvalidError
 
 COUNT = 32
 

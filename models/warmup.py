@@ -4,17 +4,17 @@ from importlib import import_module
 
 import numpy as np
 
+from ingest import table_from_json
 from models.calibration import Calibration
 from models.classifiers import FITS
 from models.classifiers.linear import Linear
 from models.classifiers.trees import Trees
-from models.design import Design
-from models.encoding import EncodedTable
-from models.folds import merge_repeats
-from models.leakage import find_leaks
+from models.features.design import Design
+from models.features.encoding import EncodedTable
+from models.features.schema import infer_schema
 from models.options import TrainingOptions
-from models.schema import infer_schema
-from models.tables import table_from_json
+from models.training.folds import merge_repeats
+from models.training.leakage import find_leaks
 
 
 def warm_up() -> None:

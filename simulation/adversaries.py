@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from core.arrays import Floats, Integers
 from simulation import learners
 from simulation.loop import WITHHELD, Report
 from simulation.options import ADVERSARIES
-from solver.arrays import Floats, Integers
 from solver.jit import kernel
 
 _RANDOM, _LOGISTIC, _TREE, _NEIGHBOURS, _SVM = range(len(ADVERSARIES))

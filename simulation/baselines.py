@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.arrays import Floats, Mask
+from core.arrays import Floats, Mask
 from solver.game import Game
 
 Baseline = Callable[[Game], Floats]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.arrays import Floats, Integers, Mask
 from simulation.baselines import BASELINES
-from solver.arrays import Floats, Integers, Mask
 from solver.features import Features
 from solver.game import Game
 from solver.jit import kernel

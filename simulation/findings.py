@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr
 
+from core.arrays import Integers
 from simulation.options import Experiment
 from simulation.runs import Run, run
 from simulation.scenarios import Scenario
-from solver.arrays import Integers
 
 
 def conduct(

@@ -7,7 +7,7 @@ BLAS, whose sums depend on the number of threads.
 
 import numpy as np
 
-from solver.arrays import Floats, Integers
+from core.arrays import Floats, Integers
 from solver.jit import kernel
 
 NEIGHBOURS = 5

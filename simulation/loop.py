@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from solver.arrays import Floats, Integers, Mask
+from core.arrays import Floats, Integers, Mask
 
 SUCCESS = 1.0  # the verdict on an attack that gets through. A failure is 0, or a hint below 1
 WITHHELD = -1  # in a trial, a place that holds no attack

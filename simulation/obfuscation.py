@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from solver.arrays import Floats, Mask
+from core.arrays import Floats, Mask
 
 RECENT = 10  # the attacks that an adaptive rate looks back on
 

@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
+from core.arrays import Integers, Mask
+from core.errors import TooLargeError
 from simulation.adversaries import Machines
 from simulation.loop import Match, play
 from simulation.obfuscation import Obfuscation
 from simulation.options import Experiment
 from simulation.scenarios import Scenario
-from solver.arrays import Integers, Mask
-from solver.errors import TooLargeError
 
 MAX_ATTACKS = 3_000_000
 MAX_WORK = 2e11  # about a minute of one core, at worst

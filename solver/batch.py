@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from solver.arrays import Floats, Integers, Mask
-from solver.errors import TooLargeError
+from core.arrays import Floats, Integers, Mask
+from core.errors import TooLargeError
 from solver.game import BestResponses, Game
+from solver.lp.program import dot
 from solver.merge import find_repeats
-from solver.points import UNREACHABLE, Layout
-from solver.program import dot
-from solver.search import Index, Matches
+from solver.search.index import Index, Matches
+from solver.search.points import UNREACHABLE, Layout
 
 MAX_DISTINCT_EVENTS = 250_000
 MAX_DISTINCT_CELLS = 25_000_000

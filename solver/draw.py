@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solver.arrays import Floats, Integers, Mask
+from core.arrays import Floats, Integers, Mask
 from solver.jit import kernel
 
 

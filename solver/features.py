@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from solver.arrays import Floats, Integers
+from core.arrays import Floats, Integers
 
 MAX_FEATURE_COST = 1e6
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from solver.arrays import Floats
+from core.arrays import Floats
 from solver.solve import TIE_TOLERANCE
 
 

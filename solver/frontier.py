@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from solver.batch import Batch
 from solver.game import Game, Solution
-from solver.generation import RowGeneration
-from solver.program import Program
-from solver.rules import Rules
+from solver.lp.program import Program
+from solver.lp.row_generation import RowGeneration
+from solver.lp.rules import Rules
 from solver.solve import certified
 
 _LOWER_SHARE = 0.6  # of the budgets that bind, since the small ones are quicker

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from solver.arrays import Floats, Integers, Mask
+from core.arrays import Floats, Integers, Mask
 from solver.features import Features
 
 Status = Literal["optimal", "time_limit"]

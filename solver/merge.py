@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solver.arrays import Floats, Integers
+from core.arrays import Floats, Integers
 from solver.features import Features, PlainFeatures
 from solver.jit import inner_kernel, kernel
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solver.arrays import Floats
+from core.arrays import Floats
 from solver.batch import Batch
 from solver.game import BestResponses, Game, Solution
-from solver.generation import RowGeneration
-from solver.program import Program, Relaxation, dot
-from solver.rules import Rules
+from solver.lp.program import Program, Relaxation, dot
+from solver.lp.row_generation import RowGeneration
+from solver.lp.rules import Rules
 
 SOLVER_VERSION = 1  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale

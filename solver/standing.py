@@ -17,19 +17,19 @@ from typing import Self
 
 import numpy as np
 
-from solver.arrays import Floats, Integers, Mask
+from core.arrays import Floats, Integers, Mask
+from core.lazy import lazy
 from solver.batch import Batch, toll_of, weigh
 from solver.features import Features
 from solver.fresh import FreshRule, Room
 from solver.game import Game, Solution
-from solver.lazy import lazy
-from solver.points import Layout, Points
-from solver.postings import Postings, least_costs
-from solver.program import dot
-from solver.rules import Rules
-from solver.search import Index
+from solver.lp.program import dot
+from solver.lp.rules import Rules
+from solver.search.index import Index
+from solver.search.points import Layout, Points
+from solver.search.postings import Postings, least_costs
+from solver.search.tiles import Targets
 from solver.solve import TIE_TOLERANCE
-from solver.tiles import Targets
 
 _HOPELESS = 700.0  # the toll of an attacker with no chance: any higher would only add rounding
 _SAME_TOLL = 1e-9

@@ -7,10 +7,10 @@ import click
 
 from api.cli import terminal
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
-from api.decisions.options import DecisionSchema
+from api.schemas.decisions import DecisionSchema
 
 if TYPE_CHECKING:
-    from api.decisions.plan import Decision
+    from decisions.batch.plan import Decision
 
 TABLE_ROWS = 40
 _HEADINGS = {"inspection_probability": "probability", "best_response.index": "imitates"}
@@ -33,7 +33,7 @@ def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.decisions.decide import decide as decide_body
+            from decisions.batch.decide import decide as decide_body
 
             decision, _ = decide_body(services, body, progress=show)
 
@@ -46,7 +46,7 @@ def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
 
 
 def print_decision(decision: "Decision", output_format: str, footer: str) -> None:
-    from api.decisions import rendering
+    from api import rendering
 
     renderers = {"json": rendering.as_json, "csv": rendering.as_csv, "ndjson": rendering.as_ndjson}
     if output_format in renderers:
@@ -60,7 +60,7 @@ def _print_table(decision: "Decision", footer: str) -> None:
     """A screenful, with the events to inspect at the top."""
     import numpy as np
 
-    from api.decisions.plan import take_rows
+    from decisions.batch.plan import take_rows
 
     columns = decision.columns
     columns = {"index": np.arange(len(columns["score"]))} | columns

@@ -8,8 +8,8 @@ import click
 from api.cli import terminal
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
 from api.cli.terminal import Report
-from api.decisions.options import REPLY_OPTIONS
-from api.evaluations.options import EvaluationSchema
+from api.schemas.decisions import REPLY_OPTIONS
+from api.schemas.evaluations import EvaluationSchema
 
 
 @click.command()
@@ -29,7 +29,7 @@ def evaluate(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.evaluations.evaluate import evaluate as evaluate_body
+            from simulation.evaluations.evaluate import evaluate as evaluate_body
 
             report = evaluate_body(services, body, progress=show)
         terminal.print_report(report, output_format, _print_tables)

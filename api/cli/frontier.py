@@ -9,9 +9,9 @@ from api.cli import terminal
 from api.cli.evaluate import describe_truth
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
 from api.cli.terminal import Report
-from api.decisions.options import REPLY_OPTIONS
-from api.evaluations.options import FrontierSchema
-from models.tables import write_csv
+from api.schemas.decisions import REPLY_OPTIONS
+from api.schemas.evaluations import FrontierSchema
+from ingest import write_csv
 
 _FIGURES = ("budget_fraction", "budget_total", "budget_used", "utility", "budget_price")
 
@@ -33,7 +33,7 @@ def frontier(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.evaluations.frontier import trace_frontier
+            from simulation.evaluations.frontier import trace_frontier
 
             report = trace_frontier(services, body, progress=show)
         terminal.print_report(report, output_format, _print_csv if output_format == "csv" else _print_table)

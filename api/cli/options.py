@@ -12,8 +12,8 @@ from marshmallow.validate import OneOf
 
 from api.bodies import Body, EventsSchema
 from api.services import Services
-from api.settings import Settings
-from solver.errors import SpotcheckError
+from core.errors import SpotcheckError
+from core.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,8 +10,8 @@ from api.cli.decide import TABLE_ROWS, print_decision
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
 from api.cli.terminal import Report
 from api.cli.versions import ref_of, version_group
-from api.decisions.options import REPLY_OPTIONS
-from api.policies.options import AttackSchema, CallSchema, PolicySchema
+from api.schemas.decisions import REPLY_OPTIONS
+from api.schemas.policies import AttackSchema, CallSchema, PolicySchema
 
 policies = version_group(
     "policies",
@@ -25,7 +25,7 @@ policies = version_group(
 @data_dir_option
 def list_policies(output_format: str, data_dir: Path | None) -> None:
     """List every version of every policy, with its planned and observed rate."""
-    from api.policies import describing
+    from decisions.policies import describe as describing
 
     with local_services(data_dir) as services:
         listed = describing.list_policies(services)
@@ -58,7 +58,7 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.policies.fitting import create_version
+            from decisions.policies.fit import create_version
 
             version = create_version(services, name, body, progress=lambda step, _: show(step))
         terminal.print_report(version, output_format, _print_version)
@@ -70,7 +70,7 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
 @data_dir_option
 def show(ref: str, output_format: str, data_dir: Path | None) -> None:
     """Show the rates and the limit of REF: name, name@3 or name@alias."""
-    from api.policies.describing import describe
+    from decisions.policies.describe import describe
 
     with local_services(data_dir) as services:
         version = describe(services, services.policies.resolve(ref))
@@ -99,7 +99,7 @@ def decide(
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress():
-            from api.policies import deciding
+            from decisions.policies import decide as deciding
 
             decision = deciding.decide(services, ref, body, idempotency_key=idempotency_key)
         remaining = decision.report.get("budget_remaining")
@@ -119,7 +119,7 @@ def attack(ref: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.policies import attacking
+            from decisions.policies.attacks import attack as attacking
 
             report = attacking.attack(services, ref, body, lambda step, done: show(f"{step}, {done:.0%}"))
         terminal.print_report(report, output_format, _print_attacks)

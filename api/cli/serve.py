@@ -2,8 +2,8 @@
 
 import click
 
-from api.settings import Settings
-from solver.errors import SpotcheckError
+from core.errors import SpotcheckError
+from core.settings import Settings
 
 
 @click.command()
@@ -15,7 +15,7 @@ def serve(host: str, port: int, workers: int | None, demo: bool) -> None:
     """Run the HTTP service."""
     try:
         settings = Settings.from_env(workers=workers, demo=demo or None)
-        from api import server
+        from api.server import serve as server
 
         server.serve(settings, host, port)
     except SpotcheckError as error:

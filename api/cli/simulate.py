@@ -9,7 +9,7 @@ import click
 
 from api.cli import terminal
 from api.cli.options import body_from, data_dir_option, local_services, schema_options
-from api.simulations.options import SimulationSchema
+from api.schemas.simulations import SimulationSchema
 
 CURVE_STEPS = 10
 _COUNTS = ("successes", "adjusted", "obfuscations", "points", "rounds_won")
@@ -32,7 +32,7 @@ def simulate(file: BinaryIO | None, output_format: str, data_dir: Path | None, *
     with local_services(data_dir) as services:
         body = body_from(file or BytesIO(), given)
         with terminal.progress("Loading the learners") as show:
-            from api.simulations.simulate import simulate as simulate_body
+            from simulation.simulate import simulate as simulate_body
 
             reply = simulate_body(services, body, lambda step, share: show(f"{step} {share or 0:.0%}"))
         terminal.print_report(reply, output_format, _print_tables)

@@ -8,7 +8,7 @@ import click
 from api.cli import terminal
 from api.cli.models import print_version
 from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
-from api.models.schemas import TrainingSchema
+from api.schemas.models import TrainingSchema
 
 
 @click.command()
@@ -28,7 +28,7 @@ def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
     with local_services(data_dir) as services:
         body = body_from(file, given)
         with terminal.progress("Loading the classifiers") as show:
-            from api.models.creation import create_version
+            from models.create import create_version
 
             version = create_version(services, name, body, progress=lambda step, _: show(step))
         terminal.print_report(version, output_format, print_version)

@@ -11,7 +11,7 @@ from api.cli.options import data_dir_option, local_services
 from api.services import Services
 
 if TYPE_CHECKING:
-    from models.versions import VersionStore
+    from storage.versions import VersionStore
 
 
 def version_group(

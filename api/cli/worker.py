@@ -2,8 +2,8 @@
 
 import click
 
-from api.settings import Settings
-from solver.errors import SpotcheckError
+from core.errors import SpotcheckError
+from core.settings import Settings
 
 
 @click.command()

@@ -7,11 +7,12 @@ from contextlib import suppress
 from flask import Response, current_app
 from werkzeug.test import create_environ
 
-from api import calls, problems, services
-from api.dispatch import JOB_CALL
-from api.jobs.spool import Outcome, SpooledJob
-from api.keys import Role
-from solver.errors import DamagedError, NotFoundError
+from api import problems, services
+from api.http.dispatch import JOB_CALL
+from core import calls
+from core.errors import DamagedError, NotFoundError
+from core.keys import Role
+from storage.jobs import Outcome, SpooledJob
 
 PER_REPLY_HEADERS = ("Content-Length", "X-Request-Id", "X-Content-Type-Options")
 PROGRESS_SECONDS = 0.2

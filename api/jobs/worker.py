@@ -16,13 +16,13 @@ from rq.serializers import JSONSerializer
 from rq.timeouts import JobTimeoutException
 
 from api import problems
-from api.app import create_app
-from api.dispatch import App
-from api.jobs.board import Board, queue_on
-from api.redis_link import connect
-from api.settings import Settings
-from api.startup import prepare
-from solver.errors import InvalidError, TooLargeError
+from api.http.app import create_app
+from api.http.dispatch import App
+from api.jobs.queue import Board, queue_on
+from api.server.startup import prepare
+from core.errors import InvalidError, TooLargeError
+from core.settings import Settings
+from storage.redis_client import connect
 
 HEARTBEAT_SECONDS = 1
 SWEEP_SECONDS = 4

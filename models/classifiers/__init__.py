@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from models.classifiers import bayes, dalvi, linear, trees
-from models.design import Examples
+from models.features.design import Examples
 from models.options import TrainingOptions
 
 Classifier = linear.Linear | bayes.NaiveBayes | dalvi.Dalvi | trees.Trees

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.design import Examples, Inputs
+from core.arrays import Floats, Integers, Mask
+from models.features.design import Examples, Inputs
 from models.options import TrainingOptions
-from solver.arrays import Floats, Integers, Mask
 from solver.jit import kernel
 
 BINS = 10

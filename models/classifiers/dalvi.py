@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.arrays import Floats, Integers, Mask
 from models.classifiers.bayes import binary_evidence, count_bins, presence_rates, prior_log_odds
-from models.design import Examples, Inputs
+from models.features.design import Examples, Inputs
 from models.options import TrainingOptions
-from solver.arrays import Floats, Integers, Mask
 from solver.jit import kernel
 
 _SMALLEST_FACTOR = 1e-12  # keeps the log-odds finite when every attacker adapts

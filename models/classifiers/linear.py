@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from models.design import Examples, Inputs, level
+from core.arrays import Floats, Integers
+from models.features.design import Examples, Inputs, level
 from models.options import TrainingOptions
-from solver.arrays import Floats, Integers
 from solver.jit import kernel
 
 _WIDEST_FOR_NEWTON = 200

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from models.design import Examples, Inputs, level
+from core.arrays import Floats, Integers
+from models.features.design import Examples, Inputs, level
 from models.options import TrainingOptions
-from solver.arrays import Floats, Integers
 from solver.jit import kernel
 
 FOREST_SIZE = 100

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from models.tables import write_csv
+from ingest import write_csv
 from simulation.people.game import HumanGame
 from simulation.people.questionnaire import QUESTIONS
 from simulation.people.records import Records

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from core.errors import ConflictError
 from simulation.adversaries import Person
 from simulation.defenders import Static
 from simulation.loop import Match, play
@@ -12,7 +13,6 @@ from simulation.obfuscation import Obfuscation
 from simulation.people.questionnaire import DEBRIEF, QUESTIONS
 from simulation.scenarios import simple_function
 from simulation.scenarios.dealing import Dealt
-from solver.errors import ConflictError
 
 REWARD, PENALTY = 4, 1  # so that guessing among five scores nothing
 

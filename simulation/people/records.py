@@ -9,8 +9,8 @@ from pathlib import Path
 
 import orjson
 
+from core.errors import DamagedError, NotFoundError, UnavailableError
 from simulation.people.game import HumanGame, Move
-from solver.errors import DamagedError, NotFoundError, UnavailableError
 
 FORMAT = 1
 _WAIT_SECONDS = 10

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from core.errors import ConflictError
 from simulation.people.game import HumanGame
 from simulation.people.records import Records
 from simulation.scenarios import simple_function
-from solver.errors import ConflictError
 
 
 @dataclass(frozen=True)

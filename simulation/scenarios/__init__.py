@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from core.arrays import Floats
 from simulation.loop import Defender, Producer
-from solver.arrays import Floats
 
 CHOICES = 5
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.arrays import Floats, Integers, Mask
 from simulation.defenders import Dynamic, Static
 from simulation.loop import Defender, Producer
 from simulation.scenarios import CHOICES, Scenario
-from solver.arrays import Floats, Integers, Mask
 
 KNOWN_BENIGN = 200  # the benign events that a dynamic defender holds
 

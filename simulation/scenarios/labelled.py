@@ -11,19 +11,19 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from core.arrays import Floats, Integers, Mask
+from core.errors import InvalidError
+from ingest import Table
 from models.classifiers import FITS
-from models.design import Design, Examples
-from models.encoding import EncodedTable
-from models.folds import merge_repeats
+from models.features.design import Design, Examples
+from models.features.encoding import EncodedTable
 from models.options import TrainingOptions
-from models.tables import Table
-from models.training import choose_features, read_labels
+from models.training.folds import merge_repeats
+from models.training.train import choose_features, read_labels
 from simulation.defenders import Inspecting
 from simulation.loop import Defender, Producer
 from simulation.scenarios import CHOICES, Scenario
 from simulation.scenarios.dealing import Dealt, Gap, deal
-from solver.arrays import Floats, Integers, Mask
-from solver.errors import InvalidError
 
 MOST_OF_A_CLASS = 10_000
 WIDE_ENOUGH = 0.1  # the share of the detectable attacks that the recipe's defender should miss

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from core.arrays import Floats, Integers, Mask
 from simulation.loop import SUCCESS, WITHHELD, Defender, Producer
 from simulation.scenarios import Scenario
-from solver.arrays import Floats, Integers, Mask
 
 PEGS, COLOURS = 4, 6
 LONGEST_ROUND = 100

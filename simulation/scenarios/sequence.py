@@ -8,9 +8,9 @@ from itertools import product
 
 import numpy as np
 
+from core.arrays import Floats, Integers, Mask
 from simulation.loop import SUCCESS, Defender, Producer
 from simulation.scenarios import Scenario
-from solver.arrays import Floats, Integers, Mask
 
 LONGEST_ROUND = 100
 STREAK = 12  # this many correct presses in a row win the round, and the points of its remaining trials

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from core.arrays import Integers, Mask
 from simulation.scenarios import CHOICES
 from simulation.scenarios.dealing import Gap
-from solver.arrays import Integers, Mask
 
 SHAPE = (100, 100, 100)
 

@@ -4,10 +4,10 @@ import socket
 import httpx
 import pytest
 
-from api.access import check_address
-from api.server import serve
-from api.settings import Settings
-from solver.errors import InvalidError, UnavailableError
+from api.http.access import check_address
+from api.server.serve import serve
+from core.errors import InvalidError, UnavailableError
+from core.settings import Settings
 from tests.support.calls import batch, bearer, problem, training
 from tests.support.processes import Server
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from api.decisions.options import MAX_TIME_LIMIT
+from api.schemas.decisions import MAX_TIME_LIMIT
 from tests.support.calls import batch, problem
 from tests.support.processes import ROOT, Gateway, free_port, wait_until
 

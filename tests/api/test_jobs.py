@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from api.jobs.board import queue_on
-from api.jobs.routes import JobSchema
-from models import disk
+from api.http.routes.jobs import JobSchema
+from api.jobs.queue import queue_on
+from storage import disk
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
 from tests.support.processes import JobWorker, RedisServer, Server, free_port, wait_until
 

@@ -5,11 +5,11 @@ import jsonschema_rs
 import pytest
 import yaml
 
-from api import openapi
-from api.app import create_app
-from api.models.schemas import TrainingSchema
-from api.operations import UNDECLARED, declared
-from api.settings import Settings
+from api.http import openapi
+from api.http.app import create_app
+from api.http.operations import UNDECLARED, declared
+from api.schemas.models import TrainingSchema
+from core.settings import Settings
 from models.options import TrainingOptions
 from tests.support.fuzzing import fuzz
 from tests.support.processes import ROOT, Server

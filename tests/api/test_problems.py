@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from api.logs import JsonFormatter
+from api.server.logs import JsonFormatter
 from tests.support.calls import batch, problem
 
 

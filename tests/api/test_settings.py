@@ -3,8 +3,8 @@ from dataclasses import fields
 
 import pytest
 
-from api.settings import Settings
-from solver.errors import InvalidError
+from core.errors import InvalidError
+from core.settings import Settings
 from tests.support.processes import ROOT
 
 

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from api.bodies import Body
-from api.decisions.batch import set_up
-from api.decisions.options import DecisionSchema
-from api.decisions.reading import read_request
-from api.decisions.solving import solve_once
-from api.flights import Flights
+from api.schemas.decisions import DecisionSchema
 from api.services import Services
-from api.settings import Settings
+from core.settings import Settings
+from decisions.batch.solving import solve_once
+from decisions.game import set_up
+from decisions.scoring_model import read_request
+from storage.single_flight import Flights
 from tests.support.calls import HeldCall, batch
 from tests.support.processes import wait_until
 

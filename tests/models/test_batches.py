@@ -5,13 +5,13 @@ from pathlib import Path
 import orjson
 import pytest
 
+from core.errors import InvalidError
+from ingest import table_from_json
 from models.demo import demo_events
-from models.space import Space
-from models.store import ModelStore
-from models.tables import table_from_json
-from models.text import TOKENIZER, tokenize
-from models.training import TrainingOptions, train
-from solver.errors import InvalidError
+from models.features.distances import Space
+from models.features.tokens import TOKENIZER, tokenize
+from models.registry import ModelStore
+from models.training.train import TrainingOptions, train
 from tests.support.sparse_events import OPTIONAL, sparse_events
 
 STORED = Path(__file__).parent / "stored"

@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 from sklearn.tree import DecisionTreeClassifier
 
+from ingest import table_from_json
 from models.demo import demo_events
-from models.encoding import EncodedTable
-from models.tables import table_from_json
-from models.training import TrainingOptions, train
+from models.features.encoding import EncodedTable
+from models.training.train import TrainingOptions, train
 
 
 def table_of(rows, labels=None):
@@ -139,7 +139,7 @@ def test_copied_trees_send_every_event_where_scikit_learns_do(algorithm, kind, t
     monkeypatch.setattr(
         kind, "fit", lambda self, *data: fits.append((self, data[0])) or real_fit(self, *data)
     )
-    monkeypatch.setattr("models.training.assign_folds", lambda *_: None)
+    monkeypatch.setattr("models.training.train.assign_folds", lambda *_: None)
     monkeypatch.setattr("models.classifiers.trees.FOREST_SIZE", 5)
     table = table_from_json(events)
     model = fit(table, algorithm, malicious=["phishing"])

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from core.errors import InvalidError
+from ingest import table_from_json
 from models.demo import demo_events
-from models.tables import table_from_json
-from models.training import TrainingOptions, train
-from solver.errors import InvalidError
+from models.training.train import TrainingOptions, train
 
 EVENTS = [{name: value for name, value in event.items() if name != "id"} for event in demo_events(800)]
 KINDS = ["Exploits", "Fuzzers", "DoS", "Generic", "Worms"]

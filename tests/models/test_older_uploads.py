@@ -8,11 +8,11 @@ import pytest
 import skops.io
 from sklearn.linear_model import LogisticRegression
 
+from core.errors import InvalidError
+from ingest import table_from_json
+from models.imported.scorer import open_upload
 from models.options import TrainingOptions
-from models.store import ModelStore
-from models.tables import table_from_json
-from models.upload.scorer import open_upload
-from solver.errors import InvalidError
+from models.registry import ModelStore
 
 HERE = Path(__file__).parent
 OPTIONS = TrainingOptions(malicious=[1])

@@ -3,9 +3,9 @@
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.space import Space
-from models.tables import read_table, table_from_json
-from models.training import TrainingOptions, train
+from ingest import read_table, table_from_json
+from models.features.distances import Space
+from models.training.train import TrainingOptions, train
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import numpy as np
 import orjson
 import pytest
 
-from models.schema import Schema, infer_schema
-from models.tables import table_from_json
-from solver.errors import InvalidError
+from core.errors import InvalidError
+from ingest import table_from_json
+from models.features.schema import Schema, infer_schema
 
 MANY = range(60)
 UUIDS = [str(uuid.uuid5(uuid.NAMESPACE_DNS, str(row))) for row in MANY]

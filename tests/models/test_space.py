@@ -5,11 +5,11 @@ import orjson
 import pytest
 from scipy.stats import rankdata
 
-from models.ranks import RankTable
-from models.schema import infer_schema
-from models.space import Space
-from models.tables import table_from_json
-from solver.errors import InvalidError
+from core.errors import InvalidError
+from ingest import table_from_json
+from models.features.distances import Space
+from models.features.ranks import RankTable
+from models.features.schema import infer_schema
 
 DISTANCES = ["mixed", "hamming", "manhattan"]
 

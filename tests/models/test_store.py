@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from core.errors import DamagedError, InvalidError
+from ingest import table_from_json
 from models.demo import demo_events, ensure_demo
 from models.model import TrainedScorer
-from models.store import ModelStore
-from models.tables import table_from_json
-from models.training import TrainingOptions, train
-from solver.errors import DamagedError, InvalidError
+from models.registry import ModelStore
+from models.training.train import TrainingOptions, train
 
 EVENTS = table_from_json(demo_events(200))
 

@@ -3,11 +3,11 @@ import orjson
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from models import quality
+from core.errors import InvalidError
+from ingest import table_from_json
 from models.demo import demo_events
-from models.tables import table_from_json
-from models.training import ALGORITHMS, TrainingOptions, train
-from solver.errors import InvalidError
+from models.training import quality
+from models.training.train import ALGORITHMS, TrainingOptions, train
 
 EVENTS = demo_events(800)
 FRESH = demo_events(3000, seed=1)

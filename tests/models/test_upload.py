@@ -22,14 +22,14 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from core.errors import InvalidError, TooLargeError, UnreadableError, UnsupportedError
+from ingest import read_table, table_from_json
 from models.demo import demo_events
+from models.features.distances import Space
+from models.imported import accept_upload, is_model_file
+from models.imported.scorer import open_upload
 from models.options import TrainingOptions
-from models.space import Space
-from models.store import ModelStore
-from models.tables import read_table, table_from_json
-from models.upload import accept_upload, is_model_file
-from models.upload.scorer import open_upload
-from solver.errors import InvalidError, TooLargeError, UnreadableError, UnsupportedError
+from models.registry import ModelStore
 
 EVENTS = [event | {"text": f"{event['spf']} with {event['attachment']}"} for event in demo_events(200)]
 TABLE = table_from_json(EVENTS)
@@ -178,7 +178,7 @@ def test_a_file_that_is_cut_short_or_unpacks_too_far_is_refused(monkeypatch):
     data = skops.io.dumps(np.zeros(200_000), compression=zipfile.ZIP_DEFLATED)
     with pytest.raises(UnreadableError):
         accept_upload(data[:-30], PHISHING)
-    monkeypatch.setattr("models.upload.audit.MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr("models.imported.audit.MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(TooLargeError):
         accept_upload(data, PHISHING)
 
@@ -238,7 +238,7 @@ def test_whatever_goes_wrong_in_the_trial_comes_back_as_a_refusal(monkeypatch):
     del estimator.theta_
     with pytest.raises(InvalidError, match=r"does not open or score.*theta_"):
         accept_upload(skops.io.dumps(estimator), PHISHING)
-    monkeypatch.setattr("models.upload.trial.SECONDS", 0.05)
+    monkeypatch.setattr("models.imported.trial.SECONDS", 0.05)
     with pytest.raises(InvalidError, match="took over"):
         accept_upload(skops.io.dumps(estimator), PHISHING)
     monkeypatch.undo()

@@ -6,10 +6,10 @@ SCRIPT = """
 import sys, tempfile
 from numba.core.dispatcher import Dispatcher
 from models.demo import demo_events
-from models.space import Space
-from models.store import ModelStore
-from models.tables import read_table, table_from_json, write_csv
-from models.training import TrainingOptions, train
+from models.features.distances import Space
+from models.registry import ModelStore
+from ingest import read_table, table_from_json, write_csv
+from models.training.train import TrainingOptions, train
 from models.warmup import warm_up
 
 def compiled():

@@ -3,16 +3,16 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from core.errors import InvalidError
+from ingest import read_table, table_from_json
 from models.demo import demo_events
 from models.options import TrainingOptions
-from models.tables import read_table, table_from_json
 from simulation.defenders import Dynamic, threshold_at
 from simulation.loop import Match
 from simulation.obfuscation import Obfuscation
 from simulation.options import Experiment
 from simulation.runs import run
 from simulation.scenarios import labelled, mastermind, sequence, simple_function
-from solver.errors import InvalidError
 
 
 def start(scenario, players=1, trials=100, seed=0):

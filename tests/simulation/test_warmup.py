@@ -1,6 +1,6 @@
+from ingest import table_from_json
 from models.demo import demo_events
 from models.options import TrainingOptions
-from models.tables import table_from_json
 from simulation import adversaries, defenders
 from simulation.options import Experiment
 from simulation.runs import run

@@ -8,14 +8,15 @@ from functools import partial
 import numpy as np
 import pytest
 
-from solver import batch, frontier, presolve
-from solver.errors import InvalidError, TooLargeError
+from core.errors import InvalidError, TooLargeError
+from solver import batch, frontier
 from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
-from solver.generation import RowGeneration
-from solver.pool import RowPool
-from solver.rules import Rules
+from solver.lp import presolve
+from solver.lp.row_generation import RowGeneration
+from solver.lp.row_pool import RowPool
+from solver.lp.rules import Rules
 from solver.solve import respond_to
 from solver.solve import solve as solve_game
 from tests.solver import oracle

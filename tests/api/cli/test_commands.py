@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from api.cli import main
-from api.decisions.options import DecisionSchema
-from api.models.schemas import TrainingSchema
+from api.schemas.decisions import DecisionSchema
+from api.schemas.models import TrainingSchema
 from tests.support.processes import ROOT, SPOTCHECK, spotcheck_env
 
 MAIL, LABELLED, EVE = (ROOT / "examples" / name for name in ("mail.csv", "labelled-mail.csv", "eve.json"))

@@ -1,1 +1,0 @@
-"""The web console. Its page calls only the public API."""

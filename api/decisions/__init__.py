@@ -1,1 +1,0 @@
-"""One decision: read events, score them, solve the game, draw and render."""

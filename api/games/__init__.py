@@ -1,1 +1,0 @@
-"""Human play: /v1/games and its page."""

@@ -1,0 +1,95 @@
+"""The OpenAPI document, made from the routes' schemas and declarations. `make openapi` writes it out."""
+
+import sys
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import flask
+import flask_smorest
+import orjson
+
+from api import problems
+from api.http.operations import Operation, declared
+from core.keys import Role
+
+DESCRIPTION = """\
+We can inspect only some of these events, and the attacker adapts, so which ones?
+
+Every error is an RFC 9457 problem document, whose `detail` gives the cause and then the remedy."""
+
+PREFER_HEADER = {
+    "name": "Prefer",
+    "in": "header",
+    "description": "`respond-async` makes the call a job, where jobs are switched on.",
+    "schema": {"type": "string"},
+}
+JOB_ACCEPTED = {
+    "description": "The call is queued as a job. Poll the address in `Location`.",
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},
+}
+
+
+class Api(flask_smorest.Api):
+    """Leaves errors to api.problems."""
+
+    DEFAULT_ERROR_RESPONSE_NAME = "Problem"
+
+    def _register_error_handlers(self) -> None:
+        pass
+
+    def _register_responses(self) -> None:
+        example = problems.problem(422, "No event has the field 'risk'. Check its spelling.", field="risk")
+        content = {problems.MEDIA_TYPE: {"schema": problems.ProblemSchema, "example": example}}
+        for name in ("Problem", "UNPROCESSABLE_ENTITY"):
+            self.spec.components.response(name, {"description": "A problem", "content": content}, lazy=True)
+
+
+def register(app: flask.Flask, blueprints: Iterable[flask.Blueprint]) -> dict[str, Any]:
+    """Adds the blueprints to the app, and returns the document that describes those of flask-smorest."""
+    api = Api(
+        app,
+        spec_kwargs={
+            "title": "Spotcheck",
+            "version": version("spotcheck-server"),
+            "openapi_version": "3.1.0",
+            "info": {"description": DESCRIPTION},
+        },
+    )
+    api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
+    for blueprint in blueprints:
+        (api if isinstance(blueprint, flask_smorest.Blueprint) else app).register_blueprint(blueprint)
+
+    document = orjson.loads(orjson.dumps(api.spec.to_dict(), option=orjson.OPT_NON_STR_KEYS))
+    for rule in app.url_map.iter_rules():
+        view = app.view_functions[rule.endpoint]
+        for method, entry in document["paths"].get(api.flask_plugin.flaskpath2openapi(rule.rule), {}).items():
+            if method.upper() in (rule.methods or ()):
+                entry.setdefault("operationId", view.__name__)
+                _add_declaration(entry, declared(view))
+    return {"openapi": None, "info": None, "tags": None} | document
+
+
+def _add_declaration(entry: dict[str, Any], operation: Operation) -> None:
+    if operation.role > Role.PUBLIC:
+        entry["security"] = [{"key": []}, {}]
+        note = f"Where keys are on, it needs the role `{operation.role.name.lower()}`."
+        entry["description"] = f"{entry.get('description', '')}\n\n{note}".strip()
+    if operation.job:
+        entry.setdefault("parameters", []).append(PREFER_HEADER)
+        entry["responses"]["202"] = JOB_ACCEPTED
+
+
+def as_yaml(document: dict[str, Any]) -> str:
+    import yaml
+
+    unshared = orjson.loads(orjson.dumps(document))  # YAML would write a shared part as an alias.
+    return yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, width=110)
+
+
+if __name__ == "__main__":
+    from api.http.app import create_app
+    from core.settings import Settings
+
+    Path(sys.argv[1]).write_text(as_yaml(create_app(Settings()).extensions["openapi"]), encoding="utf-8")

@@ -1,0 +1,39 @@
+"""The calls that models and policies share: deleting a version, and setting or deleting an alias."""
+
+from collections.abc import Callable
+
+from flask import Response, request
+
+from api.bodies import Body, load_options, read_options
+from api.http.replies import json_reply, no_content
+from api.schemas.models import AliasTargetSchema
+from core import calls
+from storage.versions import VersionStore
+
+ALIAS_BODY = {
+    "required": True,
+    "content": {"application/json": {"schema": AliasTargetSchema, "example": {"version": 1}}},
+}
+
+_TARGET = AliasTargetSchema()
+
+
+def delete_version(
+    store: VersionStore, name: str, version: str, veto: Callable[[str, int], None] | None = None
+) -> Response:
+    number = load_options(_TARGET, {"version": version})["version"]
+    store.delete(name, number, veto)
+    calls.audit(**{store.noun: f"{name}@{number}"})
+    return no_content()
+
+
+def set_alias(store: VersionStore, name: str, alias: str) -> Response:
+    version = store.set_alias(name, alias, read_options(Body.of(request), _TARGET)["version"])
+    calls.audit(**{store.noun: version.ref}, alias=alias)
+    return json_reply({"name": name, "alias": alias, "version": version.number})
+
+
+def delete_alias(store: VersionStore, name: str, alias: str) -> Response:
+    store.delete_alias(name, alias)
+    calls.audit(**{store.noun: name}, alias=alias)
+    return no_content()

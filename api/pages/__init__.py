@@ -1,0 +1,1 @@
+"""The web pages: the console, the API page and human play."""

@@ -1,1 +1,0 @@
-"""Standing policies over HTTP and the command line."""

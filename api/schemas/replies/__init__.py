@@ -1,0 +1,1 @@
+"""The shape of each reply, and example requests, for the OpenAPI document."""

@@ -1,0 +1,1 @@
+"""Runs the app under gunicorn, with its load limits, logs and metrics."""

@@ -1,0 +1,54 @@
+"""Logs: one JSON object a line on standard error, holding nothing that came from an event or a key."""
+
+import logging
+import sys
+import traceback
+import warnings
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from core import calls
+
+
+class JsonFormatter(logging.Formatter):
+    """Adds the `facts` of a record's `extra` to its line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+            "pid": record.process,
+        }
+        if call := calls.current.get():
+            line["request_id"] = call.request_id
+            if call.job_id:
+                line["job"] = call.job_id
+        line.update(getattr(record, "facts", ()))
+        if record.exc_info and record.exc_info[1]:
+            line["exception"] = _without_message(record.exc_info[1])
+        return orjson.dumps(line, default=str, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z).decode()
+
+
+def _without_message(error: BaseException) -> dict[str, Any]:
+    """Libraries quote the values that upset them, so only the type and the stack are safe to log."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return {"type": type(error).__name__, "stack": [f"{f.filename}:{f.lineno} {f.name}" for f in frames]}
+
+
+def _log_warning(_message: Any, category: type[Warning], filename: str, lineno: int, *_: Any) -> None:
+    logging.getLogger("warnings").warning("%s at %s:%d", category.__name__, filename, lineno)
+
+
+def configure(level: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("api").setLevel(level)
+    # Gunicorn's debug messages quote the bytes of a request that broke off, query string and key included.
+    logging.getLogger("gunicorn.error").setLevel(max(logging.getLogger("api").level, logging.INFO))
+    logging.getLogger("audit").setLevel(logging.INFO)
+    warnings.showwarning = _log_warning  # type: ignore[assignment]

@@ -1,0 +1,1 @@
+"""A decision on one batch, by solving its game."""

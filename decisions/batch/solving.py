@@ -1,0 +1,83 @@
+"""Solves each game once: a call takes the solution from the cache, or from another call, where it can."""
+
+import struct
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from api.schemas.decisions import GameOptions
+from api.services import Services
+from core import calls
+from decisions.batch import caching
+from solver.game import BestResponses, Game, Solution
+from solver.solve import solve
+
+# A solve ends a little after its time limit, since its policy must still be certified.
+_PATIENCE_FACTOR = 1.5
+# Another call's unfinished solve is taken only if it was given nearly as much time as this one would be.
+_COMPARABLE_TIME = 0.8
+_SECONDS_GIVEN = struct.Struct("<d")
+
+
+class Solved(NamedTuple):
+    solution: Solution
+    cached: bool
+    seconds: float = 0.0
+
+
+def solve_once(services: Services, game: Game, options: GameOptions, model: Any, started: float) -> Solved:
+    """Solves the game, or shares an identical solve. Waiting in vain for one costs no solving time.
+
+    `model` identifies the version that scored the game. `started` is by `time.perf_counter`.
+    """
+    if not len(game.scores):
+        return Solved(_nothing_to_inspect(game), cached=False)
+    seconds_left = max(started + options.time_limit - time.perf_counter(), 0.0)
+    digest = caching.game_digest(game, options.presolve, model)
+    own: Solved | None = None
+
+    def recall_or_solve() -> bytes:
+        nonlocal own
+        recalled = caching.find_solution(services.cache, digest)
+        own = Solved(recalled, cached=True) if recalled else _solve(game, options.presolve, seconds_left)
+        entry = caching.pack_solution(own.solution)
+        if not recalled and own.solution.status == "optimal":
+            caching.keep_solution(services.cache, digest, entry)
+        return _SECONDS_GIVEN.pack(seconds_left) + entry
+
+    key = f"solve {digest} {options.time_limit}"
+    result = services.flights.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
+    if own is None:
+        (seconds_given,) = _SECONDS_GIVEN.unpack_from(result)
+        shared = caching.unpack_solution(result[_SECONDS_GIVEN.size :])
+        if shared.status == "optimal" or seconds_given >= _COMPARABLE_TIME * seconds_left:
+            return Solved(shared, cached=True)
+        recall_or_solve()
+    assert own is not None
+    return own
+
+
+def _solve(game: Game, presolve: bool, time_limit: float) -> Solved:
+    start = time.perf_counter()
+    solution = solve(game, time_limit=time_limit, presolve=presolve)
+    seconds = time.perf_counter() - start
+    calls.note_solve(solution, seconds)
+    return Solved(solution, False, seconds)
+
+
+def _nothing_to_inspect(game: Game) -> Solution:
+    none = np.empty(0)
+    return Solution(
+        inspection=none,
+        responses=BestResponses(np.empty(0, np.int64), none, none),
+        status="optimal",
+        utility=0.0,
+        upper_bound=0.0,
+        budget_used=0.0,
+        budget_price=0.0,
+        evasion_cost=1.0 if game.evasion_cost is None else game.evasion_cost,
+        distinct_events=0,
+        highs_variables=0,
+        highs_rows=0,
+    )

@@ -1,0 +1,1 @@
+"""The best disguise of an event against a standing policy."""

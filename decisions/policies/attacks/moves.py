@@ -1,0 +1,159 @@
+"""The changes open to an attacker. A move gives one feature another value, or adds or drops one token."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from core.arrays import Integers
+from ingest import Table, canonical_label
+from ingest.table.cells import fold, to_number
+from ingest.table.columns import ArrowColumn, Column, ListColumn
+from ingest.table.overlay import Overlay
+from models.features.distances import Space
+from models.features.schema import Feature, Schema
+from models.features.tokens import tokenize
+
+MOST_LEVELS = 16  # of a number. One with more is tried at this many quantiles.
+NEW_LABEL = "never-seen-before"
+
+Accepts = Callable[[str, Any], bool]
+Loopholes = Sequence[Mapping[str, Sequence[Any]]]  # rules that let an event pass, so values worth trying
+
+
+@dataclass(frozen=True)
+class Menu:
+    """Every move, numbered from 1. Move 0 changes nothing, and pads the rows that list a disguise's moves.
+
+    Moves of one slot exclude each other. A feature is one slot, and so is each token of a text.
+    """
+
+    features: Sequence[Feature]
+    owners: Integers  # each move's place in `features`
+    slots: Integers
+    values: Sequence[Any]
+    is_whole: bool  # false where a feature has values that no move reaches
+
+    @classmethod
+    def of(
+        cls, space: Space, scored: Schema, held: Collection[str], accepts: Accepts, loopholes: Loopholes = ()
+    ) -> Self:
+        """`scored` is the classifier's schema. `accepts` says if a feature may take an unusual value."""
+        features = [
+            feature
+            for feature in space.schema.features
+            if space.costs.get(feature.name) != math.inf and feature.name not in held
+        ]
+        owners, slots, values = [-1], [0], [None]
+        for owner, feature in enumerate(features):
+            first = len(values)
+            values += _values_of(feature, space, scored.find(feature.name), accepts, loopholes)
+            owners += [owner] * (len(values) - first)
+            slots += range(first, len(values)) if feature.kind == "text" else [first] * (len(values) - first)
+        is_whole = not any(each.kind == "text" or _has_many_values(each) for each in features)
+        return cls(features, np.array(owners), np.array(slots), values, is_whole)
+
+
+class Wardrobe:
+    """Dresses one event in any disguises. Each is a row of moves."""
+
+    def __init__(self, menu: Menu, event: Table) -> None:
+        self.menu, self._event = menu, event
+        self._own = [_own_value(event, feature) for feature in menu.features]
+        self._numbers = np.array([value if isinstance(value, float) else np.nan for value in menu.values])
+
+    def real_moves(self) -> Integers:
+        """All but those to the value that the event has."""
+        menu = self.menu
+        moves = zip(menu.owners.tolist()[1:], menu.values[1:], strict=True)
+        return 1 + np.flatnonzero(
+            [menu.features[owner].kind == "text" or value != self._own[owner] for owner, value in moves]
+        )
+
+    def dress(self, disguises: Integers) -> Table:
+        columns: dict[str, Column] = {}
+        count = len(disguises)
+        for owner, rows, moves in self._by_feature(disguises):
+            feature, own = self.menu.features[owner], self._own[owner]
+            if feature.kind == "number":
+                numbers = np.full(count, np.nan if own is None else own)
+                numbers[rows] = self._numbers[moves]
+                columns[feature.name] = ArrowColumn(pa.chunked_array([numbers]))
+                continue
+            cells, chosen = [own] * count, defaultdict(list)
+            for row, move in zip(rows.tolist(), moves.tolist(), strict=True):
+                chosen[row].append(self.menu.values[move])
+            rewrite = _rewriter(own or "", feature.tokenizer) if feature.kind == "text" else None
+            for row, values in chosen.items():
+                cells[row] = rewrite(values) if rewrite else values[0]
+            columns[feature.name] = ListColumn(cells)
+        return Overlay(self._event.take(np.zeros(count, np.intp)), columns)
+
+    def changes(self, disguise: Integers) -> dict[str, Any]:
+        dressed = self.dress(disguise[None])
+        names = (self.menu.features[owner].name for owner, _, _ in self._by_feature(disguise[None]))
+        changes = {name: dressed.values(name)[0] for name in names}
+        return {name: _plain(value) for name, value in changes.items()}
+
+    def _by_feature(self, disguises: Integers) -> Iterator[tuple[int, Integers, Integers]]:
+        """Each feature that some disguise changes, with the rows that do and their moves."""
+        rows, places = np.nonzero(disguises)
+        moves = disguises[rows, places]
+        order = np.argsort(moves)  # a feature's moves are numbered in a run
+        rows, moves = rows[order], moves[order]
+        owners, starts = np.unique(self.menu.owners[moves], return_index=True)
+        return zip(owners.tolist(), np.split(rows, starts[1:]), np.split(moves, starts[1:]), strict=False)
+
+
+def _values_of(
+    feature: Feature, space: Space, scored: Feature | None, accepts: Accepts, loopholes: Loopholes
+) -> list[Any]:
+    if feature.kind == "text":
+        return list(feature.vocabulary)
+    named = (
+        wanted for rule in loopholes for name, wanted in rule.items() if fold(name) == fold(feature.name)
+    )
+    read = to_number if feature.ranks else canonical_label
+    unusual: list[Any] = [None, *(read(value) for wanted in named for value in wanted if value is not None)]
+    if feature.ranks:
+        values = feature.ranks.thinned(MOST_LEVELS).values.tolist()
+    else:
+        values = sorted({*space.labels.get(feature.name, ()), *(scored.categories if scored else ())})
+        unusual.append(NEW_LABEL)
+    return values + [
+        value for value in dict.fromkeys(unusual) if value not in values and accepts(feature.name, value)
+    ]
+
+
+def _has_many_values(feature: Feature) -> bool:
+    return bool(feature.ranks and len(feature.ranks.values) > MOST_LEVELS)
+
+
+def _own_value(event: Table, feature: Feature) -> Any:
+    if feature.kind == "number":
+        number = float(event.numbers([feature.name])[0, 0])
+        return None if math.isnan(number) else number
+    text = event.strings(feature.name)[0]
+    return text if feature.kind == "text" else canonical_label(text)
+
+
+def _rewriter(text: str, tokenizer: int) -> Callable[[list[str]], str]:
+    """Gives the text without the listed tokens that it has, and with those that it lacks at its end."""
+    words, own = [(word, tokenize(word, tokenizer)) for word in text.split()], tokenize(text, tokenizer)
+
+    def rewrite(tokens: list[str]) -> str:
+        kept = [text]
+        if dropped := own.intersection(tokens):
+            kept = [word if dropped.isdisjoint(of) else " ".join(sorted(of - dropped)) for word, of in words]
+        added = [token for token in tokens if token not in own]
+        return " ".join(filter(None, kept + added)) or "."  # an empty text would count as missing
+
+    return rewrite
+
+
+def _plain(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

@@ -1,0 +1,1 @@
+"""The hard limit on a policy's inspections."""

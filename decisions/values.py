@@ -1,0 +1,144 @@
+"""From options that may name a field to a checked number for each event."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from api.schemas.decisions import MAX_VALUE, GameOptions
+from api.schemas.fields import PerEvent
+from core.arrays import Floats, Mask
+from core.errors import InvalidError
+from ingest import Table, canonical_label
+from ingest.table.cells import to_number
+from ingest.tools.description import Severity
+from ingest.tools.scoring import highest_of, severity_scores
+from models.features.schema import find_fields
+
+
+def amounts(table: Table, option: str, given: PerEvent, wanted: Mask | None) -> Floats | float:
+    """A value or cost. One number stays one number, which spares the solver an array."""
+    # The price of budget is a value over a cost, and must not overflow.
+    least = 1 / MAX_VALUE if option == "inspection_cost" else 0
+    if isinstance(given, float) and least <= given <= MAX_VALUE:
+        return given
+    values = _look_up(table, option, given)
+    if wanted is not None and isinstance(values, np.ndarray):
+        values = np.where(wanted, values, 0.0)
+    remedy = f"Use a number from {least:g} to {MAX_VALUE:g}{', or 0' if least else ''}."
+    _check_range(values, option, given, (least, MAX_VALUE), remedy)
+    return values
+
+
+def own_scores(
+    table: Table,
+    options: GameOptions,
+    wanted: Mask | None,
+    *,
+    may_lack: bool = False,
+    whole_cells: bool = False,
+) -> Floats:
+    """The caller's scores, and of several for one event the highest. Events not `wanted` get 0.
+
+    With `may_lack`, a missing score is NaN and no error. With `whole_cells`, a list is one value.
+    """
+    assert options.scores is not None
+    if options.score_map is None:
+        scores = _plain_scores(table, options.scores, options.score_range)
+    else:
+        scores = _mapped_scores(table, options.scores, options.score_map, whole_cells)
+    if wanted is not None:
+        scores[~wanted] = 0.0
+
+    missing = np.isnan(scores)
+    if options.default_score is not None:
+        scores[missing] = options.default_score
+    elif missing.any() and not may_lack:
+        raise _no_score(table, options, int(missing.argmax()))
+    known = np.where(np.isnan(scores), 0.0, scores)
+    if options.score_range is not None and (outside := (known < 0) | (known > 1)).any():
+        row, (low, high) = int(outside.argmax()), options.score_range
+        raise InvalidError(
+            f"Row {row} has the score {low + known[row] * (high - low):.10g}, outside the `score_range` of "
+            f"{low:g} to {high:g}. Widen the range.",
+            field="score_range",
+            row=row,
+        )
+    remedy = (
+        "A score is a probability from 0 to 1. `score_map` turns severities into probabilities, and "
+        "`score_range` risk scores."
+    )
+    _check_range(known, "scores", options.scores, (0, 1), remedy)
+    return scores
+
+
+def _look_up(table: Table, option: str, given: PerEvent) -> Floats | float:
+    if isinstance(given, str):
+        (name,) = find_fields(table, [given], option)
+        return table.numbers([name])[:, 0]
+    if isinstance(given, np.ndarray) and len(given) != len(table):
+        raise InvalidError(
+            f"`{option}` has {len(given):,} numbers for {len(table):,} events. Give one for each event.",
+            field=option,
+        )
+    return given
+
+
+def _plain_scores(table: Table, given: PerEvent, span: Sequence[float] | None) -> Floats:
+    low, high = span or (0.0, 1.0)
+
+    def scaled(label: str) -> float:
+        number = None if "," in label else to_number(label)
+        return np.nan if number is None else (number - low) / (high - low)
+
+    try:
+        return (np.full(len(table), _look_up(table, "scores", given)) - low) / (high - low) + 0.0
+    except InvalidError as error:
+        if error.row is None or not isinstance(given, str):
+            raise
+        scores = highest_of(table, given, scaled)
+        cells = table.column(given).cells()
+        if all(_is_number_or_several(cell, score) for cell, score in zip(cells, scores, strict=True)):
+            return scores
+        remedy = 'For severities, give a `score_map` such as {"high": 0.8, "low": 0.1}.'
+        raise InvalidError(f"{error} {remedy}", field=error.field, row=error.row) from None
+
+
+def _is_number_or_several(cell: object, highest: float) -> bool:
+    """Text such as 7,5 may be one number, so only lists and lines count as several."""
+    several = isinstance(cell, list) or (isinstance(cell, str) and ("\n" in cell or cell.startswith("[")))
+    return to_number(cell) is not None or (several and not np.isnan(highest))
+
+
+def _mapped_scores(
+    table: Table, given: PerEvent, score_map: Mapping[str, float], whole_cells: bool
+) -> Floats:
+    if not isinstance(given, str):
+        raise InvalidError("`score_map` translates a field. Give its name as `scores`.", field="scores")
+    (name,) = find_fields(table, [given], "scores")
+    if not whole_cells:
+        return severity_scores(table, Severity(name, score_map))
+    codes, labels = table.categories(name)
+    known = {canonical_label(value): score for value, score in score_map.items()}
+    return np.array([known.get(label, np.nan) for label in [*labels, None]], np.float64)[codes]
+
+
+def _check_range(
+    values: Floats | float, option: str, given: PerEvent, span: tuple[float, float], remedy: str
+) -> None:
+    numbers = np.atleast_1d(values)
+    allowed = (numbers == 0) | ((span[0] <= numbers) & (numbers <= span[1]))
+    if allowed.all():
+        return
+    position = int(allowed.argmin())
+    row = None if isinstance(given, float) else position
+    found = "missing" if np.isnan(numbers[position]) else f"{numbers[position]:.10g}"
+    place = ("" if row is None else f" in row {row}") + (f" of {given!r}" if isinstance(given, str) else "")
+    raise InvalidError(f"`{option}` is {found}{place}. {remedy}", field=option, row=row)
+
+
+def _no_score(table: Table, options: GameOptions, row: int) -> InvalidError:
+    value = table.values(options.scores, [row])[0] if isinstance(options.scores, str) else None
+    if options.score_map is not None and canonical_label(value) is not None:
+        message = f"Row {row} has {value!r:.60}, which `score_map` lacks. Add it, or give `default_score`."
+        return InvalidError(message, field="score_map", row=row)
+    return InvalidError(f"Row {row} has no score. Add one, or give `default_score`.", field="scores", row=row)

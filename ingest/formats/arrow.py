@@ -1,0 +1,74 @@
+"""Tables over Arrow data whose columns have types, as Parquet and large NDJSON give."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from core.errors import InvalidError
+from ingest.table.columns import ArrowColumn, Column, ListColumn, TextColumn
+from ingest.table.headed import HeadedTable
+from ingest.table.limits import check_nesting, join_path
+
+
+class TypedTable(HeadedTable):
+    def __init__(self, table: pa.Table) -> None:
+        leaves = list(_leaves(table.schema, table.columns, "", 1))
+        super().__init__(table.num_rows, [name for name, _ in leaves])
+        self._leaves = leaves
+
+    def _column_at(self, position: int) -> Column:
+        name, data = self._leaves[position]
+        try:
+            return _column_of(data)
+        except (pa.ArrowException, ValueError, OverflowError, orjson.JSONEncodeError):
+            raise InvalidError(
+                f"Field {name!r} has the type {data.type}, which cannot be read. Store it as text.",
+                field=name,
+            ) from None
+
+
+def _leaves(
+    fields: pa.Schema | pa.StructType, columns: list[pa.ChunkedArray], path: str, depth: int
+) -> Iterator[tuple[str, pa.ChunkedArray]]:
+    check_nesting(depth)
+    for field, data in zip(fields, columns, strict=True):
+        name = join_path(path, field.name)
+        if pa.types.is_struct(field.type):
+            yield from _leaves(field.type, data.flatten(), name, depth + 1)
+        else:
+            yield name, data
+
+
+def _column_of(data: pa.ChunkedArray) -> Column:
+    kind = data.type
+    if pa.types.is_dictionary(kind):
+        return _column_of(data.cast(kind.value_type))
+    if isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind):
+        return ListColumn(_as_json(data))
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return ArrowColumn(data)
+    if pa.types.is_floating(kind):
+        return ArrowColumn(data.cast(pa.float64()))
+    if pa.types.is_duration(kind):
+        return ArrowColumn(data.cast(pa.int64()))
+    if pa.types.is_decimal(kind):
+        return TextColumn(data.cast(pa.string()))
+    with suppress(pa.ArrowInvalid):
+        return ArrowColumn(data.cast(pa.string()))
+    return ListColumn(_as_json(data))
+
+
+def _as_json(data: pa.ChunkedArray) -> list[Any]:
+    """Values as they would have come from JSON, with binary ones in hexadecimal."""
+    cells = list(map(_without_nulls, data.to_pylist()))
+    return orjson.loads(orjson.dumps(cells, default=lambda v: v.hex() if isinstance(v, bytes) else str(v)))
+
+
+def _without_nulls(value: Any) -> Any:
+    """Arrow gives every object in a column the keys of all the others."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""CSV, TSV, and the logs of Zeek and IIS."""

@@ -1,0 +1,93 @@
+"""CSV and TSV, as programs and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import deepcopy
+
+import numpy as np
+import pyarrow as pa
+
+from core.arrays import Floats
+from ingest.formats.delimited.grid import Grid, read_grid
+from ingest.formats.delimited.layout import find_layout, named_layout
+from ingest.formats.delimited.numerals import Numerals
+from ingest.formats.delimited.rows import NO_EVENT, LeftOut, QuotingError, without_padding
+from ingest.formats.delimited.w3c import OPENS_W3C_LOG, read_w3c
+from ingest.payload import Decoded
+from ingest.table.base import Table
+from ingest.table.columns import Column, NotANumberError, TextColumn
+from ingest.table.headed import HeadedTable
+
+_TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt):?\s*", re.IGNORECASE)
+_NAMED_MESSAGE = "The header has no name for the last column, so it was read as 'Message'."
+_ONE_CAST_CELLS = 200_000
+
+
+def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Table:
+    """Read CSV or TSV. `columns` names the fields of a file that has no header."""
+    text, left_out = source.text, LeftOut()
+    if "\ufeff" in text:  # Each of several joined files has its own mark before its header.
+        text = text.replace("\n\ufeff", "\n")
+    if b"\0" in source.utf8:
+        text = without_padding(text, left_out)
+    if OPENS_W3C_LOG.match(text):
+        table: Table = TextTable(read_w3c(text, left_out))
+        table.warnings = left_out.warnings()
+        return table
+    if text is not source.text:
+        source = Decoded(text, text.encode())
+    layout = named_layout(text, columns) if columns else find_layout(text)
+    for line in layout.titles:
+        left_out.add(NO_EVENT, line)
+    before = deepcopy(left_out) if layout.separator == "\t" else None
+    try:
+        grid = read_grid(source, layout, left_out)
+    except QuotingError:
+        if before is None:
+            raise
+        left_out = before
+        grid = read_grid(source, layout._replace(quoted=False), left_out)  # Most TSV has no quoting.
+    may_group_digits = layout.separator != "," or '"' in text
+    table = whole = TextTable(grid, Numerals(layout.separator, grid) if may_group_digits else None)
+    if whole.ends_with_totals():
+        table = whole.take(np.arange(len(whole) - 1))
+        left_out.add(NO_EVENT, grid.lines[-1] if grid.lines else text.rstrip(",;\t| \r\n").count("\n") + 1)
+    table.warnings = left_out.warnings() + [_NAMED_MESSAGE] * layout.adds_message
+    return table
+
+
+class TextTable(HeadedTable):
+    """Cells stay text until they are asked for, so that an id such as 007 is never taken for a number."""
+
+    def __init__(self, grid: Grid, numerals: Numerals | None = None) -> None:
+        super().__init__(grid.length, grid.header)
+        self._grid = grid
+        self._header = grid.header
+        self._numerals = numerals
+
+    def ends_with_totals(self) -> bool:
+        """Whether the last row is called a total, and has the sum of some column."""
+        if len(self) < 2 or not _TOTAL.fullmatch(self._grid.column(0)[-1].as_py()):
+            return False
+        for position in range(1, len(self._header)):
+            with suppress(NotANumberError), np.errstate(all="ignore"):
+                numbers = self._column_at(position).numbers()
+                if numbers[-1] and math.isclose(numbers[-1], np.nansum(numbers[:-1]), rel_tol=1e-3):
+                    return True
+        return False
+
+    def _column_at(self, position: int) -> Column:
+        return TextColumn(self._numerals.respell(position) if self._numerals else self._grid.column(position))
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        if len(self) * len(names) > _ONE_CAST_CELLS or not (positions := self._sole_positions(names)):
+            return None
+        text = self._grid.stacked(positions)
+        if self._numerals and not self._numerals.reads_points(text):
+            return None
+        with suppress(pa.ArrowInvalid):
+            # Arrow's own memory is read-only, and kernels would be compiled again for that.
+            return np.asarray(text.cast(pa.float64())).copy().reshape(len(names), len(self)).T
+        return None

@@ -1,0 +1,1 @@
+"""JSON and NDJSON, also when damaged or inside a search reply."""

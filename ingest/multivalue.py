@@ -1,0 +1,98 @@
+"""The values of a field that may hold several for one event."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from core.arrays import Integers, Mask
+from ingest.formats.delimited.zeek import EncodedColumn
+from ingest.table.base import Table
+from ingest.table.cells import canonical_label, fold, to_text
+from ingest.table.columns import Column, TextColumn
+
+_MAY_BE_LIST = re.compile(r"[,;|\n]|^\[")
+_SEPARATOR = re.compile(r"[,;|]")
+# Single words, or numbers and addresses, which may have spaces between them. "Doe, Jane" is neither.
+_JOINED_ITEMS = re.compile(r"[^\s,;|]++(?:[,;|][^\s,;|]++)++|(?:(?=[a-f:]*+\d)[\da-f.:]++[,;|]?\s*+)++", re.I)
+
+
+class Items(NamedTuple):
+    """One entry for each value that an event has: its whole cell, and each item of a list."""
+
+    rows: Integers
+    codes: Integers  # positions in `texts` and `labels`
+    guessed: Mask  # items of text that looks like a list, in a format that has no lists
+    texts: list[str]  # as written
+    labels: list[str]  # canonical
+
+
+def items_of(table: Table, name: str) -> Items | None:
+    """The field's values, or None if no event has it. A path may lead through lists of objects."""
+    code_of_text: dict[str, int] = {}
+    labels: list[str] = []
+
+    def code(value: Any) -> int:
+        if (text := to_text(value) or "") not in code_of_text:
+            if (label := canonical_label(text)) is None:
+                return -1
+            code_of_text[text] = len(labels)
+            labels.append(label)
+        return code_of_text[text]
+
+    entries = [np.empty((0, 3), np.int64)]
+    parts = name.split(".")
+    for length in range(len(parts), 0, -1):
+        if not (field := table.find(".".join(parts[:length]))):
+            continue
+        column, path = table.column(field), [fold(part) for part in parts[length:]]
+        positions, values = column.distinct()
+        # A rule may spell a value with Zeek's escapes undone, or as it was logged.
+        logged = [TextColumn(column.data).distinct()] if isinstance(column, EncodedColumn) else []
+        for places, spellings in () if path else [(positions, values), *logged]:
+            whole = np.array(list(map(code, spellings)), np.int64)[places]
+            entries.append(np.column_stack([np.arange(len(whole)), whole, np.zeros_like(whole)]))
+        may_be_list = np.array([type(v) is str and bool(_MAY_BE_LIST.search(v)) for v in values], bool)
+        listed = _list_items(column, np.flatnonzero(may_be_list[positions]), path)
+        found = [(row, code(item), guessed) for row, item, guessed in listed]
+        entries.append(np.array(found, np.int64).reshape(-1, 3))
+    if not labels and not table.find(name):
+        return None
+    joined = np.concatenate(entries)
+    rows, codes, guessed = joined[joined[:, 1] >= 0].T
+    return Items(rows, codes, guessed > 0, list(code_of_text), labels)
+
+
+def _list_items(column: Column, rows: Integers, path: list[str]) -> Iterator[tuple[int, Any, bool]]:
+    has_no_lists = isinstance(column, TextColumn)
+    for row, cell in zip(rows.tolist(), column.take(rows).cells(), strict=True):
+        guessed = has_no_lists and isinstance(cell, str)
+        if isinstance(items := _split(cell) if guessed else cell, list):
+            yield from ((row, item, guessed) for item in _follow(items, path))
+
+
+def _split(cell: str) -> Any:
+    """Exports write a list as JSON, as lines (Splunk), or with separators."""
+    if cell.startswith("["):
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(cell)
+    if "\n" in cell:
+        return cell.splitlines()
+    return _SEPARATOR.split(cell) if _JOINED_ITEMS.fullmatch(cell.strip()) else None
+
+
+def _follow(value: Any, path: list[str]) -> Iterator[Any]:
+    """The plain values at `path` below `value`, through any lists on the way."""
+    pending = [(value, path)]
+    while pending:
+        value, path = pending.pop()
+        if isinstance(value, list):
+            pending += [(item, path) for item in value]
+        elif isinstance(value, dict):
+            keys = ((fold(key).split("."), inner) for key, inner in value.items())
+            pending += [(inner, path[len(key) :]) for key, inner in keys if key == path[: len(key)]]
+        elif not path:
+            yield value

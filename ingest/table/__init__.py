@@ -1,0 +1,1 @@
+"""The table of events that every reader returns, and what its values mean."""

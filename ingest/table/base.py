@@ -1,0 +1,189 @@
+"""Events as named fields, the same whichever format they came in."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Floats, Integers
+from core.errors import InvalidError
+from core.lazy import lazy
+from ingest.table.cells import fold, to_text
+from ingest.table.columns import Codes, Column, NotANumberError
+from ingest.table.limits import check_shape
+from ingest.table.time_spellings import are_timestamps
+
+Rows = Sequence[int] | Integers
+
+_TIMESTAMP_SAMPLE = 64
+_PARALLEL_CELLS = 1_000_000
+_THREADS = 2
+_BETWEEN_WORDS = re.compile(r"[ _-]+")
+
+
+class Table(ABC):
+    """A batch of events. A field is converted only when asked for, so extra fields cost next to nothing.
+
+    Every method takes a name in any letter case and padding, and raises `InvalidError` for an absent field.
+    """
+
+    warnings: Sequence[str] = ()  # what the reader left out or repaired, for the reply
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self._columns: dict[str, Column] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def names(self) -> list[str]:
+        """Every field, trimmed, with nested ones named by dotted paths."""
+        check_shape(len(self), len(self._names))
+        return list(self._names)
+
+    def find(self, name: str) -> str | None:
+        """The table's own spelling of the field, or None if no event has it."""
+        if name in self._names:
+            return name
+        return self._spellings.get(fold(name)) or self._worded.get(_as_words(name))
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether every value is a number or missing. True and false count as 1 and 0."""
+        return self.column(name).is_numeric
+
+    def is_timestamp(self, name: str) -> bool:
+        column = self.column(name)
+        sample = column.take(np.arange(0, len(self), len(self) // _TIMESTAMP_SAMPLE + 1)).cells()
+        if not any(sample):
+            sample = column.distinct()[1][:_TIMESTAMP_SAMPLE]
+        return are_timestamps(name.strip(), sample)
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """A new (events, names) array, with NaN for missing values and infinities kept."""
+        check_shape(len(self), len(names))
+        if names and len(self) and (plain := self._plain_numbers(names)) is not None:
+            return plain
+        block = np.empty((len(self), len(names)), order="F")
+
+        def fill(position: int) -> None:
+            block[:, position] = self._numbers_of(names[position])
+
+        if block.size < _PARALLEL_CELLS:
+            list(map(fill, range(len(names))))
+        else:
+            with ThreadPoolExecutor(_THREADS) as pool:
+                list(pool.map(fill, range(len(names))))
+        return block
+
+    def categories(self, name: str) -> tuple[Codes, list[str]]:
+        """Each event's position among the sorted canonical labels, or −1 where missing, and those labels."""
+        return self.column(name).categories()
+
+    def strings(self, name: str) -> list[str | None]:
+        return self.column(name).strings()
+
+    def values(self, name: str, rows: Rows | None = None) -> list[Any]:
+        """The values as the user wrote them, ready for JSON."""
+        return self.column(name).values(None if rows is None else _positions(rows))
+
+    def ids(self, name: str, rows: Rows) -> list[Any]:
+        """As `values`, but text stays text unless it is all whole numbers: the id 17.10 is not 17.1."""
+        return self.column(name).ids(_positions(rows))
+
+    def take(self, rows: Rows) -> "Table":
+        """Just these events. Errors still name the row that the user sent."""
+        return _Selection(self, _positions(rows))
+
+    def column(self, name: str) -> Column:
+        if (found := self.find(name)) is None:
+            raise self._absent(name)
+        if found not in self._columns:
+            self._columns[found] = self._read_column(found)
+        return self._columns[found]
+
+    def bad_value(self, name: str, row: int, explanation: str) -> InvalidError:
+        """The error for one value. It names the row that the user sent."""
+        (text,) = self.column(name).take(np.array([row])).strings()
+        row = self._source_row(row)
+        message = f"Field {name!r} has {(text or '')[:60]!r} in row {row}, {explanation}"
+        return InvalidError(message, field=name, row=row)
+
+    @abstractmethod
+    def _list_names(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def _read_column(self, name: str) -> Column: ...
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        """A short cut for `numbers` that may give up, with None, on anything but plain numbers."""
+        return None
+
+    def _source_row(self, row: int) -> int:
+        return row
+
+    @lazy
+    def _names(self) -> dict[str, None]:
+        return dict.fromkeys(self._list_names())
+
+    @lazy
+    def _spellings(self) -> dict[str, str]:
+        return {fold(name): name for name in reversed(self._names)}
+
+    @lazy
+    def _worded(self) -> dict[str, str]:
+        """Names that a person or a portal wrote with spaces, such as "URL length" for url_length."""
+        return {_as_words(name): name for name in reversed(self._names) if " " in name}
+
+    def _numbers_of(self, name: str) -> Floats:
+        try:
+            return self.column(name).numbers()
+        except NotANumberError as error:
+            row = self._source_row(error.row)
+            raise InvalidError(
+                f"Field {name!r} must be a number, but row {row} has {(to_text(error.value) or '')[:60]!r}. "
+                "Write a number such as 1234.5, or leave it empty.",
+                field=name,
+                row=row,
+            ) from None
+
+    def _absent(self, name: str) -> InvalidError:
+        if similar := get_close_matches(fold(name)[:100], self._spellings, n=1, cutoff=0.75):
+            hint = f"Did you mean {self._spellings[similar[0]]!r}?"
+        else:
+            shown = ", ".join(repr(known[:60]) for known in list(self._names)[:12]) or "none"
+            hint = f"Add it, or use one of their fields: {shown}{' and more' * (len(self._names) > 12)}."
+        return InvalidError(f"The events have no field {name!r}. {hint}", field=name)
+
+
+class _Selection(Table):
+    def __init__(self, source: Table, rows: Integers) -> None:
+        super().__init__(len(rows))
+        self._source = source
+        self._rows = rows
+        self.warnings = source.warnings
+
+    def find(self, name: str) -> str | None:
+        return self._source.find(name)
+
+    def _list_names(self) -> Iterable[str]:
+        return self._source._names
+
+    def _read_column(self, name: str) -> Column:
+        return self._source.column(name).take(self._rows)
+
+    def _source_row(self, row: int) -> int:
+        return self._source._source_row(int(self._rows[row]))
+
+
+def _as_words(name: str) -> str:
+    return _BETWEEN_WORDS.sub(" ", fold(name).removesuffix(" [utc]"))  # Sentinel adds that to its times.
+
+
+def _positions(rows: Rows) -> Integers:
+    positions = np.asarray(rows)
+    return np.flatnonzero(positions) if positions.dtype == bool else positions.astype(np.intp, copy=False)

@@ -1,0 +1,125 @@
+"""A case's key: the fields that say who did what to what.
+
+A record's key depends on that record alone, so it is the same in any batch and in any spelling of the names.
+Unless its log lists the key's fields, every field counts that is not known to differ among copies.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Integers, Mask
+from ingest.table.base import Table
+from ingest.tools.description import Log
+from ingest.tools.recognition import Recognised, has
+from ingest.tools.spelling import plain_name
+from ingest.tools.values import is_serial, message_words, steady_messages, steady_value
+
+
+class KeyField(NamedTuple):
+    """One field of the key of some records."""
+
+    name: str  # plain
+    rows: Integers
+    codes: Integers  # for each of `rows`, its position in `labels`
+    labels: Sequence[str]
+
+
+def key_numbers(recognised: Recognised) -> Integers:
+    """A number for each record, shared by just those with equal keys."""
+    by_name: dict[str, list[KeyField]] = {}
+    for field in _key_fields(recognised):
+        by_name.setdefault(field.name, []).append(field)
+    numbers, used = np.zeros(len(recognised.table), np.int64), 1
+    for fields in by_name.values():
+        position: dict[str, int] = {}
+        codes = np.full(len(numbers), -1)
+        for field in fields:
+            recoded = [position.setdefault(label, len(position)) for label in field.labels]
+            codes[field.rows] = np.array(recoded)[field.codes]
+        rows = np.flatnonzero(codes >= 0)
+        pairs, inverse = np.unique(numbers[rows] * len(position) + codes[rows], return_inverse=True)
+        numbers[rows], used = used + inverse, used + len(pairs)
+    return np.unique(numbers, return_inverse=True)[1]
+
+
+def keys_of(recognised: Recognised) -> list[dict[str, str]]:
+    """Each record's key, by plain names. The kind of alert comes first, and the rest in a fixed order."""
+    keys: list[dict[str, str]] = [{} for _ in range(len(recognised.table))]
+    for field in _key_fields(recognised):
+        for row, code in zip(field.rows.tolist(), field.codes.tolist(), strict=True):
+            keys[row][field.name] = field.labels[code]
+    return keys
+
+
+def _key_fields(recognised: Recognised) -> Iterator[KeyField]:
+    table = recognised.table
+    for log, rows in recognised.logs:
+        unnamed = rows.copy()
+        for name in log.kind_fields:
+            yield from _listed(recognised, [name], unnamed)
+            unnamed &= ~has(table, name)
+        if log.key_fields is not None:
+            yield from _listed(recognised, log.key_fields, rows & ~unnamed)
+        yield from _all_but_volatile(recognised, log, rows if log.key_fields is None else unnamed)
+    yield from _all_but_volatile(recognised, None, recognised.foreign)
+
+
+def _listed(recognised: Recognised, names: Iterable[str], rows: Mask) -> Iterator[KeyField]:
+    for name in names:
+        for spelling in recognised.table.spellings(name):
+            if field := _read(recognised.table, spelling, rows):
+                yield field
+
+
+def _all_but_volatile(recognised: Recognised, log: Log | None, rows: Mask) -> Iterator[KeyField]:
+    if not rows.any():
+        return
+    tool, table = recognised.tool, recognised.table
+    volatile = _any_of([*tool.volatile, *(log.volatile if log else ())])
+    serial, message, decoding = map(_any_of, (tool.serials, tool.messages, log.decoded if log else ()))
+    names = sorted((name for name in table.names if not volatile.fullmatch(plain_name(name))), key=plain_name)
+    severities = {plain_name(severity.name) for severity in log.severities} if log else set()
+    fields, messages = [], [name for name in names if message.fullmatch(plain_name(name))]
+
+    decoded = np.zeros(len(table), bool)
+    for name in names:
+        if name not in messages and (field := _read(table, name, rows)):
+            decoded[field.rows] |= bool(decoding.fullmatch(field.name))
+            may_be_serial = serial.fullmatch(field.name)
+            labels = [
+                None if may_be_serial and is_serial(x) else steady_value(field.name, x, volatile.fullmatch)
+                for x in field.labels
+            ]
+            fields.append(_relabelled(field, labels))
+    for name in messages:
+        for part, steady in ((rows & decoded, message_words), (rows & ~decoded, steady_messages)):
+            if field := _read(table, name, part):
+                fields.append(_relabelled(field, steady(field.labels)))
+    yield from (field for field in fields if len(field.rows))
+
+    bare = rows.copy()  # An equal severity alone does not make two alerts copies.
+    for field in fields:
+        bare[field.rows] &= field.name in severities
+    yield from _listed(recognised, log.id_fields if log else ("id",), bare)
+
+
+def _read(table: Table, name: str, wanted: Mask) -> KeyField | None:
+    if not wanted.any():
+        return None
+    codes, labels = table.categories(name)
+    rows = np.flatnonzero(wanted & (codes >= 0)).astype(np.int32)
+    is_used = np.bincount(codes[rows], minlength=len(labels)) > 0
+    used, kept = np.flatnonzero(is_used), (is_used.cumsum(dtype=np.int32) - 1)[codes[rows]]
+    return KeyField(plain_name(name), rows, kept, [labels[i] for i in used.tolist()]) if len(rows) else None
+
+
+def _relabelled(field: KeyField, labels: Sequence[str | None]) -> KeyField:
+    kept = np.array([label is not None for label in labels])[field.codes]
+    return KeyField(field.name, field.rows[kept], field.codes[kept], [label or "" for label in labels])
+
+
+def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns) or "(?!)")

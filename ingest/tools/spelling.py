@@ -1,0 +1,57 @@
+"""Finds a tool's fields under the names that shippers and SIEMs give them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from core.arrays import Floats
+from ingest.table.base import Table
+from ingest.table.cells import fold
+from ingest.table.columns import Codes, Column
+
+# Elasticsearch's and Splunk's wrappers and list marks, and the suffixes by which Log Analytics notes a type.
+_DECORATION = re.compile(r"^_source\.|\{\}|\.keyword$|(?<=..)_[sdbgt]$")
+_SEPARATORS = re.compile(r"[._ /-]+")
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """One spelling for `id.orig_h`, `id_orig_h`, `_source.id.orig_h` and `id_orig_h_s`."""
+    return _SEPARATORS.sub("_", _DECORATION.sub("", fold(name)))
+
+
+class AnySpelling(Table):
+    """The same table, in which a name also finds a field that has the same plain name."""
+
+    def __init__(self, source: Table) -> None:
+        super().__init__(len(source))
+        self.warnings = source.warnings
+        self._source = source
+        self._categories: dict[str, tuple[Codes, list[str]]] = {}  # recognition, keys and features share them
+        self._by_plain_name: dict[str, list[str]] = {}
+        for name in source._names:
+            self._by_plain_name.setdefault(plain_name(name), []).append(name)
+
+    def find(self, name: str) -> str | None:
+        return self._source.find(name) or next(iter(self.spellings(name)), None)
+
+    def spellings(self, name: str) -> list[str]:
+        """A feed from several shippers may hold one field under several names."""
+        return self._by_plain_name.get(plain_name(name), [])
+
+    def categories(self, name: str) -> tuple[Codes, list[str]]:
+        if name not in self._categories:
+            self._categories[name] = super().categories(name)
+        return self._categories[name]
+
+    def _list_names(self) -> Iterable[str]:
+        return self._source._names
+
+    def _read_column(self, name: str) -> Column:
+        return self._source.column(name)
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        return self._source._plain_numbers([self.find(name) or name for name in names])
+
+    def _source_row(self, row: int) -> int:
+        return self._source._source_row(row)

@@ -1,0 +1,1 @@
+"""From fields to features: their roles, ranks and tokens, and the distance between events."""

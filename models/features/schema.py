@@ -1,0 +1,219 @@
+"""The features of a model or a batch: their names and kinds, and what was learnt about their values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from core.errors import InvalidError
+from core.lazy import lazy
+from ingest import Table
+from ingest.table.cells import fold
+from models.features.encoding import EncodedTable, Events
+from models.features.ranks import Ranks, RankTable
+from models.features.roles import Kind, has_plain_name, kind_of, non_feature
+from models.features.tokens import TOKENIZER
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A number has `ranks` (unless its model was uploaded), a category `categories`, text a `vocabulary`.
+
+    tokenizer      the version of `tokenize` that made the vocabulary
+    optional       whether every event of a batch may lack the field
+    missing_share  of the training events, those that lacked it; None if that is not known
+    new_share      of events like them, those expected to hold a new category; None if that is not known
+    """
+
+    name: str
+    kind: Kind
+    ranks: Ranks | None = None
+    categories: tuple[str, ...] = ()
+    vocabulary: tuple[str, ...] = ()
+    tokenizer: int = TOKENIZER
+    optional: bool = False
+    missing_share: float | None = None
+    new_share: float | None = None
+
+    @lazy
+    def codes(self) -> dict[str, int]:
+        """The place of each category or token."""
+        return {label: code for code, label in enumerate(self.categories or self.vocabulary)}
+
+    def to_json(self) -> dict[str, Any]:
+        learnt = {
+            "ranks": self.ranks and self.ranks.to_json(),
+            "categories": list(self.categories),
+            "vocabulary": list(self.vocabulary),
+            "tokenizer": self.kind == "text" and self.tokenizer,
+            "optional": self.optional,
+            "new_share": self.new_share,
+        }
+        always = {"name": self.name, "kind": self.kind, "missing_share": self.missing_share}
+        return always | {key: value for key, value in learnt.items() if value}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        if (tokenizer := data.get("tokenizer", 1)) > TOKENIZER:
+            raise ValueError(f"its tokenizer, {tokenizer}, is from a later release")
+        return cls(
+            data["name"],
+            data["kind"],
+            Ranks.from_json(data["ranks"]) if "ranks" in data else None,
+            tuple(data.get("categories", ())),
+            tuple(data.get("vocabulary", ())),
+            tokenizer,
+            data.get("optional", False),
+            data.get("missing_share"),
+            data.get("new_share"),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """`features` keep the caller's order. Each kind's block is sorted, so that order changes no result."""
+
+    features: tuple[Feature, ...]
+
+    @lazy
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @lazy
+    def optional(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features if feature.optional)
+
+    @lazy
+    def numbers(self) -> tuple[Feature, ...]:
+        return self._block("number")
+
+    @lazy
+    def categories(self) -> tuple[Feature, ...]:
+        return self._block("category")
+
+    @lazy
+    def texts(self) -> tuple[Feature, ...]:
+        return self._block("text")
+
+    @lazy
+    def number_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.numbers)
+
+    @lazy
+    def rank_table(self) -> RankTable:
+        return RankTable.join([feature.ranks for feature in self.numbers if feature.ranks])
+
+    @lazy
+    def is_ranked(self) -> bool:
+        return all(feature.ranks for feature in self.numbers)
+
+    def find(self, name: str) -> Feature | None:
+        """The feature of that name, ignoring case and padding as tables do."""
+        return self._by_name.get(fold(name))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [feature.to_json() for feature in self.features]
+
+    @classmethod
+    def from_json(cls, data: list[dict[str, Any]]) -> Self:
+        return cls(tuple(map(Feature.from_json, data)))
+
+    @lazy
+    def _by_name(self) -> dict[str, Feature]:
+        return {fold(feature.name): feature for feature in self.features}
+
+    def _block(self, kind: Kind) -> tuple[Feature, ...]:
+        members = (feature for feature in self.features if feature.kind == kind)
+        return tuple(sorted(members, key=lambda feature: fold(feature.name)))
+
+
+def find_fields(table: Table, names: Iterable[str], option: str) -> list[str]:
+    """The table's own spelling of each name that an option lists, without repeats."""
+    found = {}
+    for name in names:
+        if (field := table.find(name)) is None:
+            raise InvalidError(
+                f"`{option}` names {name!r}, but no event has that field. "
+                f"The fields are: {listing(table.names)}.",
+                field=option,
+            )
+        found[field] = True
+    return list(found)
+
+
+def listing(names: Sequence[str], limit: int = 20) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(name[:80] for name in names[:limit]) + more
+
+
+def infer_schema(
+    events: Events,
+    *,
+    features: Sequence[str] | None = None,
+    categorical: Iterable[str] = (),
+    text: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    for_training: bool = False,
+) -> tuple[Schema, dict[str, str]]:
+    """The events' features, and the fields left out, each as "id", "timestamp" or "empty".
+
+    `features`, if given, is taken as it is. Otherwise every field counts, except those in `exclude` and those
+    that look like no feature. A field in `categorical`, `text` or `keep` is never left out for its looks.
+    """
+    encoded = EncodedTable.of(events)
+    table = encoded.table
+    stated: dict[str, Kind] = {}
+    stated |= dict.fromkeys(find_fields(table, categorical, "categorical_features"), "category")
+    stated |= dict.fromkeys(find_fields(table, text, "text_features"), "text")
+    if features is not None:
+        names = find_fields(table, features, "features")
+        wanted = set(names)
+    else:
+        excluded = set(map(table.find, exclude))
+        names = [name for name in table.names if name not in excluded]
+        wanted = {*stated, *filter(None, map(table.find, keep))}
+    kinds = {name: stated[name] for name in names if name in stated}
+    left_out: dict[str, str] = {}
+
+    def judge(name: str) -> None:
+        if name not in wanted and (reason := non_feature(encoded, name)):
+            left_out[name] = reason
+        else:
+            kinds[name] = kind_of(encoded, name, for_training=for_training)
+
+    plain = dict.fromkeys(name for name in names if name not in stated and has_plain_name(name))
+    for name in names:
+        if name not in stated and name not in plain:
+            judge(name)
+    try:  # A wide table is usually all numbers, which one block shows sooner than a look at each field.
+        encoded.numbers(_block_order([*plain, *(name for name in kinds if kinds[name] == "number")]))
+        kinds |= dict.fromkeys(plain, "number")
+    except InvalidError:
+        for name in plain:
+            judge(name)
+    fitted = fit_features(encoded, {name: kinds[name] for name in names if name in kinds})
+    empty = (feature.name for feature in fitted if feature.ranks and not len(feature.ranks.values))
+    left_out |= {name: "empty" for name in empty if name not in wanted}
+    return Schema(tuple(feature for feature in fitted if feature.name not in left_out)), left_out
+
+
+def fit_features(encoded: EncodedTable, kinds: Mapping[str, Kind]) -> list[Feature]:
+    """Learn each feature's ranks, categories or vocabulary from the events."""
+    numeric = _block_order(name for name, kind in kinds.items() if kind == "number")
+    fitted = RankTable.fit(encoded.numbers(numeric), np.arange(len(numeric)))
+    ranks = dict(zip(numeric, fitted.split(), strict=True))
+
+    def fit(name: str, kind: Kind) -> Feature:
+        if kind == "number":
+            return Feature(name, kind, ranks[name])
+        if kind == "category":
+            return Feature(name, kind, categories=tuple(encoded.categories(name)[1]))
+        return Feature(name, kind, vocabulary=encoded.texts(name, TOKENIZER).vocabulary())
+
+    return [fit(name, kind) for name, kind in kinds.items()]
+
+
+def _block_order(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(names, key=fold))

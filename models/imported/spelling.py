@@ -1,0 +1,31 @@
+"""An event's categories, spelt as an uploaded encoder learnt them."""
+
+from typing import Any
+
+import numpy as np
+
+from ingest.table.cells import canonical_label, to_number, to_text
+
+# pandas reads these as missing, so a pipeline that was fitted on its frames knows them only as that.
+_MISSING_IN_PANDAS = frozenset({"na", "n/a", "#n/a", "<na>", "none"})
+
+
+class Spelling:
+    """An encoder may tell GET from get, so an exact match comes before one that ignores case and padding."""
+
+    def __init__(self, categories: np.ndarray) -> None:
+        known = categories.tolist()[::-1]  # Of several that match, the first wins.
+        self._exact = {to_text(value): value for value in known}
+        self._loose = {canonical_label(value): value for value in known}
+        self._has_words = any(isinstance(value, str) for value in known)
+        self.dtype = np.float64 if categories.dtype.kind in "biuf" else object
+
+    def of(self, cell: Any) -> Any:
+        if (text := to_text(cell)) in self._exact:
+            return self._exact[text]
+        label = canonical_label(cell)
+        if label in self._loose:
+            return self._loose[label]
+        if label is None or label in _MISSING_IN_PANDAS:
+            return self._loose.get(None, np.nan)
+        return label if self._has_words else to_number(label)

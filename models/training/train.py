@@ -1,0 +1,272 @@
+"""From labelled events to a calibrated model, with a report on events that it had not seen."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Floats, Integers, Mask
+from core.errors import InvalidError
+from ingest import Table
+from ingest.tools import recognise
+from models.calibration import Calibration
+from models.classifiers import FITS
+from models.features.design import Design, Examples
+from models.features.encoding import EncodedTable
+from models.features.schema import Feature, Schema, find_fields, infer_schema, listing
+from models.model import Model, TrainedScorer, describe_features
+from models.options import ALGORITHMS, PARAMETERS, TrainingOptions
+from models.training import quality
+from models.training.folds import assign_folds, merge_repeats
+from models.training.labels import split_labels
+from models.training.leakage import find_leaks
+
+__all__ = ["ALGORITHMS", "Progress", "TrainingOptions", "choose_features", "read_labels", "train"]
+
+Progress = Callable[[float, str], None]  # the share that is done, and what comes next
+
+MAX_CATEGORIES = 2000
+RARE = 20  # fewer distinct events than this in a class earn a warning
+_PLENTY = 2000  # one fold that holds this many of each class is test enough
+_RANK_VALUES = 500_000  # kept over all features
+
+
+def train(table: Table, options: TrainingOptions, progress: Progress | None = None) -> Model:
+    """The same events and options give the same model, in any order of rows and fields."""
+    if options.algorithm not in FITS:
+        raise InvalidError(f"`algorithm` must be one of: {listing(ALGORITHMS)}.", field="algorithm")
+    announce = progress or (lambda done, step: None)
+    announce(0.0, "Reading features")
+    warnings = list(table.warnings)
+    names_features = options.features is not None
+    if options.preset:
+        sent = len(table)
+        table, options = _apply_preset(table, options)
+        if len(table) < sent:
+            warnings.append(f"Records that are not alerts were left out: {sent - len(table):,}.")
+    table, malicious, card = read_labels(table, options)
+    encoded = EncodedTable(table)
+    schema, left_out = choose_features(encoded, options)
+    examples, groups = _examples(schema, encoded, malicious, options.seed)
+    leaks, suspects = find_leaks(examples, [*card["malicious"], *card["benign"]])
+    if names_features:
+        suspects = leaks + suspects
+    elif leaks:
+        schema = _without_leaks(schema, leaks)
+        left_out |= dict.fromkeys(leaks, "label")
+        examples, groups = _examples(schema, encoded, malicious, options.seed)
+    del encoded  # its arrays are as large as the examples
+
+    calibration, report, scores = Calibration(), None, None
+    if (folds := assign_folds(examples, groups)) is not None:
+        rows, log_odds = _hold_out(examples, folds, options, announce)
+        truth, counts = examples.malicious[rows], examples.counts[rows]
+        if options.calibrate:
+            calibration = Calibration.fit(log_odds, truth, counts)
+        scores = calibration.probabilities(log_odds)
+        report = quality.report(scores, truth, counts)
+    announce(0.7, "Fitting to all events")
+    classifier = FITS[options.algorithm](examples, options)
+
+    warnings += card.pop("warnings")
+    warnings += _feature_warnings(left_out, suspects)
+    warnings += _quality_warnings(examples, report, scores, options)
+    parameters = ("seed", *PARAMETERS.get(options.algorithm, ()))
+    card = {
+        "algorithm": options.algorithm,
+        "parameters": {name: getattr(options, name) for name in parameters},
+        "preset": options.preset,
+        **card,
+        "distinct_events": int(groups[-1]) + 1,
+        "features": describe_features(schema),
+        "left_out": left_out,
+        "calibrated": options.calibrate and report is not None,
+        "quality": report,
+        "warnings": warnings,
+    }
+    announce(1.0, "Trained")
+    return Model(schema, TrainedScorer(examples.design, classifier, calibration), card)
+
+
+def _apply_preset(table: Table, options: TrainingOptions) -> tuple[Table, TrainingOptions]:
+    """The tool's alerts, and the options with its features and categories filled in."""
+    assert options.preset
+    recognised = recognise(options.preset, table)
+    if not recognised.alerts.all():
+        if not recognised.alerts.any():
+            raise InvalidError(
+                f"The preset {options.preset} finds no alerts here. Send alerts, or leave it out.",
+                field="preset",
+            )
+        table = table.take(recognised.alerts.nonzero()[0])
+    if options.features is None and recognised.features:
+        ignored = {table.find(options.label), *find_fields(table, options.ignore, "ignore")}
+        named = [
+            *recognised.features,
+            *find_fields(table, options.categorical_features, "categorical_features"),
+            *find_fields(table, options.text_features, "text_features"),
+        ]
+        options = replace(options, features=[name for name in named if name not in ignored], ignore=())
+    categories = [*options.categorical_features, *recognised.categories]
+    return table, replace(options, categorical_features=categories)
+
+
+def read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
+    """The events that have a label, which of them are malicious, and the card's account of that."""
+    if not len(table):
+        raise InvalidError("There are no events to train on. Send labelled events.", field="events")
+    (label,) = find_fields(table, [options.label], "label")
+    codes, labels = table.categories(label)
+    if not labels:
+        raise InvalidError(f"The field {label!r} is empty in every event. Fill in the labels.", field="label")
+    is_malicious, unused = split_labels(labels, options.malicious, options.benign)
+    warnings = []
+    if unused:
+        warnings.append(f"No event has the label {listing(unused)}. Check the spelling.")
+    if unlabelled := np.count_nonzero(codes < 0):
+        warnings.append(f"Events without a label were left out: {unlabelled:,}.")
+        table, codes = table.take(np.flatnonzero(codes >= 0)), codes[codes >= 0]
+    malicious = is_malicious[codes]
+    card = {
+        "label": label,
+        "malicious": [labels[code] for code in np.flatnonzero(is_malicious)[:100]],
+        "benign": [labels[code] for code in np.flatnonzero(~is_malicious)[:100]],
+        "events": len(table),
+        "malicious_events": int(malicious.sum()),
+        "warnings": warnings,
+    }
+    return table, malicious, card
+
+
+def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Schema, dict[str, str]]:
+    table = encoded.table
+    if options.features is not None and options.ignore:
+        raise InvalidError("Give `features` or `ignore`, not both.", field="ignore")
+    if table.find(options.label) in map(table.find, options.features or ()):
+        raise InvalidError(
+            f"The label {options.label!r} cannot be a feature too. Take it out of `features`.",
+            field="features",
+        )
+    schema, left_out = infer_schema(
+        encoded,
+        features=options.features,
+        categorical=options.categorical_features,
+        text=options.text_features,
+        exclude=[options.label, *find_fields(table, options.ignore, "ignore")],
+        for_training=True,
+    )
+    if not schema.features:
+        unfit = listing(list(left_out))
+        cause = f" These look like ids or timestamps, or are empty: {unfit}." if left_out else ""
+        raise InvalidError(
+            f"No field is left to learn from.{cause} Add fields, or name some in `features`.",
+            field="features",
+        )
+    rank_limit = int(np.clip(_RANK_VALUES // max(len(schema.numbers), 1), 256, 4096))
+    features = (_with_shares(_compact(feature, encoded, rank_limit), encoded) for feature in schema.features)
+    if options.preset:  # tools leave out whatever does not apply
+        features = (replace(feature, optional=True) for feature in features)
+    return Schema(tuple(features)), left_out
+
+
+def _examples(schema: Schema, encoded: EncodedTable, malicious: Mask, seed: int) -> tuple[Examples, Integers]:
+    design = Design(schema)
+    return merge_repeats(design, design.inputs(encoded), malicious, seed)
+
+
+def _without_leaks(schema: Schema, leaks: list[str]) -> Schema:
+    if kept := tuple(feature for feature in schema.features if feature.name not in leaks):
+        return Schema(kept)
+    raise InvalidError(
+        f"No field is left to learn from, since these give the label away: {listing(leaks)}. "
+        "Add fields, or name in `features` any that is known when an event arrives.",
+        field="features",
+    )
+
+
+def _with_shares(feature: Feature, encoded: EncodedTable) -> Feature:
+    """Record how often the field is missing, and how often a later event should hold a new category."""
+    count = len(encoded)
+    if feature.ranks:
+        missing = count - int(feature.ranks.up_to.max(initial=0))
+    elif feature.kind == "text":
+        missing = encoded.table.strings(feature.name).count(None)
+    else:
+        codes, labels = encoded.categories(feature.name)
+        uses = np.bincount(codes + 1)
+        missing, uses = int(uses[0]), uses[1:]
+        # The Good–Turing estimate: events whose value would be new if they had been held out.
+        is_new = (uses == 1) | np.array([label not in feature.codes for label in labels], np.bool_)
+        feature = replace(feature, new_share=(int(uses[is_new].sum()) + 1) / (count + 1))
+    return replace(feature, optional=missing > 0, missing_share=missing / count)
+
+
+def _compact(feature: Feature, encoded: EncodedTable, rank_limit: int) -> Feature:
+    """Bound what a model stores, however many events it is trained on."""
+    if feature.ranks:
+        return replace(feature, ranks=feature.ranks.thinned(rank_limit))
+    if len(feature.categories) <= MAX_CATEGORIES:
+        return feature
+    counts = np.bincount(encoded.categories(feature.name)[0] + 1)[1:]
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
+    return replace(feature, categories=tuple(feature.categories[code] for code in commonest))
+
+
+def _hold_out(
+    examples: Examples, folds: Integers, options: TrainingOptions, announce: Progress
+) -> tuple[Integers, Floats]:
+    """Some or all rows, with their log-odds from classifiers that were fitted without them."""
+    rows, log_odds = [], []
+    count = int(folds.max()) + 1
+    for fold in range(count):
+        announce(0.1 + 0.6 * fold / count, "Testing on held-out events")
+        held = np.flatnonzero(folds == fold)
+        classifier = FITS[options.algorithm](examples.take(np.flatnonzero(folds != fold)), options)
+        rows.append(held)
+        log_odds.append(classifier.log_odds(examples.inputs.take(held)))
+        if np.bincount(examples.malicious[held], minlength=2).min() >= _PLENTY:
+            break
+    return np.concatenate(rows), np.concatenate(log_odds)
+
+
+def _feature_warnings(left_out: dict[str, str], suspects: list[str]) -> Iterator[str]:
+    if leaks := [name for name, reason in left_out.items() if reason == "label"]:
+        yield (
+            f"These fields were left out, since they give the label away and seem to have been written with "
+            f"it: {listing(leaks)}. Name in `features` any that is known when an event arrives."
+        )
+    if suspects:
+        yield (
+            f"These features seem to give the label away, each on its own: {listing(suspects)}. "
+            "Leave out any that is not known when an event arrives."
+        )
+    if others := [f"{name} ({reason})" for name, reason in left_out.items() if reason != "label"]:
+        yield f"Not used as features: {listing(others)}. Name one in `features` to use it."
+
+
+def _quality_warnings(
+    examples: Examples, report: dict[str, Any] | None, scores: Floats | None, options: TrainingOptions
+) -> Iterator[str]:
+    fewest, rarer = min(zip(np.bincount(examples.malicious), ("benign", "malicious"), strict=True))
+    if report is None or scores is None:
+        yield (
+            f"There is only one distinct {rarer} event, so none could be held out, and the model is neither "
+            "tested nor calibrated. Add more."
+        )
+        return
+    if fewest < RARE:
+        yield (
+            f"There are only {fewest} distinct {rarer} events, so the scores and their quality are rough. "
+            "Add more."
+        )
+    if report["auc"] < 0.6:
+        yield (
+            f"On held-out events the AUC is {report['auc']:.2f}, where 0.5 is chance. "
+            "Add features or events, or try another `algorithm`."
+        )
+    if not options.calibrate and quality.saturated_share(scores) > 0.5:
+        yield (
+            "Most scores are nearly 0 or 1, which hides the model's mistakes from the solver. "
+            "Turn `calibrate` on."
+        )

@@ -1,0 +1,1 @@
+"""The linear program: row generation, the presolve with its simplex, and HiGHS."""

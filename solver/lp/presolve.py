@@ -1,0 +1,162 @@
+"""The search for the price of budget.
+
+At a price λ the budget row moves into the objective, and the simplex solves what remains. The result is
+a convex, piecewise linear function of λ that bounds the LP from above, and spending falls as λ rises.
+Two prices that bracket the budget settle every variable on which they agree. Once their tangents meet on
+the function itself, a blend of the two solutions is optimal, and HiGHS is left with nothing.
+"""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Integers
+from solver.lp.program import Bounds, Program, Relaxation, Rows, dot
+from solver.lp.simplex import DRIFTING_SCANS, Forest, sweep
+
+MOST_PRICES = 200
+_MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
+_ROWS_BETWEEN_CLOCK_CHECKS = 2_000_000
+_EXACT = 1e-11  # of the objective's scale
+
+
+class _Priced(NamedTuple):
+    price: float
+    inspection: Floats
+    success: Floats
+    value: float
+    overspend: float
+
+    @property
+    def bound(self) -> float:
+        return self.value - self.price * self.overspend
+
+
+class Presolve:
+    """Keeps its forest and its price from one call to the next, for new rows or another budget."""
+
+    def __init__(self, program: Program, deadline: float) -> None:
+        self.deadline = deadline
+        self.first_scan = DRIFTING_SCANS  # an unjoined forest has nothing to gain from drifting
+        self.forest = Forest.unjoined(len(program))
+        self.ladder = Ladder(program)
+        self.price = self.ladder.price_at(program.budget)
+        self.stride = 0.01 * program.cost.sum()
+        self.last_change = 0.0, 0.0
+
+    def expect_extra_budget(self, extra: float) -> None:
+        """Climb the ladder at the rate of the last change of budget."""
+        rung = self.ladder.spend_at(self.price)
+        last_rung, last_extra = self.last_change
+        climb = extra * ((rung - last_rung) / last_extra if last_extra else 0.5)
+        self.last_change = rung, extra
+        self.price, self.stride = self.ladder.price_at(rung + climb), abs(climb) / 8 or self.stride
+
+    def run(self, program: Program, rows: Rows, tolerance: float) -> Relaxation | Bounds:
+        """The optimum under these rows or, if the search stops short of it, the bounds that it has found.
+
+        The value is within `tolerance` of the optimum. A tolerance of 0 also asks for the exact price.
+        """
+        watch = np.zeros(rows.size(), np.int8)
+        slack = tolerance or _EXACT * program.scale
+        cheap = dear = None
+        price, stride, on_tangents = self.price, 0.0, False
+        for _ in range(MOST_PRICES):
+            latest = self._solve_at(program, price, rows, watch)
+            if latest is None:
+                break
+            cheap, dear = (latest, dear) if latest.overspend > 0 else (cheap, latest)
+            if price == 0 and cheap is None:
+                return self._blend(latest, latest, latest)
+            if cheap is None or dear is None:
+                stride = 3 * stride or min(self.stride, 1.5 * abs(latest.overspend)) or self.stride
+                price = self.ladder.step(price, stride if cheap is None else -stride)
+                continue
+
+            share = _share_of(cheap, dear)
+            is_close = latest.bound - (dear.value + share * (cheap.value - dear.value)) <= slack
+            if (is_close and (on_tangents or tolerance)) or cheap.price >= dear.price:
+                return self._blend(cheap, dear, latest)
+            # Tangents find a jump in spending, and interpolation suits a gentle slope. Take turns.
+            on_tangents = is_close or not on_tangents
+            if on_tangents:
+                price = _where_tangents_meet(program, cheap, dear)
+            else:
+                price = self.ladder.between(dear.price, cheap.price, share)
+        return _bounds_between(program, cheap, dear)
+
+    def _solve_at(self, program: Program, price: float, rows: Rows, watch: Integers) -> _Priced | None:
+        forest, gain = self.forest, program.gain(price)
+        scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
+        first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
+        for scan in range(first_scan, _MOST_SCANS, scans):
+            if sweep(forest, gain, program.floor, rows, watch, scan, min(scan + scans, _MOST_SCANS)):
+                # Rounding along a path must not count as spending.
+                success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
+                inspection = program.inspection_at(price, success)
+                overspend = dot(program.cost, inspection) - program.budget
+                return _Priced(price, inspection, success, program.value(inspection, success), overspend)
+            if time.monotonic() > self.deadline:
+                break
+        return None
+
+    def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:
+        share = 0.0 if cheap is dear else _share_of(cheap, dear)
+        guess = self.ladder.between(dear.price, cheap.price, share)
+        moved = abs(self.ladder.spend_at(guess) - self.ladder.spend_at(self.price))
+        self.price, self.stride = guess, max(moved / 2, self.stride / 4, 1e-6 * self.ladder.spends[-1])
+        inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
+        success = dear.success + share * (cheap.success - dear.success)
+        return Relaxation(inspection, success, latest.price, latest.bound)
+
+
+def _share_of(cheap: _Priced, dear: _Priced) -> float:
+    """How much of the cheap solution the budget pays for."""
+    return dear.overspend / (dear.overspend - cheap.overspend)
+
+
+def _where_tangents_meet(program: Program, cheap: _Priced, dear: _Priced) -> float:
+    """From the differences of the solutions, since those of their totals would be mostly rounding."""
+    extra = cheap.inspection - dear.inspection
+    gained = dot(program.threat, dear.success - cheap.success) - dot(program.passing, extra)
+    return min(max(gained / (dot(program.cost, extra) or 1.0), cheap.price), dear.price)
+
+
+def _bounds_between(program: Program, cheap: _Priced | None, dear: _Priced | None) -> Bounds:
+    if cheap is None or dear is None:
+        return Bounds.widest(program)
+    inspection = np.sort([cheap.inspection, dear.inspection], 0)
+    success = np.sort([cheap.success, dear.success], 0)
+    return Bounds(*inspection, *success)
+
+
+class Ladder:
+    """For each price, about what would be spent if attackers could not move: Proposition 2's ranking.
+
+    Prices crowd together where scores do, so steps are taken in this spending and not in price.
+    """
+
+    def __init__(self, program: Program) -> None:
+        costly = program.cost > 0
+        prices, rung = np.unique(np.append(program.break_even[costly].clip(0), 0.0), return_inverse=True)
+        costs = np.bincount(rung[:-1], program.cost[costly], len(prices))[::-1]
+        self.prices = np.append(2 * prices[-1] or 1.0, prices[::-1])
+        self.spends = np.append(0.0, np.cumsum(costs) - costs / 2)
+
+    def price_at(self, spend: float) -> float:
+        return float(np.interp(spend, self.spends, self.prices))
+
+    def spend_at(self, price: float) -> float:
+        return float(np.interp(price, self.prices[::-1], self.spends[::-1]))
+
+    def between(self, start: float, end: float, share: float) -> float:
+        price = self.price_at((1 - share) * self.spend_at(start) + share * self.spend_at(end))
+        return min(max(price, end), start)
+
+    def step(self, price: float, extra_spend: float) -> float:
+        """Always a move in the right direction, also off the ends of the ladder."""
+        moved = self.price_at(self.spend_at(price) + extra_spend)
+        if extra_spend < 0:
+            return moved if moved > price else 16 * price or self.prices[0]
+        return moved if moved < price else 0.0

@@ -1,0 +1,113 @@
+"""The LP that every solve path works on, its rows, and what a solve of some of its rows returns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from core.arrays import Floats, Integers
+from core.lazy import lazy
+
+
+@dataclass(frozen=True)
+class Program:
+    """In q (inspection) and u (success), with s = 1 − q and arrays of shape (n,):
+
+    maximise    passing·s − threat·u
+    subject to  u_i ≥ Q_ij·u_j for all i, j;   s ≤ u;   floor ≤ u ≤ 1;   0 ≤ q ≤ 1;   cost·q ≤ budget
+
+    By the triangle inequality this has the optimum of the paper's u_i ≥ Q_ij·s_j, and a few of its rows
+    say more than a few of those.
+    """
+
+    passing: Floats
+    threat: Floats
+    cost: Floats
+    floor: Floats
+    budget: float
+
+    def __len__(self) -> int:
+        return len(self.cost)
+
+    @lazy
+    def scale(self) -> float:
+        """What tolerances on the objective are relative to."""
+        return float(np.abs(self.passing).sum() + self.threat.sum())
+
+    def sample(self, count: int) -> Self:
+        """The first events, with their share of the budget."""
+        share = self.cost[:count].sum() / (self.cost.sum() or 1.0)
+        arrays = self.passing, self.threat, self.cost, self.floor
+        passing, threat, cost, floor = (array[:count] for array in arrays)
+        return type(self)(passing, threat, cost, floor, self.budget * share)
+
+    @lazy
+    def break_even(self) -> Floats:
+        """The price above which each event is a cover. It is ±inf where inspection is free."""
+        returns = self.threat - self.passing
+        free = np.where(returns > 0, np.inf, -np.inf)
+        return np.divide(returns, self.cost, out=free, where=self.cost > 0)
+
+    def value(self, inspection: Floats, success: Floats) -> float:
+        return dot(self.passing, 1 - inspection) - dot(self.threat, success)
+
+    def worth(self, price: float) -> Floats:
+        """What passing each event is worth when budget has this price."""
+        return self.passing + price * self.cost
+
+    def inspection_at(self, price: float, success: Floats) -> Floats:
+        """An event passes as often as its attacker succeeds anyway, unless passing it is worth nothing."""
+        return 1 - success * (self.worth(price) > 0)
+
+    def gain(self, price: float) -> Floats:
+        """What a unit of u is worth: above 0 for a cover, below 0 for an attacker."""
+        return np.maximum(self.worth(price), 0.0) - self.threat
+
+
+def dot(left: Floats, right: Floats) -> float:
+    """Not BLAS, whose threads take longer to wake than the sum takes, and then spin."""
+    return float(np.einsum("i,i", left, right))
+
+
+class Rows(NamedTuple):
+    """Constraints u[attacker] ≥ retained·u[target], sorted by attacker and then by target."""
+
+    attackers: Integers
+    targets: Integers
+    retained: Floats
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+    def size(self) -> int:
+        return len(self.retained)
+
+    def joined(self, other: Self) -> Self:
+        attackers = np.append(self.attackers, other.attackers)
+        targets, retained = np.append(self.targets, other.targets), np.append(self.retained, other.retained)
+        _, distinct = np.unique(attackers.astype(np.int64) << 32 | targets, return_index=True)
+        return type(self)(attackers[distinct], targets[distinct], retained[distinct])
+
+
+class Relaxation(NamedTuple):
+    """The optimum under some of the rows. It is within budget, and no policy is worth more than `bound`."""
+
+    inspection: Floats
+    success: Floats
+    price: float
+    bound: float
+
+
+class Bounds(NamedTuple):
+    """Limits within which an optimum is known to lie."""
+
+    least_inspection: Floats
+    most_inspection: Floats
+    least_success: Floats
+    most_success: Floats
+
+    @classmethod
+    def widest(cls, program: Program) -> Self:
+        ones = np.ones(len(program))
+        return cls(0 * ones, ones, program.floor, ones)

@@ -1,0 +1,152 @@
+"""Row generation: solve the LP on the rows at hand, search for violated rows, add them, and repeat."""
+
+import math
+import time
+
+import numpy as np
+
+from core.arrays import Floats
+from solver.batch import Batch, toll_of
+from solver.lp import highs
+from solver.lp.presolve import Presolve
+from solver.lp.program import Bounds, Program, Relaxation, dot
+from solver.lp.row_pool import RowPool
+
+_ROWS_PER_ROUND = 4
+_ROWS_TO_START = 8
+_CROWD = 0.2  # of the attackers
+_SAMPLE_RATIO = 6
+_SMALLEST_SAMPLED = 300
+_LARGE_SAMPLE = 2_000  # from here, one more search costs less than the rounds that it saves
+_ROUGH_GAP = 1e-3  # of the objective's scale
+
+
+class RowGeneration:
+    """On the first len(program) events of the batch."""
+
+    def __init__(self, batch: Batch, program: Program, deadline: float, use_presolve: bool) -> None:
+        self.batch, self.program, self.deadline = batch, program, deadline
+        self.presolve = Presolve(program, deadline) if use_presolve else None
+        self.pool = RowPool(batch, program.break_even, deadline)
+        self.workload = highs.Workload()
+        self.tolerance = 0.0
+        self.gaps: list[float] = []  # of each round that was not the last, at this budget
+        self.is_meshed = False
+        self.forecast: Relaxation | None = None  # a sample's policy, which beats those of the first rounds
+        if not program.threat.any():
+            return
+        if batch.evasion_cost == 0:
+            self.pool.equalise()
+        elif self.presolve and len(program) > _SMALLEST_SAMPLED:
+            self._start_from_sample(self.presolve)
+
+    def converge(self, enough: float = 0.0) -> Relaxation | None:
+        """Until the policy is within `enough` of the bound, or no row is violated, or time is up.
+
+        Returns the best policy seen with the lowest bound seen, or None if there was no time for any.
+        """
+        best, self.forecast = self.forecast, None
+        best_value = _worth_of(best, self.program) if best else -math.inf
+        bound = math.inf
+        while time.monotonic() < self.deadline:
+            relaxation = self._solve_rows()
+            if relaxation is None:
+                break
+            bound = min(bound, relaxation.bound)
+            gap, is_growing = self._add_violated_rows(relaxation)
+            if time.monotonic() > self.deadline and best is not None:
+                break  # the search was cut short, so the gap means nothing
+            value = self.program.value(relaxation.inspection, relaxation.success) - gap
+            if (not is_growing and self.tolerance == 0) or (enough and bound - value < enough):
+                return relaxation._replace(bound=bound)
+            if value > best_value:
+                best, best_value = relaxation, value
+            self.gaps.append(gap)
+            if self.presolve and not self.is_meshed and self._has_stalled():
+                self._mesh_everything()
+            # While rows are missing, the exact price would be wasted work.
+            self.tolerance = gap / 100 if is_growing and gap > 1e-6 * self.program.scale else 0.0
+        return best and best._replace(bound=bound)
+
+    def move_to(self, program: Program) -> None:
+        """The same game at another budget."""
+        if self.presolve:
+            self.presolve.expect_extra_budget(program.budget - self.program.budget)
+            self.tolerance = _ROUGH_GAP / 10 * program.scale
+        self.program, self.gaps = program, []
+
+    def _solve_rows(self) -> Relaxation | None:
+        program, rows, presolve = self.program, self.pool.rows, self.presolve
+        outcome = presolve.run(program, rows, self.tolerance) if presolve else Bounds.widest(program)
+        if isinstance(outcome, Relaxation):
+            return outcome
+        if time.monotonic() > self.deadline:
+            return None
+        relaxation, workload = highs.finish(program, rows, outcome, self.deadline)
+        self.workload = max(self.workload, workload)
+        return relaxation
+
+    def _add_violated_rows(self, relaxation: Relaxation) -> tuple[float, bool]:
+        """Only rows from an attacker to a cover can matter. Returns what their violations cost."""
+        program, success, passes = self.program, relaxation.success, 1 - relaxation.inspection
+        gain, noise = program.gain(relaxation.price), 1e-9 * program.threat
+        attackers = np.flatnonzero((gain <= noise) & (program.threat > 0) & (success < 1))
+        covers = np.flatnonzero((gain >= -noise) & (passes > 0))
+        limits = -np.log(success[attackers] * (1 + 1e-9) + 1e-12)
+        found = self.pool.search(attackers, limits, covers, toll_of(passes[covers]), _ROWS_PER_ROUND)
+        moves = found.targets[:, 0] >= 0
+        excess = (np.exp(-found.costs[:, 0]) - success[attackers]) * moves
+        is_growing = moves.any() and self.pool.add(attackers[:, None], found.targets, found.distances)
+        if is_growing and self.presolve:
+            tolls = toll_of(success)
+            self.pool.scout(relaxation.price, tolls)
+            if moves.mean() > _CROWD:
+                self.pool.add_worst_for_each_cover(attackers[moves], covers, tolls)
+        return dot(program.threat[attackers], excess), bool(is_growing)
+
+    def _start_from_sample(self, presolve: Presolve) -> None:
+        """A rough solution on a sample foretells the price, each cover's toll, and so the rows that bind."""
+        size = len(self.program) // _SAMPLE_RATIO
+        sample = RowGeneration(self.batch, self.program.sample(size), self.deadline, use_presolve=True)
+        rough = sample.converge(_ROUGH_GAP * sample.program.scale)
+        if rough is None or time.monotonic() > self.deadline:
+            return
+        presolve.price, self.pool.rows = rough.price, sample.pool.rows
+        self.tolerance = _ROUGH_GAP / 10 * self.program.scale
+        is_cover = self.program.gain(rough.price) > 0
+        attackers, covers = np.flatnonzero(~is_cover), np.flatnonzero(is_cover)
+
+        # A cover passes as often as it can without tempting one of the sample's attackers.
+        known, tolls = attackers[attackers < size], np.zeros(len(self.program))
+        most_tempted = self.pool.search(covers, tolls[covers], known, -toll_of(rough.success[known]), 1)
+        tolls[covers] = -most_tempted.costs[:, 0]
+        disguises = self.pool.add_nearest(attackers, covers, tolls, _ROWS_TO_START)
+        self.pool.scout(rough.price, tolls)
+        if sample.is_meshed:
+            self._mesh_everything()
+        elif size >= _LARGE_SAMPLE and sample.gaps:
+            self.pool.add_mesh(np.flatnonzero(~is_cover | (tolls > 0)))  # the rest will pass for certain
+
+        if most_tempted.is_complete and disguises.is_complete:
+            tolls[attackers] = disguises.costs[:, 0]
+            self.forecast = _forecast(self.program, rough.price, tolls)
+
+    def _has_stalled(self) -> bool:
+        """Whether two rounds have left more than a quarter of a wide gap."""
+        gaps, wide = self.gaps, _ROUGH_GAP * self.program.scale
+        return len(gaps) > 2 and gaps[-1] > max(gaps[-3] / 4, wide)
+
+    def _mesh_everything(self) -> None:
+        self.is_meshed = True
+        self.pool.add_mesh(np.arange(len(self.program)))
+
+
+def _forecast(program: Program, price: float, tolls: Floats) -> Relaxation:
+    success = np.maximum(np.exp(-tolls), program.floor)
+    return Relaxation(program.inspection_at(price, success), success, price, math.inf)
+
+
+def _worth_of(forecast: Relaxation, program: Program) -> float:
+    """A forecast may overspend a little. That will be taken back, at about its price."""
+    overspend = max(dot(program.cost, forecast.inspection) - program.budget, 0.0)
+    return program.value(forecast.inspection, forecast.success) - forecast.price * overspend

@@ -1,0 +1,295 @@
+"""A network simplex for the LP that remains once the budget has a price:
+
+    maximise gain·u   subject to   u_i ≥ Q_ij·u_j on the given rows,   floor ≤ u ≤ 1
+
+A basis is a forest of tight rows. Each root sits on one of its bounds, and every other event has
+u = ratio × its parent's u. An event's `pull` is the gain of its whole subtree per unit of its own u. The
+subtree is held in place, from above if it pulls up and from below if it pulls down, and the size of the
+pull is the multiplier of that row or bound. So the forest always proves an upper bound, and is optimal
+once it violates no row. It stays a valid start when the gains change or rows are added.
+
+Only parents are stored, and u is worked out when it is needed. A pivot then costs the depth of a tree,
+where keeping every u current would cost the size of a subtree; under a small δ one tree holds most events.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from core.arrays import Floats, Integers, Mask
+from solver.jit import inlined_kernel, inner_kernel, kernel
+from solver.lp.program import Rows
+
+_ROOT = -1
+_NEAR_ZERO = 1e-30  # the lowest u of a root, so that its tree keeps its shape
+_RELATIVE_SLACK = 1e-11
+_ABSOLUTE_SLACK = 1e-14
+
+# The same few rows are violated again and again. So between scans of all rows, only recent violators
+# are watched: several laps over them, with one pivot on the worst of each block.
+_SCANS_WATCHED = 4
+_LAPS = 4
+_BLOCK = 32
+
+_FIRST_DRIFT = 0.003
+DRIFTING_SCANS = 6
+
+
+class Forest(NamedTuple):
+    parent: Integers
+    ratio: Floats  # of a root, its u
+    held_down: Mask  # a root at u = 1, or the target in the row that joins it to its parent
+    pull: Floats
+    success: Floats  # u, as of the last scan
+
+    @classmethod
+    def unjoined(cls, count: int) -> Self:
+        return cls(
+            np.full(count, _ROOT, np.int32),
+            np.ones(count),
+            np.ones(count, np.bool_),
+            np.zeros(count),
+            np.ones(count),
+        )
+
+
+class _Memo(NamedTuple):
+    """The u worked out since the last pivot. Event i is at i + 1, and the roots' parent at 0."""
+
+    success: Floats
+    stamps: Integers  # stamps[0] is the current one
+    path: Integers
+
+
+@kernel
+def sweep(
+    forest: Forest, gain: Floats, floor: Floats, rows: Rows, watch: Integers, first: int, last: int
+) -> bool:
+    """Make the scans numbered `first` up to `last`, pivoting after each. True once the forest is optimal.
+
+    `watch` holds a count for each row. A new gain starts at scan 0.
+    """
+    count, success = len(gain), forest.success
+    memo = _Memo(np.ones(count + 1), np.zeros(count + 1, np.int64), np.empty(count, np.int32))
+    watched, strays = np.empty(len(watch) + 1, np.int32), np.empty(count, np.int32)
+    _rebalance(forest, gain)
+    is_balanced = True
+    for scan in range(first, last):
+        any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
+        stray_count = _find_strays(forest, memo, floor, strays)
+        watched_count, any_violated = _scan(rows, success, watch, watched)
+        if any_violated or stray_count:
+            for event in strays[np.argsort(-success[strays[:stray_count]])]:
+                _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
+            _run_laps(forest, memo, rows, watched[:watched_count])
+            is_balanced = False
+        elif not any_adrift:
+            if is_balanced or _rebalance(forest, gain):  # the proof rests on sums made from scratch
+                return True
+            is_balanced = True
+    return False
+
+
+@kernel
+def _rebalance(forest: Forest, gain: Floats) -> bool:
+    """Sum the pulls afresh, and free each subtree that pulls away from what holds it. True if none does."""
+    parent, ratio, held_down, pull, _ = forest
+    noise, children = np.empty(len(gain)), np.zeros(len(gain) + 1, np.int32)
+    for event in range(len(gain)):
+        pull[event], noise[event] = gain[event], abs(gain[event]) * 1e-13
+        children[parent[event] + 1] += 1
+    ready, end = np.empty(len(gain) + 1, np.int32), 0
+    for event in range(len(gain)):
+        ready[end] = event
+        end += children[event + 1] == 0
+    all_held = True
+    for position in range(len(gain)):
+        event = ready[position]
+        above = parent[event]
+        if (pull[event] if held_down[event] else -pull[event]) < -noise[event]:
+            parent[event], held_down[event] = _ROOT, pull[event] > 0
+            ratio[event], all_held = forest.success[event], False
+        elif above != _ROOT:
+            pull[above] += ratio[event] * pull[event]
+            noise[above] += ratio[event] * noise[event]
+        children[above + 1] -= 1
+        ready[end] = above
+        end += (children[above + 1] == 0) & (above != _ROOT)
+    return all_held
+
+
+@inner_kernel
+def _drift(forest: Forest, floor: Floats, factor: float) -> bool:
+    """Move each freed tree towards the bound that it pulls to. True if some are not there yet.
+
+    Most catch on a row after a short way. Sent to the bound at once, they would violate thousands.
+    """
+    parent, ratio, held_down, _, _ = forest
+    any_adrift = False
+    for event in range(len(parent)):
+        lowest = max(floor[event], _NEAR_ZERO)
+        bound = 1.0 if held_down[event] else lowest
+        if (parent[event] == _ROOT) & (ratio[event] != bound):
+            moved = max(ratio[event], lowest) * (factor if held_down[event] else 1 / factor)
+            ratio[event] = min(max(moved, lowest), 1.0)
+            any_adrift |= ratio[event] != bound
+    return any_adrift
+
+
+@inlined_kernel
+def _exceeds(value: float, limit: float) -> bool:
+    return value > limit * (1 + _RELATIVE_SLACK) + _ABSOLUTE_SLACK
+
+
+@inlined_kernel
+def _success_of(forest: Forest, memo: _Memo, event: int) -> float:
+    """Unsigned indices spare Numba its check for negative ones."""
+    success, stamps, path = memo
+    depth = 0
+    while stamps[np.uint64(event + 1)] != stamps[0]:
+        path[np.uint64(depth)] = event
+        event = forest.parent[np.uint64(event)]
+        depth += 1
+    value = success[np.uint64(event + 1)]
+    for step in range(depth - 1, -1, -1):
+        event = path[np.uint64(step)]
+        value *= forest.ratio[np.uint64(event)]
+        success[np.uint64(event + 1)], stamps[np.uint64(event + 1)] = value, stamps[0]
+    return value
+
+
+@inner_kernel
+def _find_strays(forest: Forest, memo: _Memo, floor: Floats, strays: Integers) -> int:
+    """Bring every u up to date, and list the events that are out of bounds."""
+    memo.stamps[0] += 1
+    count, success = 0, forest.success
+    for event in range(len(success)):
+        success[event] = _success_of(forest, memo, event)
+        if _exceeds(success[event], 1.0) or _exceeds(floor[event], success[event]):
+            strays[count] = event
+            count += 1
+    return count
+
+
+@inner_kernel
+def _scan(rows: Rows, success: Floats, watch: Integers, watched: Integers) -> tuple[int, bool]:
+    attackers, targets, retained = rows
+    count, any_violated = 0, False
+    for row in range(len(watch)):
+        offer = retained[row] * success[np.uint64(targets[row])]
+        is_violated = _exceeds(offer, success[np.uint64(attackers[row])])
+        any_violated |= is_violated
+        watch[row] = _SCANS_WATCHED if is_violated else max(watch[row] - 1, 0)
+        watched[np.uint64(count)] = row
+        count += watch[row] > 0
+    return count, any_violated
+
+
+@inner_kernel
+def _run_laps(forest: Forest, memo: _Memo, rows: Rows, watched: Integers) -> None:
+    attackers, targets, retained = rows
+    memo.stamps[0] += 1
+    for _ in range(_LAPS):
+        stamp_before = memo.stamps[0]
+        for start in range(0, len(watched), _BLOCK):
+            worst, excess = -1, 1.0
+            for row in watched[start : start + _BLOCK]:
+                held = _success_of(forest, memo, attackers[np.uint64(row)])
+                offer = retained[np.uint64(row)] * _success_of(forest, memo, targets[np.uint64(row)])
+                if _exceeds(offer, held) and offer > excess * held:
+                    worst, excess = row, offer / held
+            if worst >= 0:
+                _enter_row(forest, attackers[worst], targets[worst], retained[worst])
+                memo.stamps[0] += 1
+        if memo.stamps[0] == stamp_before:
+            return
+
+
+@inner_kernel
+def _apex(parent: Integers, left: int, right: int) -> int:
+    """The nearest common ancestor, or _ROOT. Two climbers that swap starts at the top meet there."""
+    one, other = left, right
+    while one != other:
+        one = right if one == _ROOT else parent[one]
+        other = left if other == _ROOT else parent[other]
+    return one
+
+
+@inner_kernel
+def _enter_row(forest: Forest, attacker: int, target: int, retained: float) -> None:
+    """Make a violated row tight. Its multiplier pulls the attacker up and the target down."""
+    apex = _apex(forest.parent, attacker, target)
+    up_limit, up_leaver = _first_to_let_go(forest, attacker, apex, 1.0)
+    down_limit, down_leaver = _first_to_let_go(forest, target, apex, -retained)
+    multiplier = min(up_limit, down_limit)
+    if not multiplier < np.inf:
+        return
+    surplus = _add_pull(forest, attacker, apex, multiplier)
+    surplus += _add_pull(forest, target, apex, -retained * multiplier)
+    if up_limit <= down_limit:
+        _rehang(forest, attacker, up_leaver, target, retained, False, -multiplier)
+    else:
+        _rehang(forest, target, down_leaver, attacker, 1 / retained, True, retained * multiplier)
+
+    # Within one tree the two pulls do not cancel, since the row is not tight. The rest goes to the root.
+    parent, ratio, held_down, pull, _ = forest
+    while apex != _ROOT:
+        above, factor, before = parent[apex], ratio[apex], pull[apex]
+        pull[apex] += surplus
+        if held_down[apex] and pull[apex] < 0:
+            parent[apex], ratio[apex], held_down[apex] = _ROOT, forest.success[apex], False
+            surplus = -before
+        apex, surplus = above, surplus * factor
+
+
+@inner_kernel
+def _enter_bound(forest: Forest, event: int, bound: float, is_ceiling: bool) -> None:
+    """Make an event a root on one of its bounds, if it is still past it."""
+    success, above = 1.0, event
+    while above != _ROOT:
+        success, above = success * forest.ratio[above], forest.parent[above]
+    if not (_exceeds(success, bound) if is_ceiling else _exceeds(bound, success)):
+        return
+    direction = -1.0 if is_ceiling else 1.0
+    multiplier, leaver = _first_to_let_go(forest, event, _ROOT, direction)
+    if multiplier < np.inf:
+        _add_pull(forest, event, _ROOT, direction * multiplier)
+        _rehang(forest, event, leaver, _ROOT, bound, is_ceiling, -direction * multiplier)
+
+
+@inner_kernel
+def _first_to_let_go(forest: Forest, event: int, apex: int, rate: float) -> tuple[float, int]:
+    """The ratio test: how long pull can be added at this rate before one on the path reaches 0, and whose."""
+    parent, ratio, held_down, pull, _ = forest
+    limit, leaver, opposed = np.inf, _ROOT, rate < 0
+    while event != apex:
+        room = max(-pull[event] / rate, 0.0) if held_down[event] == opposed else np.inf
+        leaver = event if room < limit else leaver
+        limit = min(room, limit)
+        rate *= ratio[event]
+        event = parent[event]
+    return limit, leaver
+
+
+@inner_kernel
+def _add_pull(forest: Forest, event: int, apex: int, amount: float) -> float:
+    """Along the path up to, but not at, the apex. Returns the amount that arrives there."""
+    while event != apex:
+        forest.pull[event] += amount
+        amount *= forest.ratio[event]
+        event = forest.parent[event]
+    return amount
+
+
+@inner_kernel
+def _rehang(
+    forest: Forest, event: int, leaver: int, above: int, factor: float, down: bool, load: float
+) -> None:
+    """Cut the leaver from its parent, and hang its subtree from `above` by `event`, turning the path over."""
+    parent, ratio, held_down, pull, _ = forest
+    while True:
+        old = parent[event], ratio[event], held_down[event], pull[event]
+        parent[event], ratio[event], held_down[event], pull[event] = above, factor, down, load
+        if event == leaver:
+            return
+        above, event, factor, down, load = event, old[0], 1 / old[1], not old[2], -old[3] * old[1]

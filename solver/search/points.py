@@ -1,0 +1,167 @@
+"""Events laid out so that distances are cheap. A distance is the sum of three parts.
+
+bits    Common categories and tokens, 64 to a word: a population count for each word.
+sparse  Quantities, split into the parts above and below their median, and rare categories and tokens.
+        For such non-negative vectors |x − y| = |x| + |y| − 2·Σ min(x, y), and the sum skips the zeros of x.
+        Most security features sit at one value most of the time, so most of the work is skipped.
+dense   min(|x − y|, cap), for what that identity cannot serve: missing values, fixed features, and ranges
+        so wide that its subtraction would lose precision.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Floats, Integers, Mask
+from solver.features import Features, PlainFeatures
+from solver.jit import kernel
+from solver.merge import fixed_groups
+
+UNREACHABLE = 1e280  # a distance this long stands for infinity, which would turn into NaN in sums
+
+_FIXED_COST = 1e290
+_LARGEST_DIFFERENCE = 1e200
+_WIDEST_SPARSE_RANGE = 1e4
+_COMMON_SHARE = 1 / 32  # a word costs as much as two sparse entries
+_MEDIAN_SAMPLE = 63
+
+
+class Points(NamedTuple):
+    words: NDArray[np.uint64]  # (n, words)
+    word_weights: Floats
+    dense: Floats  # (n, dense columns)
+    dense_caps: Floats
+    dense_weights: Floats
+    starts: Integers  # the sparse part, in compressed rows
+    columns: NDArray[np.uint32]
+    values: Floats
+    norms: Floats
+    most_entries: int
+    column_count: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which part each feature goes to. A flag is one value of one category, or one token."""
+
+    medians: Floats
+    is_dense: Mask
+    dense_caps: Floats
+    first_flags: Integers  # of each category, and then of the tokens
+    flag_weights: Floats
+    flag_bits: Integers  # −1 for a flag in the sparse part
+    word_weights: Floats
+
+    @classmethod
+    def fit(cls, features: Features, *, expect_missing: bool = False) -> Self:
+        """Suit these events. Later events may hold new categories and, if expected, new missing values."""
+        quantities, costs = features.plain().quantities, _finite(features.quantity_costs)
+        sample = np.sort(quantities[:: -(-len(features) // _MEDIAN_SAMPLE)], axis=0)
+        medians = sample[len(sample) // 2]
+        is_dense = (expect_missing | _too_wide(quantities, medians, costs)) & (costs > 0)
+        may_be_missing = expect_missing | np.isnan(quantities[:, is_dense]).any(axis=0)
+        caps = np.where(may_be_missing, 1.0, _LARGEST_DIFFERENCE)
+
+        # Each category has a flag for code −1, one for each code seen, and one for all that are new.
+        sizes = features.categories.max(axis=0, initial=-1) + 3
+        first_flags = np.concatenate(([0], np.cumsum(sizes)))
+        weights = np.repeat(_finite(features.category_costs) / 2, sizes)
+        counts = np.bincount((features.categories + (first_flags[:-1] + 1)).ravel(), minlength=len(weights))
+        if features.tokens is not None and features.token_costs is not None:
+            weights = np.concatenate((weights, _finite(features.token_costs)))
+            uses = np.bincount(features.tokens.indices, minlength=len(features.token_costs))
+            counts = np.concatenate((counts, uses))
+        common = np.flatnonzero((counts >= _COMMON_SHARE * len(features)) & (weights > 0))
+        by_weight = common[np.argsort(weights[common], kind="stable")]
+        return cls(medians, is_dense, caps, first_flags, weights, *_assign_bits(by_weight, weights))
+
+    def place(self, features: Features) -> Points:
+        costs = np.where(self.is_dense, 0.0, _finite(features.quantity_costs))
+        flags = self.first_flags, self.flag_weights, self.flag_bits
+        words, starts, columns, values, norms, most = _pack(
+            features.plain(), self.medians, costs, *flags, len(self.word_weights)
+        )
+        dense, caps, weights = self._dense_part(features)
+        width = 2 * len(costs) + len(self.flag_weights)
+        sparse_part = starts, columns, values, norms, most, width
+        return Points(words, self.word_weights, dense, caps, weights, *sparse_part)
+
+    def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:
+        values, weights = features.quantities[:, self.is_dense], features.quantity_costs[self.is_dense]
+        values[np.isnan(values)] = -1.0  # at least 1 from all of [0, 1], and the cap makes that exactly 1
+        caps, groups = self.dense_caps, fixed_groups(features)
+        if groups is not None:
+            values = np.column_stack((values, groups))
+            caps, weights = np.append(caps, 1.0), np.append(weights, _FIXED_COST)
+        return np.ascontiguousarray(values, np.float64), caps, np.ascontiguousarray(weights, np.float64)
+
+
+def _finite(costs: Floats) -> Floats:
+    return np.where(np.isinf(costs), 0.0, costs).astype(np.float64)
+
+
+@kernel
+def _too_wide(quantities: Floats, medians: Floats, costs: Floats) -> Mask:
+    too_wide = np.zeros(len(costs), np.bool_)
+    for event in range(len(quantities)):
+        for feature in range(len(costs)):
+            reach = abs(quantities[event, feature] - medians[feature]) * costs[feature]
+            too_wide[feature] |= not reach <= _WIDEST_SPARSE_RANGE  # true for NaN too
+    return too_wide
+
+
+@kernel
+def _assign_bits(flags_by_weight: Integers, weights: Floats) -> tuple[Integers, Floats]:
+    """All the flags in a word share one weight."""
+    bits = np.full(len(weights), -1)
+    word_weights = np.empty(len(flags_by_weight))
+    word, used = -1, 64
+    for flag in flags_by_weight:
+        if used == 64 or weights[flag] != word_weights[word]:
+            word, used = word + 1, 0
+            word_weights[word] = weights[flag]
+        bits[flag] = 64 * word + used
+        used += 1
+    return bits, word_weights[: word + 1]
+
+
+@kernel
+def _pack(
+    features: PlainFeatures,
+    medians: Floats,
+    costs: Floats,
+    first_flags: Integers,
+    flag_weights: Floats,
+    flag_bits: Integers,
+    word_count: int,
+) -> tuple[NDArray[np.uint64], Integers, NDArray[np.uint32], Floats, Floats, int]:
+    quantities, categories, token_starts, tokens = features
+    count, category_count = categories.shape
+    words = np.zeros((count, word_count), np.uint64)
+    starts, norms = np.zeros(count + 1, np.int64), np.zeros(count)
+    most = quantities.size + categories.size + len(tokens) + 1  # pages that stay unused cost nothing
+    columns, values = np.empty(most, np.uint32), np.empty(most)
+    end = most_entries = 0
+    for event in range(count):
+        for feature in range(len(costs)):
+            offset = (quantities[event, feature] - medians[feature]) * costs[feature]
+            columns[end], values[end] = 2 * feature + (offset < 0), abs(offset)
+            end += abs(offset) > 0
+        for position in range(category_count + token_starts[event + 1] - token_starts[event]):
+            if position < category_count:
+                flag = first_flags[position] + 1 + categories[event, position]
+                flag = min(flag, first_flags[position + 1] - 1)
+            else:
+                flag = first_flags[-1] + tokens[token_starts[event] + position - category_count]
+            bit = flag_bits[flag]
+            if bit >= 0:
+                words[event, bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
+            elif flag_weights[flag] > 0:
+                columns[end], values[end] = 2 * len(costs) + flag, flag_weights[flag]
+                end += 1
+        starts[event + 1], most_entries = end, max(most_entries, end - starts[event])
+        for entry in range(starts[event], end):
+            norms[event] += values[entry]
+    return words, starts, columns[:end], values[:end], norms, most_entries
