@@ -9,81 +9,100 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from environs import Env, EnvError, validate
+
 from core.errors import InvalidError
 from core.keys import Key, parse_keys
-from simulation.options import CONDITIONS, MAX_TRIALS, REPORT_RATE
 
 PREFIX = "SPOTCHECK_"
 MEGABYTE = 2**20
 
+SCHEDULES = ("fixed", "early", "late", "adaptive")  # of obfuscation, where a failure is reported as a success
+CONDITIONS = ("none", *SCHEDULES)  # of a study with people
+REPORT_RATE = 0.05  # the obfuscation rate in the Sandia report
+MAX_TRIALS = 1200  # twelve full rounds of the sequence task
 
-def _switch(text: str) -> bool:
-    if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
-        raise ValueError("use on or off")
-    return text.lower() in ("on", "true", "yes", "1")
+Parser = Callable[[Env, str], Any]  # takes the variable's name; a ValueError says how to mend the value
 
 
-def _whole(least: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise ValueError(f"use a whole number, {least} or more")
-        return int(text)
+class _MappingEnv(Env):
+    """An `Env` that reads the given variables in place of the process's own."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        super().__init__()
+        self._variables = variables
+
+    def _get_value(self, env_key: str, default: Any) -> Any:
+        return self._variables.get(env_key, default)
+
+
+def _parser(read: Callable[..., Any], expected: str, **options: Any) -> Parser:
+    """Wraps a method of `Env`, so that its error says what is expected and never quotes the value."""
+
+    def parse(env: Env, name: str) -> Any:
+        try:
+            return read(env, name, **options)
+        except EnvError:
+            raise ValueError(f"use {expected}") from None
 
     return parse
 
 
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or float(text) == 0:
-        raise ValueError("use a number of seconds above 0")
-    return float(text)
+def _whole(least: int) -> Parser:
+    return _parser(Env.int, f"a whole number, {least} or more", validate=validate.Range(least))
 
 
-def _rate(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= 1:
-        raise ValueError("use a share above 0 and up to 1, such as 0.05")
-    return float(text)
+_switch = _parser(Env.bool, "on or off")
+_seconds = _parser(Env.float, "a number of seconds above 0", validate=validate.Range(0, min_inclusive=False))
+_rate = _parser(
+    Env.float, "a share above 0 and up to 1, such as 0.05", validate=validate.Range(0, 1, min_inclusive=False)
+)
 
 
-def _conditions(text: str) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
+def _conditions(env: Env, name: str) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(env.str(name).lower().replace(",", " ").split()))
     if not names or set(names) - set(CONDITIONS):
         raise ValueError(f"list some of {', '.join(CONDITIONS)}")
     return names
 
 
-def _path(text: str) -> Path:
-    return Path(text).expanduser().absolute()
+def _path(env: Env, name: str) -> Path:
+    return env.path(name).expanduser().absolute()
 
 
-def _redis_url(text: str) -> str:
+def _redis_url(env: Env, name: str) -> str:
     from redis.connection import parse_url
 
     try:
-        parse_url(text)
+        parse_url(env.str(name))
     except ValueError:  # Its message may quote the password.
         raise ValueError("use a URL such as redis://localhost:6379/0") from None
-    return text
+    return env.str(name)
 
 
-def _path_prefix(text: str) -> str:
-    prefix = f"/{text.strip('/')}".rstrip("/")
+def _path_prefix(env: Env, name: str) -> str:
+    prefix = f"/{env.str(name).strip('/')}".rstrip("/")
     if not re.fullmatch(r"(/\w[\w.~-]*)*", prefix, re.ASCII):
         raise ValueError("use a path such as /spotcheck")
     return prefix
 
 
-def _log_level(text: str) -> str:
-    if text.upper() not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+def _log_level(env: Env, name: str) -> str:
+    if (level := env.str(name).upper()) not in ("DEBUG", "INFO", "WARNING", "ERROR"):
         raise ValueError("use debug, info, warning or error")
-    return text.upper()
+    return level
 
 
-def _key_file(text: str) -> tuple[Key, ...]:
-    return parse_keys(_path(text).read_text(encoding="utf-8-sig"))
+def _keys(env: Env, name: str) -> tuple[Key, ...]:
+    return parse_keys(env.str(name))
+
+
+def _key_file(env: Env, name: str) -> tuple[Key, ...]:
+    return parse_keys(_path(env, name).read_text(encoding="utf-8-sig"))
 
 
 def _user_data_dir() -> Path:
-    return _path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "spotcheck"
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "spotcheck").expanduser().absolute()
 
 
 def usable_cores() -> int:
@@ -96,48 +115,103 @@ def usable_cores() -> int:
         return cores
 
 
-def _setting(parse: Callable[[str], Any], default: Any, *, secret: bool = False) -> Any:
-    factory = default if callable(default) else lambda: default
-    return field(default_factory=factory, repr=not secret, metadata={"parse": parse})
+def _setting(parse: Parser, default: Any, description: str, *, secret: bool = False) -> Any:
+    """A field of `Settings`. A `default` that depends on the machine is a function, and is described."""
+    metadata = {"parse": parse, "description": description}
+    if callable(default):
+        return field(default_factory=default, metadata=metadata)
+    return field(default=default, repr=not secret, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Each field is set by SPOTCHECK_ and its name in capitals. docs/settings.md describes them."""
+    """The service's settings. Each field is set by SPOTCHECK_ and its name in capitals."""
 
-    data_dir: Path = field(default_factory=_user_data_dir, metadata={"parse": _path})
-    demo: bool = _setting(_switch, False)
-    log_level: str = _setting(_log_level, "INFO")
+    data_dir: Path = _setting(  # noqa: RUF009
+        _path,
+        _user_data_dir,
+        "The folder for everything that is stored, by default `spotcheck` in `XDG_DATA_HOME` or in "
+        "`~/.local/share`.",
+    )
+    demo: bool = _setting(_switch, False, "Adds the model `demo` at start, as `--demo` does.")
+    log_level: str = _setting(
+        _log_level, "INFO", "How much is logged besides audit lines; `debug` adds probes and scrapes."
+    )
 
-    api_keys: tuple[Key, ...] = _setting(parse_keys, (), secret=True)
-    api_keys_file: tuple[Key, ...] = _setting(_key_file, (), secret=True)
-    gateway_authenticates: bool = _setting(_switch, False)
-    trusted_proxies: int = _setting(_whole(0), 0)
-    path_prefix: str = _setting(_path_prefix, "")
+    api_keys: tuple[Key, ...] = _setting(
+        _keys,
+        (),
+        "Any number of keys, as `decide:KEY,admin:KEY,monitor:KEY`; beyond loopback, each needs at least 8 "
+        "characters.",
+        secret=True,
+    )
+    api_keys_file: tuple[Key, ...] = _setting(
+        _key_file, (), "A file of more keys, one a line, in which `#` starts a comment.", secret=True
+    )
+    gateway_authenticates: bool = _setting(
+        _switch, False, "With no keys, serves any address and treats every caller as an admin."
+    )
+    trusted_proxies: int = _setting(
+        _whole(0), 0, "How many proxies stand in front and may set `X-Forwarded-For`, `-Proto` and `-Prefix`."
+    )
+    path_prefix: str = _setting(
+        _path_prefix, "", "A path such as `/spotcheck`, which the gateway may keep or remove."
+    )
 
-    redis_url: str | None = _setting(_redis_url, None, secret=True)
-    redis_timeout: float = _setting(_seconds, 0.04)
-    cache_seconds: int = _setting(_whole(1), 3600)
-    cache_mb: int = _setting(_whole(0), 128)
+    redis_url: str | None = _setting(
+        _redis_url,
+        None,
+        "A `redis://`, `rediss://` or `unix://` URL, which cannot be a cluster's.",
+        secret=True,
+    )
+    redis_timeout: float = _setting(
+        _seconds,
+        0.04,
+        "Seconds that a request waits for Redis before it goes on without; job workers, a policy's limit "
+        "and cache entries over 256 KiB wait at least 1.",
+    )
+    cache_seconds: int = _setting(_whole(1), 3600, "How long a cache entry lasts.")
+    cache_mb: int = _setting(
+        _whole(0), 128, "The cache's size in MiB, in Redis or in memory; 0 turns it off."
+    )
 
-    workers: int = _setting(_whole(1), lambda: min(usable_cores(), 8))
-    max_body_mb: int = _setting(_whole(1), 256)
-    max_solves: int = _setting(_whole(1), lambda: max(usable_cores(), 2))
-    max_waiting: int = _setting(_whole(0), 32)
-    wait_seconds: float = _setting(_seconds, 30.0)
-    shutdown_seconds: int = _setting(_whole(1), 60)
+    workers: int = _setting(
+        _whole(1),
+        lambda: min(usable_cores(), 8),
+        "Server processes, by default one for each usable core and at most 8.",
+    )
+    max_body_mb: int = _setting(_whole(1), 256, "The largest request body, in MiB.")
+    max_solves: int = _setting(
+        _whole(1),
+        lambda: max(usable_cores(), 2),
+        "Large calls that a server runs at once, by default one for each usable core and at least 2.",
+    )
+    max_waiting: int = _setting(_whole(0), 32, "Large calls that may wait for their turn.")
+    wait_seconds: float = _setting(_seconds, 30.0, "How long a large call waits for its turn.")
+    shutdown_seconds: int = _setting(_whole(1), 60, "How long running calls get to finish after SIGTERM.")
 
-    jobs: bool = _setting(_switch, False)
-    max_queued_jobs: int = _setting(_whole(1), 1000)
-    job_seconds: int = _setting(_whole(1), 3600)
-    job_keep_seconds: int = _setting(_whole(1), 86400)
+    jobs: bool = _setting(
+        _switch, False, "Honours `Prefer: respond-async`, which needs Redis and a `spotcheck worker`."
+    )
+    max_queued_jobs: int = _setting(_whole(1), 1000, "Jobs that may wait for a worker.")
+    job_seconds: int = _setting(_whole(1), 3600, "How long a job may run.")
+    job_keep_seconds: int = _setting(_whole(1), 86400, "How long a job's result is kept.")
 
-    games: bool = _setting(_switch, False)
-    game_trials: int = _setting(_whole(1), 100)
-    game_seconds: float = _setting(_seconds, 2700.0)
-    game_conditions: tuple[str, ...] = _setting(_conditions, ("none", "fixed"))
-    game_obfuscation_rate: float = _setting(_rate, REPORT_RATE)
-    max_games: int = _setting(_whole(1), 10_000)
+    games: bool = _setting(_switch, False, "Serves human play at `/play` and `/v1/games`, with no key.")
+    game_trials: int = _setting(_whole(1), 100, f"Trials in a new game, up to {MAX_TRIALS}.")
+    game_seconds: float = _setting(_seconds, 2700.0, "A new game's time limit.")
+    game_conditions: tuple[str, ...] = _setting(
+        _conditions,
+        ("none", "fixed"),
+        "The conditions that players are divided between, of `none`, `fixed`, `early`, `late` and "
+        "`adaptive`.",
+    )
+    game_obfuscation_rate: float = _setting(
+        _rate,
+        REPORT_RATE,
+        "The share of failed attacks reported as successes, in every condition but `none`.",
+    )
+    max_games: int = _setting(_whole(1), 10_000, "Stored games, past which no new one starts.")
 
     def __post_init__(self) -> None:
         if self.game_trials > MAX_TRIALS:
@@ -155,20 +229,20 @@ class Settings:
     def from_env(cls, environ: Mapping[str, str] = os.environ, **overrides: Any) -> Self:
         """Reads the settings. An empty variable counts as unset, and so does an override of None."""
         known = {PREFIX + setting.name.upper(): setting for setting in fields(cls)}
-        values = {}
+        env, values = _MappingEnv({name: text.strip() for name, text in environ.items()}), {}
         for name, text in environ.items():
             if name not in known:
                 _refuse_misspelling(name, list(known))
             elif text.strip():
                 try:
-                    values[known[name].name] = known[name].metadata["parse"](text.strip())
+                    values[known[name].name] = known[name].metadata["parse"](env, name)
                 except (ValueError, OSError) as error:
                     raise InvalidError(f"{name} is not valid: {error}.", field=name) from None
         return cls(**values | {name: value for name, value in overrides.items() if value is not None})
 
 
 def _refuse_misspelling(name: str, known: list[str]) -> None:
-    """Only near misses: Kubernetes sets SPOTCHECK_PORT and more for any Service named spotcheck."""
+    """Refuses only near misses, since Kubernetes sets SPOTCHECK_PORT and more for a Service of that name."""
     if name.startswith(PREFIX):
         endings = [other.removeprefix(PREFIX) for other in known]
         if close := difflib.get_close_matches(name.removeprefix(PREFIX).upper(), endings, n=1, cutoff=0.8):

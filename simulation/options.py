@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from core.settings import MAX_TRIALS as MAX_TRIALS
+from core.settings import REPORT_RATE as REPORT_RATE
+from core.settings import SCHEDULES as SCHEDULES
+
 ADVERSARIES = ("random", "logistic", "tree", "neighbours", "svm")
-SCHEDULES = ("fixed", "early", "late", "adaptive")
-CONDITIONS = ("none", *SCHEDULES)  # of a study with people
 DECOYS = ("all", "malicious")
 DEFENDERS = ("static", "dynamic", "threshold", "policy")
 SCENARIOS = {  # and the defenders that each takes, the usual one first
@@ -15,9 +17,7 @@ SCENARIOS = {  # and the defenders that each takes, the usual one first
     "sequence": ("static",),
 }
 
-REPORT_RATE = 0.05  # how often the report's defender lied
 MAX_ADVERSARIES = 10_000
-MAX_TRIALS = 1200  # twelve full rounds of the sequence task
 
 
 @dataclass(frozen=True, kw_only=True)
