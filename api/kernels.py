@@ -5,23 +5,24 @@ beside the source. Otherwise they go in a directory that nobody else can write, 
 directory, which callers fill and other machines share.
 """
 
-import fcntl
 import hashlib
 import os
 import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 SOURCE = Path(__file__).parents[1]
-PACKAGES = ("solver", "models", "simulation")
+PACKAGES = ("solver", "models", "simulation")  # those that hold kernels
 VARIABLE = "NUMBA_CACHE_DIR"
 
 
 def choose_cache() -> None:
-    """Must run before Numba is imported, which fails on its first kernel if it finds nowhere to write."""
+    """Sets Numba's cache directory. Call it before importing Numba, which fails with nowhere to write."""
     configured = os.environ.get(VARIABLE)
     if not configured and os.access(SOURCE / "Makefile", os.W_OK):
         return
@@ -39,7 +40,7 @@ def choose_cache() -> None:
 
 
 def _release() -> str:
-    """Each release has its own cache: Numba misses a change to a kernel that another file's kernel calls."""
+    """A hash of the kernels' source, since Numba misses a change to a kernel that another file calls."""
     files = sorted(file for package in PACKAGES for file in (SOURCE / package).rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
 
@@ -82,12 +83,10 @@ def warm_up() -> None:
     import simulation.warmup
     import solver.warmup
 
-    turn = os.open(os.environ.get(VARIABLE, SOURCE), os.O_RDONLY)
-    try:
-        with suppress(OSError):  # Not every file system locks a directory.
-            fcntl.flock(turn, fcntl.LOCK_EX)
+    lock = FileLock(Path(os.environ.get(VARIABLE) or SOURCE / "__pycache__", "compile.lock"))
+    with ExitStack() as held:
+        with suppress(OSError):  # Not every file system has locks.
+            held.enter_context(lock)
         solver.warmup.warm_up()
         models.warmup.warm_up()
         simulation.warmup.warm_up()
-    finally:
-        os.close(turn)

@@ -1,6 +1,7 @@
 """Numba's cache is made of pickles, so where it lies decides who can run code in the service."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,14 @@ def test_a_read_only_cache_is_copied_to_where_numba_will_read_it(choose, tmp_pat
     chosen = choose(tmp_path / "image")
     assert chosen.parent == tmp_path / "home" / "spotcheck"
     assert (chosen / "kernel.nbi").read_text() == "compiled"
+
+
+def test_the_cache_is_keyed_by_every_package_that_holds_kernels():
+    packages = {file.parent for file in kernels.SOURCE.glob("*/__init__.py")}
+    with_kernels = {
+        package.name
+        for package in packages
+        for file in package.rglob("*.py")
+        if re.search(r"^(from|import) (numba|\w+\.jit)\b", file.read_text(), re.MULTILINE)
+    }
+    assert with_kernels - {"tests", "benchmarks"} == set(kernels.PACKAGES)
