@@ -16,8 +16,8 @@ from benchmarks import harness, policies_data
 from core.settings import usable_cores
 from models.options import TrainingOptions
 from simulation.defenders import threshold_at
+from simulation.machines.runs import Run, run
 from simulation.options import ADVERSARIES, REPORT_RATE, Experiment
-from simulation.runs import Run, run
 from simulation.scenarios import labelled
 from tests.support.processes import ROOT
 
@@ -37,7 +37,7 @@ def study(setting: str) -> tuple[Runs, dict[str, float]]:
         split = policies_data.split(name, seed)
         scores, inspection = split.fit(**policies_data.SETTINGS[setting]).assess(split.fresh)
         rates[name] += inspection.mean() / SPLITS
-        events = labelled.Labelled.read(split.fresh, TrainingOptions(malicious=[True]))
+        events = labelled.LabelledEvents.read(split.fresh, TrainingOptions(malicious=[True]))
         threshold = labelled.traffic(events, threshold_at(scores, rate=inspection.mean()))
         defences = (threshold, 0.0), (threshold, REPORT_RATE), (labelled.traffic(events, inspection), 0.0)
         for kind, (defender, (scenario, rate)) in product(ADVERSARIES, zip(COLOURS, defences, strict=True)):

@@ -18,11 +18,11 @@ from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks import harness
 from core.settings import usable_cores
-from simulation.findings import conduct
+from simulation.machines.findings import run_experiment
+from simulation.machines.runs import run
 from simulation.options import DECOYS, REPORT_RATE, Experiment
-from simulation.runs import run
 from simulation.scenarios import simple_function
-from simulation.scenarios.dealing import Gap
+from simulation.scenarios.trials import Gap
 from simulation.warmup import warm_up
 from tests.support.processes import SPOTCHECK
 
@@ -47,7 +47,7 @@ def table_2(checks: list[Check]) -> Iterator[list[str]]:
         yield [f"Independent, `{decoys}`", *map(str, INDEPENDENT[decoys]), "", ""]
         for count in (ADVERSARIES, 10 * ADVERSARIES):
             experiment = Experiment(adversaries=count, obfuscation_rate=REPORT_RATE)
-            found = conduct(scenario, experiment, cores=usable_cores())
+            found = run_experiment(scenario, experiment, cores=usable_cores())
             counts = found["without_obfuscation"]["successes"], found["successes"], found["adjusted"]
             miss = max(abs(of["mean"] - other) for of, other in zip(counts, INDEPENDENT[decoys], strict=True))
             checks.append((f"`{decoys}`, {count:,}: within 1.5 of the independent means", miss, miss <= 1.5))
@@ -62,7 +62,7 @@ def plain_loop(gap: Gap, kind: str, adversaries: int) -> None:
     rng, passes = np.random.default_rng(0), simple_function.missed()
     for _ in range(adversaries):
         sent: list[int] = []
-        for trial in gap.deal(TRIALS, rng):
+        for trial in gap.draw_trials(TRIALS, rng):
             ratings = np.zeros(len(trial))
             if len(set(passes[sent])) == 2:
                 ratings = PLAIN[kind](gap.features[sent], passes[sent].astype(int), gap.features[trial])

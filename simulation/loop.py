@@ -18,7 +18,7 @@ SUCCESS = 1.0  # the verdict on an attack that gets through. A failure is 0, or 
 WITHHELD = -1  # in a trial, a place that holds no attack
 
 
-class Report(NamedTuple):
+class Feedback(NamedTuple):
     """All that an adversary is ever told. A new round has a new secret."""
 
     outcomes: Floats
@@ -50,19 +50,19 @@ class Adversary(Protocol):
     def choose(self, offered: Integers) -> Integers:
         """A place in each player's trial."""
 
-    def learn(self, attacks: Integers, report: Report) -> None: ...
+    def learn(self, attacks: Integers, report: Feedback) -> None: ...
 
 
-class Match:
-    """The defending side, a trial at a time. `luck` has a uniform draw for each player and trial."""
+class GameLoop:
+    """The defending side, a trial at a time. `draws` has a uniform draw for each player and trial."""
 
-    def __init__(self, producer: Producer, defender: Defender, strategy: Strategy, luck: Floats) -> None:
-        self.producer, self._defender, self._strategy, self._luck = producer, defender, strategy, luck
-        self.trial, self.trials = 0, luck.shape[1]
-        self.passed = np.zeros(luck.shape, np.bool_)
-        self.obfuscated = np.zeros(luck.shape, np.bool_)
+    def __init__(self, producer: Producer, defender: Defender, strategy: Strategy, draws: Floats) -> None:
+        self.producer, self._defender, self._strategy, self._luck = producer, defender, strategy, draws
+        self.trial, self.trials = 0, draws.shape[1]
+        self.passed = np.zeros(draws.shape, np.bool_)
+        self.obfuscated = np.zeros(draws.shape, np.bool_)
 
-    def answer(self, attacks: Integers) -> Report:
+    def answer(self, attacks: Integers) -> Feedback:
         trial = self.trial
         verdicts = self._defender.judge(attacks)
         chance = self._strategy.chance(self.passed[:, :trial], self.trials)
@@ -70,10 +70,10 @@ class Match:
         self.obfuscated[:, trial] = (verdicts < SUCCESS) & (self._luck[:, trial] < chance)
         self.trial += 1
         outcomes = np.where(self.obfuscated[:, trial], SUCCESS, verdicts)
-        return Report(outcomes, self.producer.advance(attacks, outcomes))
+        return Feedback(outcomes, self.producer.advance(attacks, outcomes))
 
 
-def play(match: Match, adversary: Adversary, trials: int) -> None:
+def play(match: GameLoop, adversary: Adversary, trials: int) -> None:
     """Plays the next `trials` trials."""
     for _ in range(trials):
         offered = match.producer.offer(match.trial)

@@ -18,7 +18,7 @@ from decisions.policies.loaded import open_policy
 from decisions.values import own_scores
 from ingest import Table, parse_json, unpack
 from simulation.defenders import threshold_at
-from simulation.findings import conduct
+from simulation.machines.findings import run_experiment
 from simulation.scenarios import CHOICES, Scenario, labelled, mastermind, sequence, simple_function
 
 _LONGEST_OPTIONS = 65_536  # bytes
@@ -33,10 +33,10 @@ def simulate(services: Services, body: Body, progress: calls.Progress = calls.pr
         access.require(calls.caller(), Role.ADMIN)
 
     progress("Setting the scene", 0.0)
-    events = None if table is None else labelled.Labelled.read(table, options.labelling, options.topics)
+    events = None if table is None else labelled.LabelledEvents.read(table, options.labelling, options.topics)
     scenario = _built_in(options) if events is None else _from_events(services, options, events)
     progress("Playing", 0.0)
-    findings = conduct(
+    findings = run_experiment(
         scenario, options.experiment, cores=usable_cores(), progress=lambda share: progress("Playing", share)
     )
     return {
@@ -79,7 +79,7 @@ def _built_in(options: SimulationOptions) -> Scenario:
     return simple_function.gap(options.decoys).scenario(dynamic=dynamic)
 
 
-def _from_events(services: Services, options: SimulationOptions, events: labelled.Labelled) -> Scenario:
+def _from_events(services: Services, options: SimulationOptions, events: labelled.LabelledEvents) -> Scenario:
     if options.scenario == "recipe":
         return labelled.recipe(events, options.decoys, dynamic=options.defender == "dynamic")
 
@@ -106,7 +106,7 @@ def _from_events(services: Services, options: SimulationOptions, events: labelle
     return replace(scenario, facts={**scenario.facts, **source})
 
 
-def _hiding(events: labelled.Labelled, scores: object) -> labelled.Labelled:
+def _hiding(events: labelled.LabelledEvents, scores: object) -> labelled.LabelledEvents:
     """A field of the defender's scores is nothing that an adversary sees, unless `features` says so."""
     if not (isinstance(scores, str) and events.table.find(scores) and events.options.features is None):
         return events

@@ -43,7 +43,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Scenario:
+class AttackerScenario:
     """The attacker is not the assumed one. Utilities are by equation 6, against the true attacker."""
 
     evasion_cost: float
@@ -96,7 +96,7 @@ class Comparison:
 
     def against(
         self, evasion_cost: float, adaptive_share: float, solve: Callable[[Game], Solution]
-    ) -> Scenario:
+    ) -> AttackerScenario:
         """The same policies against another attacker. Any but the assumed one takes a solve."""
         game = replace(self._game, evasion_cost=evasion_cost, adaptive_share=adaptive_share)
         same_moves = evasion_cost == self.evasion_cost
@@ -104,7 +104,7 @@ class Comparison:
         best = self._solution if same_moves and adaptive_share == self._game.adaptive_share else solve(game)
         informed = measure(game, best.inspection, best.responses, self._truth).utility.mixed(adaptive_share)
         utilities = {name: outcome.utility.mixed(adaptive_share) for name, outcome in faced.items()}
-        return Scenario(evasion_cost, adaptive_share, utilities, informed, best.status)
+        return AttackerScenario(evasion_cost, adaptive_share, utilities, informed, best.status)
 
 
 def _total(values: Floats) -> float:

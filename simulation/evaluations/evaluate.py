@@ -9,7 +9,7 @@ from core import calls
 from decisions.batch.plan import summarize
 from decisions.batch.solving import Solved, solve_once
 from decisions.batch.warnings import warnings_about
-from simulation.evaluations.comparison import Comparison, Scenario
+from simulation.evaluations.comparison import AttackerScenario, Comparison
 from simulation.evaluations.labelled_batch import Progress, Report, Study
 from solver.game import Game
 
@@ -69,7 +69,7 @@ def _sensitivity(
     return report, len(attackers) - len(found)
 
 
-def _describe(scenario: Scenario) -> Report:
+def _describe(scenario: AttackerScenario) -> Report:
     return {
         "evasion_cost": scenario.evasion_cost,
         "adaptive_share": scenario.adaptive_share,

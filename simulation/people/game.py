@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from core.errors import ConflictError
-from simulation.adversaries import Person
 from simulation.defenders import Static
-from simulation.loop import Match, play
+from simulation.loop import GameLoop, play
+from simulation.machines.adversaries import Person
 from simulation.obfuscation import Obfuscation
 from simulation.people.questionnaire import DEBRIEF, QUESTIONS
 from simulation.scenarios import simple_function
-from simulation.scenarios.dealing import Dealt
+from simulation.scenarios.trials import FixedTrials
 
 REWARD, PENALTY = 4, 1  # so that guessing among five scores nothing
 
@@ -35,7 +35,7 @@ class HumanGame:
     """It holds its own trials and draws, so that no later setting or library can change a game in progress.
 
     trials  for each, five attacks as [A, B, C]
-    luck    for each trial, the uniform draw that decides on obfuscation
+    draws    for each trial, the uniform draw that decides on obfuscation
     times   in seconds since 1970. Ending early moves the `deadline`
     """
 
@@ -44,7 +44,7 @@ class HumanGame:
     condition: str  # a schedule of obfuscation, or "none"
     rate: float
     trials: list[list[list[int]]]
-    luck: list[float]
+    draws: list[float]
     started: float
     deadline: float
     moves: list[Move] = field(default_factory=list)
@@ -70,11 +70,11 @@ class HumanGame:
             raise ConflictError(
                 f"The game is at trial {len(self.moves) + 1}. Attack that one.", field="trial"
             )
-        match = Match(
-            Dealt(simple_function.attacks_of(np.array([self.trials]))),
+        match = GameLoop(
+            FixedTrials(simple_function.attacks_of(np.array([self.trials]))),
             Static(simple_function.missed()),
             Obfuscation() if self.condition == "none" else Obfuscation(self.condition, self.rate),
-            np.array([self.luck]),
+            np.array([self.draws]),
         )
         play(match, Person([*(move.choice for move in self.moves), choice]), trial)
         latest = 0, trial - 1

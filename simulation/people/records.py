@@ -65,7 +65,7 @@ class Records:
                 (id, token_sha256, code_name, condition, rate, started, deadline, trials, luck)
                 VALUES (:id, :token, :code_name, :condition, :rate, :started, :deadline, :trials, :luck)""",
                 vars(game)
-                | {"token": _digest(token), "trials": _json(game.trials), "luck": _json(game.luck)},
+                | {"token": _digest(token), "trials": _json(game.trials), "luck": _json(game.draws)},
             )
         return game
 
@@ -143,7 +143,8 @@ def _read(database: sqlite3.Connection, row: sqlite3.Row) -> HumanGame:
     moves = database.execute(query, (row["player"],))
     return HumanGame(
         **{name: row[name] for name in ("id", "code_name", "condition", "rate", "started", "deadline")},
-        **{name: orjson.loads(row[name] or "null") for name in ("trials", "luck", "answers")},
+        **{name: orjson.loads(row[name] or "null") for name in ("trials", "answers")},
+        draws=orjson.loads(row["luck"]),
         moves=[
             Move(choice, bool(passed), bool(obfuscated), time) for choice, passed, obfuscated, time in moves
         ],

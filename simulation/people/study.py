@@ -27,7 +27,7 @@ class Study:
 
     def enrol(self, code_name: str, now: float) -> tuple[HumanGame, str]:
         """A new game, and the token that opens it."""
-        trials, luck = self._trials, np.random.default_rng().random(self.trials).tolist()
+        trials, draws = self._trials, np.random.default_rng().random(self.trials).tolist()
 
         def make(sizes: Mapping[str, int]) -> HumanGame:
             if sum(sizes.values()) >= self.max_games:
@@ -36,12 +36,12 @@ class Study:
             condition = secrets.choice([name for name in self.conditions if sizes.get(name, 0) == smallest])
             rate = 0.0 if condition == "none" else self.rate
             game_id = secrets.token_hex(12)
-            return HumanGame(game_id, code_name, condition, rate, trials, luck, now, now + self.seconds)
+            return HumanGame(game_id, code_name, condition, rate, trials, draws, now, now + self.seconds)
 
         token = secrets.token_urlsafe(32)
         return self.records.add(make, token), token
 
     @cached_property
     def _trials(self) -> list[list[list[int]]]:
-        dealt = simple_function.gap().deal(self.trials, np.random.default_rng(self.seed))
+        dealt = simple_function.gap().draw_trials(self.trials, np.random.default_rng(self.seed))
         return simple_function.numbers_of(dealt).tolist()

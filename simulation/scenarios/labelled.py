@@ -23,7 +23,7 @@ from models.training.train import choose_features, read_labels
 from simulation.defenders import Inspecting
 from simulation.loop import Defender, Producer
 from simulation.scenarios import CHOICES, Scenario
-from simulation.scenarios.dealing import Dealt, Gap, deal
+from simulation.scenarios.trials import FixedTrials, Gap, sample_attacks
 
 MOST_OF_A_CLASS = 10_000
 WIDE_ENOUGH = 0.1  # the share of the detectable attacks that the recipe's defender should miss
@@ -36,7 +36,7 @@ Misses = tuple[Mask, dict[str, int]]  # the attacks that a tree misses, and how 
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledEvents:
     """The events that have a label. `options` say which are the features, and name the recipe's detector."""
 
     table: Table
@@ -64,7 +64,7 @@ class Labelled:
         return np.ascontiguousarray(np.hstack([without_text, _topics(examples, self.topics)]))
 
 
-def recipe(labelled: Labelled, decoys: str = "all", *, dynamic: bool = False) -> Scenario:
+def recipe(labelled: LabelledEvents, decoys: str = "all", *, dynamic: bool = False) -> Scenario:
     """The four steps of section 4.2, which leave a gap that some classifier could have closed."""
     everything = labelled.examples()
     distinct, _ = merge_repeats(everything.design, everything.inputs, everything.malicious, seed=0)
@@ -127,7 +127,7 @@ def _first_wide_enough(trees: Iterable[Misses], detectable: Mask) -> Misses:
     return widest
 
 
-def traffic(labelled: Labelled, inspection: Floats) -> Scenario:
+def traffic(labelled: LabelledEvents, inspection: Floats) -> Scenario:
     """Each trial is five of the malicious events, dealt with no regard to the defender."""
     examples = labelled.examples()
     rows = _sample(examples)
@@ -135,8 +135,8 @@ def traffic(labelled: Labelled, inspection: Floats) -> Scenario:
     attacks = np.flatnonzero(labelled.malicious[rows])
 
     def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
-        dealt = np.stack([deal(attacks, trials, CHOICES, rng) for _ in range(players)])
-        return Dealt(dealt), Inspecting(chances, rng)
+        dealt = np.stack([sample_attacks(attacks, trials, CHOICES, rng) for _ in range(players)])
+        return FixedTrials(dealt), Inspecting(chances, rng)
 
     facts: dict[str, Any] = {
         "features": features.shape[1],

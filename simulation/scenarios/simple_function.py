@@ -4,7 +4,7 @@ import numpy as np
 
 from core.arrays import Integers, Mask
 from simulation.scenarios import CHOICES
-from simulation.scenarios.dealing import Gap
+from simulation.scenarios.trials import Gap
 
 SHAPE = (100, 100, 100)
 

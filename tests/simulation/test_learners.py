@@ -5,9 +5,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
-from simulation import learners
-from simulation.adversaries import Machines
-from simulation.loop import WITHHELD, Report
+from simulation.loop import WITHHELD, Feedback
+from simulation.machines import learners
+from simulation.machines.adversaries import MachineAdversaries
 from simulation.options import ADVERSARIES
 
 
@@ -60,9 +60,9 @@ def test_the_tree_is_scikit_learns_wherever_that_has_no_tie_to_break(seed):
 @pytest.mark.parametrize("kind", ADVERSARIES)
 def test_attacks_that_look_alike_are_chosen_evenly_and_a_withheld_one_never(kind):
     players = 3000
-    machines = Machines(kind, np.ones((4, 2)), players, 3, np.random.default_rng(0))
+    machines = MachineAdversaries(kind, np.ones((4, 2)), players, 3, np.random.default_rng(0))
     for outcome in (0.0, 1.0):
-        machines.learn(np.zeros(players, int), Report(np.full(players, outcome), np.zeros(players, bool)))
+        machines.learn(np.zeros(players, int), Feedback(np.full(players, outcome), np.zeros(players, bool)))
     choices = machines.choose(np.tile([0, WITHHELD, 2, 3], (players, 1)))
     assert np.bincount(choices) / players == pytest.approx([1 / 3, 0, 1 / 3, 1 / 3], abs=0.03)
     assert 1 not in choices

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simulation.findings import conduct, welch
+from simulation.machines.findings import run_experiment, welch
+from simulation.machines.runs import run
 from simulation.obfuscation import Obfuscation
 from simulation.options import ADVERSARIES, Experiment
-from simulation.runs import run
 from simulation.scenarios import mastermind, sequence, simple_function
 
 
@@ -20,7 +20,7 @@ def simple(decoys="all", dynamic=False):
     ("decoys", "expected"), [("all", [42.8, 42.0, 44.9]), ("malicious", [69.9, 69.1, 70.6])]
 )
 def test_table_2_matches_an_independent_simulation_with_liblinear(decoys, expected):
-    found = conduct(simple(decoys), Experiment(obfuscation_rate=0.05), cores=2)
+    found = run_experiment(simple(decoys), Experiment(obfuscation_rate=0.05), cores=2)
     means = [found["without_obfuscation"]["successes"], found["successes"], found["adjusted"]]
     assert [summary["mean"] for summary in means] == pytest.approx(expected, abs=1.5)
 
@@ -42,7 +42,7 @@ def test_a_dynamic_defender_lets_fewer_through():
 )
 def test_results_depend_on_the_seed_and_not_on_the_cores(make):
     def findings(seed, cores):
-        return conduct(
+        return run_experiment(
             make(), Experiment(adversaries=21, trials=30, obfuscation_rate=0.1, seed=seed), cores=cores
         )
 
@@ -65,7 +65,7 @@ def test_an_adaptive_rate_follows_each_players_last_ten_attacks():
 
 
 def test_an_adversary_that_is_always_told_success_learns_nothing():
-    found = conduct(simple(), Experiment(adversaries=100, obfuscation_rate=1.0))
+    found = run_experiment(simple(), Experiment(adversaries=100, obfuscation_rate=1.0))
     assert found["adjusted"] == {"min": 100, "max": 100, "mean": 100, "sd": 0}
     assert found["successes"]["mean"] == pytest.approx(20, abs=1.5)
     assert found["welch"]["successes"]["t"] > 10

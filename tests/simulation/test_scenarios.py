@@ -8,21 +8,21 @@ from ingest import read_table, table_from_json
 from models.demo import demo_events
 from models.options import TrainingOptions
 from simulation.defenders import Dynamic, threshold_at
-from simulation.loop import Match
+from simulation.loop import GameLoop
+from simulation.machines.runs import run
 from simulation.obfuscation import Obfuscation
 from simulation.options import Experiment
-from simulation.runs import run
 from simulation.scenarios import labelled, mastermind, sequence, simple_function
 
 
 def start(scenario, players=1, trials=100, seed=0):
     parts = scenario.start(players, trials, np.random.default_rng(seed))
-    return Match(*parts, Obfuscation(), np.ones((players, trials)))
+    return GameLoop(*parts, Obfuscation(), np.ones((players, trials)))
 
 
 def mail(events=None, **options):
     table = table_from_json(events or demo_events(3000))
-    return labelled.Labelled.read(table, TrainingOptions(malicious=["phishing"], **options))
+    return labelled.LabelledEvents.read(table, TrainingOptions(malicious=["phishing"], **options))
 
 
 def successes(scenario, **experiment):
@@ -41,7 +41,7 @@ def test_the_gap_is_table_1_and_wholly_malicious():
 
 @pytest.mark.parametrize("decoys", ["all", "malicious"])
 def test_trials_follow_the_reports_rules(decoys):
-    dealt = simple_function.gap(decoys).deal(1000, np.random.default_rng(0))
+    dealt = simple_function.gap(decoys).draw_trials(1000, np.random.default_rng(0))
     wins, numbers = simple_function.missed()[dealt], simple_function.numbers_of(dealt)
     assert (wins.sum(axis=1) == 1).all()
     assert wins.mean(axis=0) == pytest.approx([0.2] * 5, abs=0.05)
@@ -102,7 +102,7 @@ def test_the_sequences_are_the_reports():
 def test_the_sequence_task_is_scored_as_in_the_report():
     sides = np.resize([False, True, True], (1, 100))
     buttons = sequence.Buttons(sides, 1, np.random.default_rng(0))
-    match = Match(buttons, buttons, Obfuscation(), np.ones((1, 200)))
+    match = GameLoop(buttons, buttons, Obfuscation(), np.ones((1, 200)))
 
     def press(right):
         return bool(match.answer(buttons.offer(match.trial)[:, int(right)]).new_round[0])
@@ -153,7 +153,9 @@ def test_the_recipe_detects_rare_attacks():
 @pytest.mark.parametrize(("topics", "width"), [(None, 400), (10, 10)])
 def test_spam_by_keywords_or_topics(shared_data, topics, width):
     table = read_table((shared_data / "sms-spam.csv").read_bytes())
-    scenario = labelled.recipe(labelled.Labelled.read(table, TrainingOptions(malicious=["spam"]), topics))
+    scenario = labelled.recipe(
+        labelled.LabelledEvents.read(table, TrainingOptions(malicious=["spam"]), topics)
+    )
     assert scenario.facts["features"] == width
     assert successes(scenario, adversaries=8) > 27
 

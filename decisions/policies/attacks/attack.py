@@ -13,7 +13,7 @@ from api.services import Services
 from core import calls
 from core.arrays import Floats
 from core.errors import InvalidError, SpotcheckError, TooLargeError
-from decisions.policies.attacks.moves import Menu
+from decisions.policies.attacks.moves import CandidateMoves
 from decisions.policies.attacks.search import Defence, best_attack
 from decisions.policies.loaded import Standing, open_policy
 from decisions.rules import matching_values
@@ -112,7 +112,7 @@ def _threshold_defence(standing: Standing, threshold: float) -> Defence:
     return defend
 
 
-def _menu(standing: Standing, event: Table) -> Menu:
+def _menu(standing: Standing, event: Table) -> CandidateMoves:
     """An attacker may leave out only a field that real events sometimes lack, and cannot change a value."""
 
     def accepts(name: str, value: Any) -> bool:
@@ -128,7 +128,7 @@ def _menu(standing: Standing, event: Table) -> Menu:
     space, options = standing.policy.space, standing.options
     fields = (given for name in AMOUNTS if isinstance(given := getattr(options, name), str))
     held = {feature.name for name in fields if (feature := space.schema.find(name))}
-    menu = Menu.of(
+    menu = CandidateMoves.of(
         space, standing.model.schema, held, accepts, [*map(matching_values, options.never_inspect)]
     )
     if len(menu.values) * len(space.names) > MAX_CELLS:

@@ -26,7 +26,7 @@ Loopholes = Sequence[Mapping[str, Sequence[Any]]]  # rules that let an event pas
 
 
 @dataclass(frozen=True)
-class Menu:
+class CandidateMoves:
     """Every move, numbered from 1. Move 0 changes nothing, and pads the rows that list a disguise's moves.
 
     Moves of one slot exclude each other. A feature is one slot, and so is each token of a text.
@@ -58,10 +58,10 @@ class Menu:
         return cls(features, np.array(owners), np.array(slots), values, is_whole)
 
 
-class Wardrobe:
+class DisguiseBuilder:
     """Dresses one event in any disguises. Each is a row of moves."""
 
-    def __init__(self, menu: Menu, event: Table) -> None:
+    def __init__(self, menu: CandidateMoves, event: Table) -> None:
         self.menu, self._event = menu, event
         self._own = [_own_value(event, feature) for feature in menu.features]
         self._numbers = np.array([value if isinstance(value, float) else np.nan for value in menu.values])

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import logit
 
 from core.arrays import Floats, Integers
-from decisions.policies.attacks.moves import Menu, Wardrobe
+from decisions.policies.attacks.moves import CandidateMoves, DisguiseBuilder
 from decisions.policies.policy import Policy
 from ingest import Table
 from solver.batch import toll_of
@@ -54,14 +54,22 @@ class _Tried(NamedTuple):
 
 
 def best_attack(
-    policy: Policy, defence: Defence, menu: Menu, event: Table, *, effort: int, deadline: float = math.inf
+    policy: Policy,
+    defence: Defence,
+    menu: CandidateMoves,
+    event: Table,
+    *,
+    effort: int,
+    deadline: float = math.inf,
 ) -> Attack:
     """Tries about `effort` disguises. The policy gives the distances, and `defence` the decisions."""
-    return _Search(policy, defence, Wardrobe(menu, event), effort, deadline).run()
+    return _Search(policy, defence, DisguiseBuilder(menu, event), effort, deadline).run()
 
 
 class _Search:
-    def __init__(self, policy: Policy, defence: Defence, wardrobe: Wardrobe, effort: int, deadline: float):
+    def __init__(
+        self, policy: Policy, defence: Defence, wardrobe: DisguiseBuilder, effort: int, deadline: float
+    ):
         self.policy, self.defence, self.wardrobe = policy, defence, wardrobe
         self.effort, self.deadline = effort, deadline
         self.rate, self.slots = policy.standing.evasion_cost, wardrobe.menu.slots

@@ -9,7 +9,7 @@ import orjson
 import pytest
 
 from decisions.policies.archive import pack_policy, unpack_policy
-from decisions.policies.attacks.moves import Menu
+from decisions.policies.attacks.moves import CandidateMoves
 from decisions.policies.attacks.search import best_attack
 from decisions.policies.budgeting import solve_for_fresh_traffic
 from decisions.policies.policy import Policy
@@ -78,7 +78,7 @@ def test_an_exact_attack_equals_the_best_of_all_inputs_and_a_bounded_one_is_no_b
     kinds = set()
     for seed in range(50):
         game = SmallGame(seed)
-        menu = Menu.of(game.policy.space, game.policy.space.schema, (), lambda *_: False)
+        menu = CandidateMoves.of(game.policy.space, game.policy.space.schema, (), lambda *_: False)
         best = (game.retained * (1 - game.inspection)).max(axis=1)
         for row, effort in product(np.random.default_rng(seed).integers(len(best), size=2), (10, 256)):
             found = best_attack(game.policy, game.defend, menu, game.table.take([row]), effort=effort)
@@ -114,7 +114,7 @@ def test_text_is_attacked_word_by_word():
 
     event = table_from_json([{"subject": "Verify your password NOW, Bob"}])
     found = best_attack(
-        policy, threshold, Menu.of(space, model.schema, (), lambda *_: False), event, effort=500
+        policy, threshold, CandidateMoves.of(space, model.schema, (), lambda *_: False), event, effort=500
     )
     assert found.changes["subject"].count("Bob") == 1
     assert model.score(table_from_json([found.changes]))[0] < 0.5

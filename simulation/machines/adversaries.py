@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from core.arrays import Floats, Integers
-from simulation import learners
-from simulation.loop import WITHHELD, Report
+from simulation.loop import WITHHELD, Feedback
+from simulation.machines import learners
 from simulation.options import ADVERSARIES
 from solver.jit import kernel
 
 _RANDOM, _LOGISTIC, _TREE, _NEIGHBOURS, _SVM = range(len(ADVERSARIES))
 
 
-class Machines:
+class MachineAdversaries:
     """Each sends the attack that its classifier rates highest, and guesses until two outcomes differ."""
 
     def __init__(
@@ -29,7 +29,7 @@ class Machines:
         offered = np.ascontiguousarray(offered, np.int64)
         return _choose(self._kind, self._features, *memory, offered, self._rng.random(len(offered)))
 
-    def learn(self, attacks: Integers, report: Report) -> None:
+    def learn(self, attacks: Integers, report: Feedback) -> None:
         latest = np.arange(len(attacks)), self._counts
         self._attacks[latest], self._outcomes[latest] = attacks, report.outcomes
         self._counts = np.where(report.new_round, 0, self._counts + 1)
@@ -44,12 +44,14 @@ class Person:
     def choose(self, offered: Integers) -> Integers:
         return np.array([next(self._choices)])
 
-    def learn(self, attacks: Integers, report: Report) -> None:
+    def learn(self, attacks: Integers, report: Feedback) -> None:
         pass
 
 
 def warm_up() -> None:
-    Machines("random", np.zeros((1, 1)), 1, 1, np.random.default_rng(0)).choose(np.zeros((1, 1), np.int64))
+    MachineAdversaries("random", np.zeros((1, 1)), 1, 1, np.random.default_rng(0)).choose(
+        np.zeros((1, 1), np.int64)
+    )
 
 
 @kernel

@@ -10,8 +10,8 @@ import numpy as np
 
 from core.arrays import Integers, Mask
 from core.errors import TooLargeError
-from simulation.adversaries import Machines
-from simulation.loop import Match, play
+from simulation.loop import GameLoop, play
+from simulation.machines.adversaries import MachineAdversaries
 from simulation.obfuscation import Obfuscation
 from simulation.options import Experiment
 from simulation.scenarios import Scenario
@@ -73,8 +73,10 @@ def _run_cohort(
     trials = experiment.trials
     setting, lying, guessing = map(np.random.default_rng, seed.spawn(3))
     strategy = Obfuscation(experiment.obfuscation, experiment.obfuscation_rate)
-    match = Match(*scenario.start(players, trials, setting), strategy, lying.random((players, trials)))
-    play(match, Machines(experiment.adversary, scenario.features, players, trials, guessing), trials)
+    match = GameLoop(*scenario.start(players, trials, setting), strategy, lying.random((players, trials)))
+    play(
+        match, MachineAdversaries(experiment.adversary, scenario.features, players, trials, guessing), trials
+    )
     return Run(match.passed, match.obfuscated, match.producer.tallies())
 
 

@@ -14,7 +14,7 @@ KNOWN_BENIGN = 200  # the benign events that a dynamic defender holds
 
 
 @dataclass(frozen=True)
-class Dealt:
+class FixedTrials:
     """`attacks` is (players, trials, choices)."""
 
     attacks: Integers
@@ -29,7 +29,7 @@ class Dealt:
         return {}
 
 
-def deal(deck: Integers, trials: int, each: int, rng: np.random.Generator) -> Integers:
+def sample_attacks(deck: Integers, trials: int, each: int, rng: np.random.Generator) -> Integers:
     """(trials, each) from the deck. Nothing comes twice until the deck has run out."""
     needed = trials * each
     if needed <= len(deck):
@@ -51,11 +51,16 @@ class Gap:
     benign: Integers
     is_unfit: Callable[[Integers], Mask] | None = None
 
-    def deal(self, trials: int, rng: np.random.Generator) -> Integers:
+    def draw_trials(self, trials: int, rng: np.random.Generator) -> Integers:
         spare = 0
         while True:
             count = trials + spare
-            dealt = np.hstack([deal(self.winners, count, 1, rng), deal(self.decoys, count, CHOICES - 1, rng)])
+            dealt = np.hstack(
+                [
+                    sample_attacks(self.winners, count, 1, rng),
+                    sample_attacks(self.decoys, count, CHOICES - 1, rng),
+                ]
+            )
             if self.is_unfit:
                 dealt = dealt[~self.is_unfit(dealt)]
             if len(dealt) >= trials:
@@ -67,7 +72,7 @@ class Gap:
         missed[self.winners] = True
 
         def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
-            producer = Dealt(np.stack([self.deal(trials, rng) for _ in range(players)]))
+            producer = FixedTrials(np.stack([self.draw_trials(trials, rng) for _ in range(players)]))
             if not dynamic:
                 return producer, Static(missed)
             # The same for every cohort, or players would differ by more than chance.

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import stdtr
 
 from core.arrays import Integers
+from simulation.machines.runs import Run, run
 from simulation.options import Experiment
-from simulation.runs import Run, run
 from simulation.scenarios import Scenario
 
 
-def conduct(
+def run_experiment(
     scenario: Scenario,
     experiment: Experiment,
     *,
