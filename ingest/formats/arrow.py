@@ -7,27 +7,50 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
+from core.arrays import Integers
 from core.errors import InvalidError
+from ingest.table.base import Event
 from ingest.table.columns import ArrowColumn, Column, ListColumn, TextColumn
-from ingest.table.headed import HeadedTable
+from ingest.table.headed import HeadedTable, objects_of
 from ingest.table.limits import check_nesting, join_path
+
+_UNREADABLE = (pa.ArrowException, ValueError, OverflowError, orjson.JSONEncodeError)
 
 
 class TypedTable(HeadedTable):
+    """An Arrow table, in which each member of a struct is a field."""
+
     def __init__(self, table: pa.Table) -> None:
         leaves = list(_leaves(table.schema, table.columns, "", 1))
         super().__init__(table.num_rows, [name for name, _ in leaves])
+        self._table = table
         self._leaves = leaves
 
     def _column_at(self, position: int) -> Column:
         name, data = self._leaves[position]
         try:
             return _column_of(data)
-        except (pa.ArrowException, ValueError, OverflowError, orjson.JSONEncodeError):
+        except _UNREADABLE:
             raise InvalidError(
                 f"Field {name!r} has the type {data.type}, which cannot be read. Store it as text.",
                 field=name,
             ) from None
+
+    def _events_at(self, rows: Integers) -> list[Event]:
+        chosen = self._table.take(rows)
+        return _objects(chosen.schema, chosen.columns, len(rows))
+
+
+def _objects(fields: pa.Schema | pa.StructType, columns: list[pa.ChunkedArray], length: int) -> list[Event]:
+    """Rows as nested objects. A column of a type that cannot be read is left out."""
+    members: dict[str, list[Any]] = {}
+    for field, data in zip(fields, columns, strict=True):
+        if pa.types.is_struct(field.type):
+            members[field.name] = [item or None for item in _objects(field.type, data.flatten(), length)]
+        else:
+            with suppress(*_UNREADABLE):
+                members[field.name] = _column_of(data).values(None)
+    return objects_of(members, length)
 
 
 def _leaves(

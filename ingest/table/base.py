@@ -17,6 +17,7 @@ from ingest.table.columns import Codes, Column, NotANumberError
 from ingest.table.limits import check_shape
 from ingest.table.time_spellings import are_timestamps
 
+Event = dict[str, Any]
 Rows = Sequence[int] | Integers
 
 _TIMESTAMP_SAMPLE = 64
@@ -40,15 +41,20 @@ class Table(ABC):
     def __len__(self) -> int:
         return self._length
 
+    @lazy
+    def fields(self) -> dict[str, None]:
+        """The names of all fields as an ordered set, for a caller that will not read every one."""
+        return dict.fromkeys(self._list_names())
+
     @property
     def names(self) -> list[str]:
-        """Every field, trimmed, with nested ones named by dotted paths."""
-        check_shape(len(self), len(self._names))
-        return list(self._names)
+        """Every field, trimmed, with nested ones named by dotted paths. Refuses a table of too many cells."""
+        check_shape(len(self), len(self.fields))
+        return list(self.fields)
 
     def find(self, name: str) -> str | None:
         """The table's own spelling of the field, or None if no event has it."""
-        if name in self._names:
+        if name in self.fields:
             return name
         return self._spellings.get(fold(name)) or self._worded.get(_as_words(name))
 
@@ -95,6 +101,13 @@ class Table(ABC):
         """As `values`, but text stays text unless it is all whole numbers: the id 17.10 is not 17.1."""
         return self.column(name).ids(_positions(rows))
 
+    def events(self, rows: Rows) -> list[Event]:
+        """These whole events as the user sent them, ready for JSON. They may be shared: do not change them.
+
+        JSON and Parquet keep their nested objects. A row of CSV or Zeek is flat, without its missing cells.
+        """
+        return self._events_at(_positions(rows))
+
     def take(self, rows: Rows) -> "Table":
         """Just these events. Errors still name the row that the user sent."""
         return _Selection(self, _positions(rows))
@@ -119,6 +132,9 @@ class Table(ABC):
     @abstractmethod
     def _read_column(self, name: str) -> Column: ...
 
+    @abstractmethod
+    def _events_at(self, rows: Integers) -> list[Event]: ...
+
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
         """A short cut for `numbers` that may give up, with None, on anything but plain numbers."""
         return None
@@ -127,17 +143,13 @@ class Table(ABC):
         return row
 
     @lazy
-    def _names(self) -> dict[str, None]:
-        return dict.fromkeys(self._list_names())
-
-    @lazy
     def _spellings(self) -> dict[str, str]:
-        return {fold(name): name for name in reversed(self._names)}
+        return {fold(name): name for name in reversed(self.fields)}
 
     @lazy
     def _worded(self) -> dict[str, str]:
         """Names that a person or a portal wrote with spaces, such as "URL length" for url_length."""
-        return {_as_words(name): name for name in reversed(self._names) if " " in name}
+        return {_as_words(name): name for name in reversed(self.fields) if " " in name}
 
     def _numbers_of(self, name: str) -> Floats:
         try:
@@ -155,29 +167,49 @@ class Table(ABC):
         if similar := get_close_matches(fold(name)[:100], self._spellings, n=1, cutoff=0.75):
             hint = f"Did you mean {self._spellings[similar[0]]!r}?"
         else:
-            shown = ", ".join(repr(known[:60]) for known in list(self._names)[:12]) or "none"
-            hint = f"Add it, or use one of their fields: {shown}{' and more' * (len(self._names) > 12)}."
+            shown = ", ".join(repr(known[:60]) for known in list(self.fields)[:12]) or "none"
+            hint = f"Add it, or use one of their fields: {shown}{' and more' * (len(self.fields) > 12)}."
         return InvalidError(f"The events have no field {name!r}. {hint}", field=name)
 
 
-class _Selection(Table):
-    def __init__(self, source: Table, rows: Integers) -> None:
-        super().__init__(len(rows))
-        self._source = source
-        self._rows = rows
-        self.warnings = source.warnings
+class View(Table):
+    """A table that passes everything on to another. A subclass overrides what it shows differently."""
+
+    def __init__(self, base: Table) -> None:
+        super().__init__(len(base))
+        self._base = base
+        self.warnings = base.warnings
 
     def find(self, name: str) -> str | None:
-        return self._source.find(name)
+        return self._base.find(name)
 
     def _list_names(self) -> Iterable[str]:
-        return self._source._names
+        return self._base.fields
 
     def _read_column(self, name: str) -> Column:
-        return self._source.column(name).take(self._rows)
+        return self._base.column(name)
+
+    def _events_at(self, rows: Integers) -> list[Event]:
+        return self._base.events(rows)
 
     def _source_row(self, row: int) -> int:
-        return self._source._source_row(int(self._rows[row]))
+        return self._base._source_row(row)
+
+
+class _Selection(View):
+    def __init__(self, base: Table, rows: Integers) -> None:
+        super().__init__(base)
+        self._length = len(rows)
+        self._rows = rows
+
+    def _read_column(self, name: str) -> Column:
+        return self._base.column(name).take(self._rows)
+
+    def _events_at(self, rows: Integers) -> list[Event]:
+        return self._base.events(self._rows[rows])
+
+    def _source_row(self, row: int) -> int:
+        return super()._source_row(int(self._rows[row]))
 
 
 def _as_words(name: str) -> str:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from core.arrays import Floats, Integers
 from core.lazy import lazy
 from ingest.table.cells import MISSING_NUMBERS, canonical_label, json_ready, to_number, to_text
-from ingest.table.nesting import check_depth
+from ingest.table.limits import check_depth
 
 Codes = NDArray[np.int32]
 

@@ -1,12 +1,14 @@
 """Tables whose fields are named once, by a header or a schema."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from core.arrays import Integers
 from core.errors import InvalidError
-from ingest.table.base import Table
+from ingest.table.base import Event, Table
 from ingest.table.cells import fold
 from ingest.table.columns import Column
 from ingest.table.limits import check_shape
@@ -50,9 +52,30 @@ class HeadedTable(Table):
                 )
         return column
 
+    def _events_at(self, rows: Integers) -> list[Event]:
+        columns = {}
+        for name, (first, *repeats) in self._positions.items():
+            columns[name] = self._values_at(first, rows)
+            for copy, position in enumerate(repeats, 1):
+                columns.setdefault(f"{name}.{copy}", self._values_at(position, rows))
+        return objects_of(columns, len(rows))
+
+    def _values_at(self, position: int, rows: Integers) -> list[Any]:
+        return self._column_at(position).take(rows).values(None)
+
     def _sole_positions(self, names: Sequence[str]) -> list[int] | None:
         """Where these fields are, if each is there exactly once."""
         found = [
             self._positions.get(name) or self._positions.get(self.find(name) or "", []) for name in names
         ]
         return [positions[0] for positions in found] if set(map(len, found)) == {1} else None
+
+
+def objects_of(columns: Mapping[str, Sequence[Any]], length: int) -> list[Event]:
+    """One object for each row of these columns, without the values that are missing."""
+    objects: list[Event] = [{} for _ in range(length)]
+    for name, values in columns.items():
+        for item, value in zip(objects, values, strict=True):
+            if value is not None:
+                item[name] = value
+    return objects

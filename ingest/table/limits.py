@@ -1,5 +1,9 @@
 """How much input Spotcheck reads. docs/input.md states the same figures."""
 
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
 from core.errors import TooLargeError
 
 MAX_UNPACKED_BYTES = 256 * 2**20
@@ -37,6 +41,14 @@ def check_unpacked_size(size: int) -> None:
 def check_nesting(depth: int) -> None:
     if depth > MAX_NESTING:
         raise nested_too_deeply()
+
+
+def check_depth(values: Iterable[Any], depth: int = 1) -> None:
+    """Refuse values, themselves `depth` levels down, whose lists and objects go past the limit."""
+    while containers := [value for value in values if type(value) is list or type(value) is dict]:
+        depth += 1
+        check_nesting(depth)
+        values = chain.from_iterable(item.values() if type(item) is dict else item for item in containers)
 
 
 def nested_too_deeply() -> TooLargeError:

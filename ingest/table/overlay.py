@@ -2,24 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 
-from ingest.table.base import Table
+from ingest.table.base import Table, View
 from ingest.table.columns import Column, ListColumn
 
 
-class Overlay(Table):
+class Overlay(View):
+    """A table whose `columns` take the place of its own. Its whole events stay as they were sent."""
+
     def __init__(self, base: Table, columns: Mapping[str, Column]) -> None:
-        super().__init__(len(base))
-        self._base = base
+        super().__init__(base)
         self._laid_over = {base.find(name) or name: column for name, column in columns.items()}
 
+    def find(self, name: str) -> str | None:
+        return self._base.find(name) or Table.find(self, name)
+
     def _list_names(self) -> Iterable[str]:
-        return [*self._base.names, *self._laid_over]
+        return [*self._base.fields, *self._laid_over]
 
     def _read_column(self, name: str) -> Column:
         return self._laid_over.get(name) or self._base.column(name)
-
-    def _source_row(self, row: int) -> int:
-        return self._base._source_row(row)
 
 
 def with_blanks(table: Table, names: Iterable[str]) -> Table:

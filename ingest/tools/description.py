@@ -34,6 +34,7 @@ class Log:
     raised_by: Sequence[Severity] = ()  # count only where they give a higher score
     default_score: float | None = None  # for a severity that is not listed; None leaves it unrated
     kind_fields: Sequence[str]  # what kind of alert it is: the first field of a case's key
+    title_fields: Sequence[str] = ()  # what kind of alert it is, in words
     key_fields: Sequence[str] | None = None  # the rest of the key; None takes all that is not volatile
     volatile: Sequence[str] = ()  # as the tool's, for this log's records alone
     decoded: Sequence[str] = ()  # patterns for fields which show that a record's message was taken apart

@@ -33,6 +33,7 @@ _EVE = Log(
     severities=(Severity("alert.severity", _PRIORITIES),),
     default_score=0.02,
     kind_fields=("alert.signature_id",),
+    title_fields=("alert.signature", "alert.category"),
     key_fields=("src_ip", "dest_ip"),
     volatile=(r"flow_.*|payload.*|packet.*",),
     id_fields=("flow_id",),
@@ -62,6 +63,7 @@ _WAZUH_ALERTS = Log(
     severities=(_RULE_LEVEL,),
     default_score=0.05,
     kind_fields=("rule.id",),
+    title_fields=("rule.description",),
     volatile=(
         r"id|previous_(output|log)|manager_name|cluster_.*|geolocation_.*|rule_(mail|frequency)",
         r"syscheck_((size|md5|sha1|sha256|mtime|inode)_(before|after)|diff)",
@@ -94,6 +96,7 @@ _EVE_IN_WAZUH = replace(
     raised_by=(_RULE_LEVEL,),
     default_score=0.02,
     kind_fields=("data.alert.signature_id",),
+    title_fields=("data.alert.signature", "rule.description"),
     key_fields=_words("rule.id agent.id agent.name data.src_ip data.dest_ip data.srcip data.dstip"),
     categories=_words("rule.id agent.id data.alert.signature_id data.src_ip data.dest_ip data.dest_port"),
 )
@@ -121,6 +124,7 @@ _CONN = Log(
     ),
     default_score=0.05,
     kind_fields=("id.resp_p",),
+    title_fields=("service", "proto"),
     key_fields=("id.orig_h", "id.resp_h", "proto"),
     volatile=("uid",),
     id_fields=("uid",),
@@ -135,6 +139,7 @@ _NOTICE = Log(
     severities=(Severity("note"),),
     default_score=0.5,
     kind_fields=("note",),
+    title_fields=("note", "msg"),
     key_fields=("src", "dst", "id.orig_h", "id.resp_h", "sub"),
     id_fields=("uid",),
     id_is_unique=False,
@@ -162,6 +167,7 @@ _ECS_ALERTS = Log(
     when=_with_any(*(severity.name for severity in _ECS_SEVERITIES), "event.kind"),
     severities=_ECS_SEVERITIES,
     kind_fields=_words("kibana.alert.rule.name signal.rule.name rule.id rule.name event.code event.action"),
+    title_fields=_words("kibana.alert.rule.name signal.rule.name rule.name event.action message"),
     volatile=(
         r"event_(id|start|end)|(source|destination|client|server|network)_(bytes|packets|nat_port)",
         r"(kibana_alert|signal)_(uuid|url|start|end|last_detected|(ancestors|parents?|group|workflow).*)",
@@ -187,6 +193,7 @@ _EVE_IN_ECS = replace(
     severities=(Severity("event.severity", _PRIORITIES),),
     default_score=0.02,
     kind_fields=("rule.id", "suricata.eve.alert.signature_id", "rule.name"),
+    title_fields=("rule.name", "suricata.eve.alert.signature", "rule.category"),
     key_fields=("source.ip", "destination.ip"),
 )
 _ECS = _tool(
@@ -213,6 +220,7 @@ _OCSF_FINDINGS = Log(
         finding_info.analytic.uid finding_info.analytic.name finding_info.title finding.title type_uid
         class_uid
     """),
+    title_fields=_words("finding_info.title finding.title finding_info.analytic.name type_name class_name"),
     volatile=(
         r"finding(_info)?_(uid(_alt)?|src_url|related_events.*)|count|timezone_offset|(.*_)?traffic_.*",
         r"metadata_(uid|sequence|original_event_uid|loggers.*)|(.*_)?(process|connection_info)_uid",
@@ -246,6 +254,7 @@ _NOTABLES = Log(
     when=(*_with_any("urgency", "search_name", "rule_name"), Condition(has=("severity", "source"))),
     severities=(Severity("urgency", _LEVELS), Severity("severity", _LEVELS)),
     kind_fields=("search_name", "rule_name", "source"),
+    title_fields=("rule_name", "search_name", "signature", "source"),
     volatile=(
         r"(source_)?event_id|rule_id|source_guid|(notable_)?xref.*|(.*_)?count|risk_score|detection_id",
         r"owner.*|status_(label|description|group|end|default)|reviewer.*|comment|disposition.*|drilldown_.*",

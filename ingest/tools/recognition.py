@@ -66,7 +66,7 @@ class Recognised:
         return scores, defaults
 
     def facts(self, fields: str) -> list[Any]:
-        """Each record's value for its log's `time_fields`, `host_fields` or `id_fields`, or None."""
+        """Each record's value for its log's `title_fields`, `time_fields` or the like, or None."""
         facts: list[Any] = [None] * len(self.table)
         for log, rows in self.logs:
             for name in self._present(reversed(getattr(log, fields))):

@@ -1,13 +1,15 @@
 """Finds a tool's fields under the names that shippers and SIEMs give them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from core.arrays import Floats
-from ingest.table.base import Table
+from core.errors import InvalidError
+from ingest.table.base import Table, View
 from ingest.table.cells import fold
-from ingest.table.columns import Codes, Column
+from ingest.table.columns import Codes
 
 # Elasticsearch's and Splunk's wrappers and list marks, and the suffixes by which Log Analytics notes a type.
 _DECORATION = re.compile(r"^_source\.|\{\}|\.keyword$|(?<=..)_[sdbgt]$")
@@ -20,20 +22,18 @@ def plain_name(name: str) -> str:
     return _SEPARATORS.sub("_", _DECORATION.sub("", fold(name)))
 
 
-class AnySpelling(Table):
+class AnySpelling(View):
     """The same table, in which a name also finds a field that has the same plain name."""
 
-    def __init__(self, source: Table) -> None:
-        super().__init__(len(source))
-        self.warnings = source.warnings
-        self._source = source
+    def __init__(self, base: Table) -> None:
+        super().__init__(base)
         self._categories: dict[str, tuple[Codes, list[str]]] = {}  # recognition, keys and features share them
         self._by_plain_name: dict[str, list[str]] = {}
-        for name in source._names:
+        for name in base.fields:
             self._by_plain_name.setdefault(plain_name(name), []).append(name)
 
     def find(self, name: str) -> str | None:
-        return self._source.find(name) or next(iter(self.spellings(name)), None)
+        return self._base.find(name) or next(iter(self.spellings(name)), None)
 
     def spellings(self, name: str) -> list[str]:
         """A feed from several shippers may hold one field under several names."""
@@ -44,14 +44,7 @@ class AnySpelling(Table):
             self._categories[name] = super().categories(name)
         return self._categories[name]
 
-    def _list_names(self) -> Iterable[str]:
-        return self._source._names
-
-    def _read_column(self, name: str) -> Column:
-        return self._source.column(name)
-
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
-        return self._source._plain_numbers([self.find(name) or name for name in names])
-
-    def _source_row(self, row: int) -> int:
-        return self._source._source_row(row)
+        with suppress(InvalidError):  # `numbers` then refuses the field by the name that was asked for.
+            return self._base.numbers([self.find(name) or name for name in names])
+        return None

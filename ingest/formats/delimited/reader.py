@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from core.arrays import Floats
+from core.arrays import Floats, Integers
+from core.errors import InvalidError
 from ingest.formats.delimited.grid import Grid, read_grid
 from ingest.formats.delimited.layout import find_layout, named_layout
 from ingest.formats.delimited.numerals import Numerals
@@ -80,6 +82,11 @@ class TextTable(HeadedTable):
 
     def _column_at(self, position: int) -> Column:
         return TextColumn(self._numerals.respell(position) if self._numerals else self._grid.column(position))
+
+    def _values_at(self, position: int, rows: Integers) -> list[Any]:
+        with suppress(InvalidError):  # A number such as 1,234 that may mean two things stays text.
+            return super()._values_at(position, rows)
+        return TextColumn(self._grid.column(position)).values(rows)
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
         if len(self) * len(names) > _ONE_CAST_CELLS or not (positions := self._sole_positions(names)):

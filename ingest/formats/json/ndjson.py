@@ -7,19 +7,23 @@ other, and what it finds there is known for the next. A block that neither reads
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from core.arrays import Integers
 from core.errors import UnreadableError
+from core.lazy import lazy
 from ingest.formats.arrow import TypedTable
 from ingest.formats.json.arrow_types import IrregularError, common_type, count_leaves, widen
 from ingest.formats.json.damaged_logs import LogScanner
 from ingest.formats.json.parsing import check_size, parse_text
 from ingest.formats.json.records import table_from_json
 from ingest.formats.json.unwrapping import has_envelopes, table_of_events, unwrap
-from ingest.table.base import Table
+from ingest.table.base import Event, Table
 from ingest.table.cells import fold
 from ingest.table.columns import ArrowColumn, Column, ListColumn
 from ingest.table.limits import MAX_CELLS, MAX_EVENTS, check_shape
@@ -29,7 +33,7 @@ _END_OF_OBJECT = re.compile(r"\}(?=[ \t]*+[\r\n]\s*+\{)")
 _END_OF_BLOCK = re.compile(r"\}(?=[ \t]*+[\r\n]\s*+\{|\r?\n[\w<\x1e])")  # also before a relay's prefix
 _FIRST_BLOCK = 2**18
 _LARGEST_BLOCK = 2**23
-_ARROW_BLOCK = 2**19
+_READ_OPTIONS = pyarrow.json.ReadOptions(block_size=2**19)
 _MOST_CELLS_PER_BYTE = 4
 
 
@@ -39,11 +43,11 @@ def read_ndjson(text: str) -> Table:
     known = pa.null()
     events = arrow_cells = 0
     for start, stop in _blocks(text):
-        block = text[start:stop]
-        part = _read_known(block, known) if arrow_cells < MAX_CELLS else None
+        part = _read_known(text, start, stop, known) if arrow_cells < MAX_CELLS else None
         if part is not None:
             arrow_cells += len(part) * count_leaves(known)
         else:
+            block = text[start:stop]
             objects = _parse_objects(block) or [found for _, found in scanner.scan(start, stop)]
             if not events and has_envelopes(objects):
                 return _read_envelopes(text, objects if len(block) == len(text) and scanner.is_clean else [])
@@ -70,21 +74,35 @@ def _blocks(text: str) -> Iterator[tuple[int, int]]:
         start, size = stop, min(2 * size, _LARGEST_BLOCK)
 
 
-def _read_known(block: str, known: pa.DataType) -> Table | None:
+def _read_known(text: str, start: int, stop: int, known: pa.DataType) -> Table | None:
+    block = text[start:stop]
     # Arrow stores a cell for every known field of every event, however few of them the event has.
     if not known.num_fields or block.count("{") * count_leaves(known) > _MOST_CELLS_PER_BYTE * len(block):
         return None
+    options = pyarrow.json.ParseOptions(explicit_schema=pa.schema(known), unexpected_field_behavior="error")
     with suppress(pa.ArrowException):
-        return TypedTable(
-            pyarrow.json.read_json(
-                pa.py_buffer(block.encode()),
-                pyarrow.json.ReadOptions(block_size=_ARROW_BLOCK),
-                pyarrow.json.ParseOptions(
-                    explicit_schema=pa.schema(known), unexpected_field_behavior="error"
-                ),
-            )
-        )
+        table = pyarrow.json.read_json(pa.py_buffer(block.encode()), _READ_OPTIONS, options)
+        return _ArrowBlock(table, text, start, stop)
     return None
+
+
+class _ArrowBlock(TypedTable):
+    """A block that Arrow has read. Whole events are parsed again, since Arrow loses nulls and key order."""
+
+    def __init__(self, table: pa.Table, text: str, start: int, stop: int) -> None:
+        super().__init__(table)
+        self._text, self._start, self._stop = text, start, stop
+
+    @lazy
+    def _bounds(self) -> list[int]:
+        ends = _END_OF_OBJECT.finditer(self._text, self._start, self._stop)
+        return [self._start, *map(re.Match.end, ends), self._stop]
+
+    def _events_at(self, rows: Integers) -> list[Event]:
+        if len(bounds := self._bounds) == len(self) + 1:  # Otherwise some events share a line.
+            with suppress(UnreadableError):
+                return [parse_text(self._text[bounds[row] : bounds[row + 1]]) for row in rows.tolist()]
+        return super()._events_at(rows)
 
 
 def _parse_objects(block: str) -> list[Any]:
@@ -133,8 +151,11 @@ class _Stack(Table):
         seen: set[str] = set()
         for part in self._parts:
             # A second spelling is a field of its own only where one part has both.
-            names |= {n: None for n in part._names if fold(n) not in seen or part._spellings[fold(n)] != n}
-            seen |= part._spellings.keys()
+            first = {fold(name): name for name in reversed(part.fields)}
+            names |= {
+                name: None for name in part.fields if fold(name) not in seen or first[fold(name)] != name
+            }
+            seen |= first.keys()
             check_shape(fields=len(names))
         return names
 
@@ -151,6 +172,14 @@ class _Stack(Table):
                 pa.chunked_array([c for array in arrays for c in array.cast(kind).chunks], kind)
             )
         return ListColumn([cell for piece in pieces for cell in piece.cells()])
+
+    def _events_at(self, rows: Integers) -> list[Event]:
+        starts = [0, *accumulate(map(len, self._parts))]
+        owners = np.searchsorted(starts, rows, side="right") - 1
+        events = np.empty(len(rows), object)
+        for owner in np.unique(owners).tolist():
+            events[owners == owner] = self._parts[owner].events(rows[owners == owner] - starts[owner])
+        return events.tolist()
 
 
 def _to_arrow(column: Column) -> pa.ChunkedArray:

@@ -9,8 +9,7 @@ import orjson
 
 from core.errors import TooLargeError, UnreadableError
 from ingest.payload import decode
-from ingest.table.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES, nested_too_deeply
-from ingest.table.nesting import check_depth
+from ingest.table.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES, check_depth, nested_too_deeply
 
 _PARSER_DEPTH = 1024
 _64_BITS = range(-(2**63), 2**64)

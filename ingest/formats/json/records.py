@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Integers
 from core.errors import InvalidError
 from core.lazy import lazy
 from ingest.formats.json.flattening import Field, flatten
-from ingest.table.base import Table
+from ingest.table.base import Event, Table
 from ingest.table.cells import fold
 from ingest.table.columns import Column, ListColumn
 from ingest.table.headed import HeadedTable
-from ingest.table.limits import check_shape
+from ingest.table.limits import check_depth, check_shape
 
 
 def table_from_json(events: list[Any], columns: Sequence[str] | None = None) -> Table:
@@ -56,17 +56,22 @@ class ObjectTable(Table):
         return super().find(name)
 
     @lazy
-    def _fields(self) -> dict[str, Field]:
+    def _flattened(self) -> dict[str, Field]:
         return flatten(self._events)
 
     def _list_names(self) -> Iterable[str]:
-        return self._fields
+        return self._flattened
 
     def _read_column(self, name: str) -> Column:
         with suppress(KeyError):
             return ListColumn(list(map(itemgetter(name), self._events)))
-        field = self._fields.get(name) or self._fields[self._spellings[fold(name)]]
+        field = self._flattened.get(name) or self._flattened[self._spellings[fold(name)]]
         return field.column(len(self))
+
+    def _events_at(self, rows: Integers) -> list[Event]:
+        events = [self._events[row] for row in rows.tolist()]
+        check_depth(events, 0)
+        return events
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
         # Parsed events share their key objects, and a look-up by the same object compares no text.

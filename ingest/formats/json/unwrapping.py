@@ -1,7 +1,7 @@
 """Takes events out of the search replies and wrappers that `envelopes` describes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -10,8 +10,7 @@ from core.errors import UnreadableError
 from ingest.formats.json.damaged_logs import name_lines
 from ingest.formats.json.parsing import parse_text
 from ingest.formats.json.records import table_from_json
-from ingest.table.base import Table
-from ingest.table.columns import Column
+from ingest.table.base import Table, View
 from ingest.table.limits import check_nesting, check_shape
 from ingest.tools.envelopes import (
     BULK_ACTIONS,
@@ -168,23 +167,16 @@ class _Walk:
         return warnings
 
 
-class _Unwrapped(Table):
+class _Unwrapped(View):
     """Events whose fields also answer to the paths that they had in the file, such as `_source.user`."""
 
-    def __init__(self, source: Table, prefixes: set[str]) -> None:
-        super().__init__(len(source))
-        self._source = source
+    def __init__(self, base: Table, prefixes: set[str]) -> None:
+        super().__init__(base)
         self._prefixes = prefixes
 
     def find(self, name: str) -> str | None:
         prefix, _, rest = name.partition(".")
-        return self._source.find(name) or (self._source.find(rest) if prefix in self._prefixes else None)
-
-    def _list_names(self) -> Iterable[str]:
-        return self._source._names
-
-    def _read_column(self, name: str) -> Column:
-        return self._source.column(name)
+        return self._base.find(name) or (self._base.find(rest) if prefix in self._prefixes else None)
 
 
 def _at(value: Any, path: str) -> Any:
