@@ -5,8 +5,7 @@ from pathlib import Path
 from api.http import access, openapi
 from api.http.dispatch import App
 from api.http.routes import decisions, evaluations, fields, games, health, jobs, models, policies, simulations
-from api.pages import console, play
-from api.pages import docs as docs_page
+from api.pages import routes as pages
 from api.services import Services
 from core.settings import Settings
 
@@ -18,11 +17,9 @@ BLUEPRINTS = [
     policies.blueprint,
     simulations.blueprint,
     games.blueprint,
-    play.blueprint,
     jobs.blueprint,
     health.blueprint,
-    docs_page.blueprint,
-    console.blueprint,
+    pages.blueprint,
 ]
 
 

@@ -38,10 +38,12 @@ class Console:
         place = self.page.locator("#review th").all_inner_texts().index(title) + 1
         return self.page.locator(f"#review td:nth-child({place})").all_inner_texts()
 
-    def plotted(self, chart, axis):
-        return self.page.evaluate(
-            f"document.getElementById('{chart}-chart').data.map((trace) => trace.{axis})"
+    def plotted(self, chart, series):
+        """A series' values, from the table that the chart keeps for screen readers."""
+        rows = self.page.locator(
+            f"#{chart}-chart tr", has=self.page.locator(f"td:first-child:text-is('{series}')")
         )
+        return rows.locator("td:last-child").all_text_contents()
 
     def download(self):
         with self.page.expect_download() as download:
@@ -82,10 +84,14 @@ def test_the_demo_by_keyboard_shows_what_the_api_answers(console, page, client):
     report = client.post(f"/v1/evaluations?{query}", content=demo).json()
     optimal, ranking = report["policies"]["optimal"], report["policies"]["ranking"]
     assert f"{100 * (optimal['adaptive'] - ranking['adaptive']):+.1f} points" in page.inner_text("#tiles")
-    assert console.plotted("comparison", "x")[-1][:2] == [optimal["adaptive"], ranking["adaptive"]]
-    assert console.plotted("sensitivity", "y")[1][-1] == ranking["adaptive"]
-    assert [sum(events) for events in console.plotted("policy", "customdata")] == [1690, 310]
-    assert [len(line) for line in console.plotted("frontier", "y")] == [14, 14]
+    adaptive = [f"{policy['adaptive']:.1%}" for policy in (optimal, ranking)]
+    assert console.plotted("comparison", "Attackers adapt")[:2] == adaptive
+    assert console.plotted("sensitivity", "Top-k")[-1] == adaptive[1]
+    assert page.locator("#policy-chart li").all_inner_texts() == [
+        "Passed (1,690)",
+        "Drawn for inspection (310)",
+    ]
+    assert [len(console.plotted("frontier", line)) for line in ("Spotcheck", "Top-k")] == [14, 14]
 
     tab_to("#review th:nth-child(3) button")
     page.keyboard.press("Enter")

@@ -1,7 +1,7 @@
 // The stored models with their quality, and the standing policies with their rates.
 
-import { ask } from "./api.js";
-import { $, badge, count, decimal, fillTable, hint, percent } from "./dom.js";
+import { ask } from "./shared/api.js";
+import { $, badge, count, decimal, fillTable, hint, percent } from "./shared/dom.js";
 
 const figure = (title, cell) => ({ title, cell, kind: "number" });
 const version = {

@@ -1,6 +1,6 @@
 // The controls: what they offer for a file, and the calls that they stand for.
 
-import { $, count, el, rough } from "./dom.js";
+import { $, count, el, rough } from "./shared/dom.js";
 
 const STAKES = [0.5, 1, 2, 5, 10, 20, 50, 100];
 const FRONTIER = [0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8, 1];

@@ -1,8 +1,8 @@
 // Connects the page's events to the form and to the runs.
 
-import { ask, send, storedKey, storeKey } from "./api.js";
+import { ask, send, storedKey, storeKey } from "./shared/api.js";
 import { loadModels, loadPolicies } from "./catalog.js";
-import { $ } from "./dom.js";
+import { $ } from "./shared/dom.js";
 import { currentCalls, DEMO, offerFile, offerMeanings, offerModels, showValues } from "./form.js";
 import { clearResults, run, showError, showStatus } from "./run.js";
 

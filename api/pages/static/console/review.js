@@ -1,6 +1,6 @@
 // The review list. Only one page of it is in the document, however large the batch.
 
-import { $, badge, count, decimal, el, fillRows, fillTable, hint, percent } from "./dom.js";
+import { $, badge, count, decimal, el, fillRows, fillTable, hint, percent } from "./shared/dom.js";
 
 const PAGE = 10;
 const MOST_CHANGES = 6;

@@ -1,8 +1,8 @@
 // Turns the current request into results, step by step, and says what is happening meanwhile.
 
-import { ask, curlLine, send } from "./api.js";
-import { drawComparison, drawFrontier, drawPolicy, drawSensitivity, loadCharts } from "./charts.js";
-import { $, el } from "./dom.js";
+import { ask, curlLine, send } from "./shared/api.js";
+import { drawComparison, drawFrontier, drawPolicy, drawSensitivity } from "./charts.js";
+import { $, el } from "./shared/dom.js";
 import { showValues } from "./form.js";
 import { showReview } from "./review.js";
 import { showSummary, showWarnings, withCode } from "./summary.js";
@@ -43,7 +43,6 @@ export function run(calls) {
   showProgress();
   showCurl();
   quickSteps(latest);
-  loadCharts();
 }
 
 // The service finishes a solve even if nobody waits for it. So a lane makes one call at a time, and then goes on
@@ -104,7 +103,7 @@ async function replyTo(name, { calls, headers }) {
 }
 
 function showSensitivity({ sensitivity }, calls) {
-  return sensitivity && drawSensitivity(sensitivity, Number(calls.sensitivity.query.adaptive_share));
+  return sensitivity && drawSensitivity(sensitivity, $("assumption").value, Number(calls.sensitivity.query.adaptive_share));
 }
 
 function showProgress(failed = false) {

@@ -1,7 +1,7 @@
 // The headline figures, the comparison as a table, and the warnings.
 
 import { POLICY_NAMES } from "./charts.js";
-import { $, count, el, fillTable, percent, rough, signed, tenths } from "./dom.js";
+import { $, count, el, fillTable, percent, rough, signed, tenths } from "./shared/dom.js";
 
 function tile(title, figure, detail, tone = "") {
   const parts = [el("dd", { className: `figure ${tone}` }, figure), el("dd", { className: "hint" }, detail)];

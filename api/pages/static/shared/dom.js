@@ -36,3 +36,4 @@ export const signed = formatter({ minimumFractionDigits: 1, maximumFractionDigit
 export const decimal = formatter({ minimumFractionDigits: 3, maximumFractionDigits: 3 });
 export const rough = formatter({ maximumSignificantDigits: 2 });
 export const percent = formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
+export const roundPercent = formatter({ style: "percent", maximumFractionDigits: 1 });
