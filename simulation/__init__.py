@@ -1,1 +1,1 @@
-"""What a policy buys: comparisons with baselines, and games against learning adversaries."""
+"""Comparisons of a policy with baselines, and games against learning adversaries."""

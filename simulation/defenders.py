@@ -1,11 +1,10 @@
-"""Defenders of a fixed set of attacks. The two puzzles bring their own."""
-
-from dataclasses import dataclass
+"""Defenders of a fixed set of attacks. Mastermind and the sequence task have their own."""
 
 import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from simulation.baselines import BASELINES
+from simulation.loop import Defender
 from solver.features import Features
 from solver.game import Game
 from solver.jit import kernel
@@ -13,14 +12,9 @@ from solver.jit import kernel
 USUAL_THRESHOLD = 0.5
 
 
-@dataclass(frozen=True)
-class Static:
+def static(gap: Mask) -> Defender:
     """A classifier that never changes. `gap` marks the attacks that it misses."""
-
-    gap: Mask
-
-    def judge(self, attacks: Integers) -> Floats:
-        return self.gap[attacks].astype(np.float64)
+    return lambda attacks: gap[attacks].astype(np.float64)
 
 
 class Dynamic:
@@ -39,15 +33,9 @@ class Dynamic:
         return _judge(self._features, self._benign, self._caught, self._counts, attacks, self._gap[attacks])
 
 
-@dataclass(frozen=True)
-class Inspecting:
-    """A threshold or a policy: an attack fails if it is drawn for inspection."""
-
-    inspection: Floats
-    rng: np.random.Generator
-
-    def judge(self, attacks: Integers) -> Floats:
-        return (self.rng.random(len(attacks)) >= self.inspection[attacks]).astype(np.float64)
+def inspecting(inspection: Floats, rng: np.random.Generator) -> Defender:
+    """A threshold or a policy, under which an attack fails if it is drawn for inspection."""
+    return lambda attacks: (rng.random(len(attacks)) >= inspection[attacks]).astype(np.float64)
 
 
 def threshold_at(scores: Floats, threshold: float | None = None, rate: float | None = None) -> Floats:
@@ -56,11 +44,6 @@ def threshold_at(scores: Floats, threshold: float | None = None, rate: float | N
         return (scores >= (USUAL_THRESHOLD if threshold is None else threshold)).astype(np.float64)
     featureless = Features.of(np.empty((len(scores), 0)))
     return BASELINES["ranking"](Game(featureless, scores, rate * len(scores), benign_value=0.0))
-
-
-def warm_up() -> None:
-    first = np.zeros(1, np.int64)
-    Dynamic(np.ones(1, np.bool_), np.zeros((1, 1)), first, 1, 1).judge(first)
 
 
 @kernel

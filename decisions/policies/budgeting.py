@@ -18,7 +18,7 @@ import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from core.errors import InvalidError
-from decisions.policies.expected_rate import Rate, estimate_rate
+from decisions.policies.expected_rate import RateEstimate, estimate_rate
 from solver.fresh import FreshRule, Room
 from solver.game import Game, Solution
 from solver.merge import find_repeats
@@ -28,7 +28,7 @@ from solver.standing import StandingPolicy
 FOLDS = 5
 FEWEST_EVENTS = 20  # with fewer, a held-out rate would be noise
 
-_COPIES_IN_HAND = 3
+_COPIES_IN_GROUP = 3
 _LARGE_TIE = 0.25  # of the budget
 _FEWEST_TIED = 3
 _FEWEST_FOR_A_RULE = 2 * FOLDS  # distinct events. Where scores tie, a noisy rule is better than none.
@@ -40,18 +40,18 @@ Solver = Callable[[Game], Solution]
 
 @dataclass(frozen=True)
 class Budgeted:
-    """`game` has the reference budget. `expected` is None if there were too few events to hold any out."""
+    """A game solved at its reference budget. `expected` is None with too few events to hold any out."""
 
     game: Game
     solution: Solution
     as_asked: Solution  # at the budget that was asked
-    expected: Rate | None
+    expected: RateEstimate | None
     fresh_rule: FreshRule | None = None
 
 
 class _Trial(NamedTuple):
     share: float  # of the reference events that the budget covers
-    held_out: Rate
+    held_out: RateEstimate
     tolerance: float  # a miss this small is not worth another trial
     used: float  # the share that the solutions spent on their own events
     binds: bool
@@ -68,8 +68,9 @@ def solve_for_fresh_traffic(
     progress: Callable[[float], None] = lambda _: None,
     on_solve: Callable[[Solution, float], None] = lambda solution, seconds: None,
 ) -> Budgeted:
-    """Without `calibrate` the game keeps its budget, and the held-out events only say what to expect.
+    """Solves the game at the budget that makes fresh traffic spend the share that was asked.
 
+    Without `calibrate` the game keeps its budget, and the held-out events only say what to expect.
     Where the game's events are cases, `recurring` is the share of fresh cases that will be known ones. The
     budget can then only fall, so that the reference cases stay within it if they all come again.
     """
@@ -141,24 +142,24 @@ def _has_large_ties(game: Game, kinds: Integers) -> bool:
     return bool(counts.max(initial=0) >= max(_LARGE_TIE * budget_share(game) * len(distinct), _FEWEST_TIED))
 
 
-def _deal(game: Game, kinds: Integers) -> Integers:
-    """Numbers the hands that are held out whole, in order of score so that every fold is like the rest.
+def _holdout_groups(game: Game, kinds: Integers) -> Integers:
+    """Numbers the groups that are held out whole, in order of score so that every fold is like the rest.
 
-    A hand is one event, or a few copies of it. An event with many copies will surely come again, so it is in
+    A group is one event, or a few copies of it. An event with many copies will surely come again, so it is in
     every fold. One with few may be a passing burst, and must not vouch for itself.
     """
     order = np.lexsort((kinds, game.scores))
     _, firsts, kind = np.unique(kinds[order], return_index=True, return_inverse=True)
-    hands = np.empty(len(kinds), np.int64)
-    hands[order] = np.cumsum((np.arange(len(kinds)) - firsts[kind]) % _COPIES_IN_HAND == 0) - 1
-    return hands
+    groups = np.empty(len(kinds), np.int64)
+    groups[order] = np.cumsum((np.arange(len(kinds)) - firsts[kind]) % _COPIES_IN_GROUP == 0) - 1
+    return groups
 
 
 def _cross_validate(
     game: Game, kinds: Integers, share: float, solver: Solver, needs_rule: bool, recurring: float
 ) -> _Trial:
-    costs, asked, hands = costs_of(game), budget_share(game), _deal(game, kinds)
-    folds = hands % FOLDS
+    costs, asked, groups = costs_of(game), budget_share(game), _holdout_groups(game, kinds)
+    folds = groups % FOLDS
     whole, used, binds = float(costs.sum()), 0.0, False
     room = Room(np.empty(len(costs)), np.zeros((len(costs), 2)), np.zeros((len(costs), 2)))
     for fold in range(FOLDS):
@@ -177,7 +178,7 @@ def _cross_validate(
     held_out, used = float(spent.sum()) / whole, used / whole
     residuals = (spent - held_out * costs) / whole
     rate = estimate_rate(held_out, residuals, kinds=kinds, folds=folds, replayed=used, recurring=recurring)
-    tolerance = _CLOSE_ENOUGH * float(np.linalg.norm(np.bincount(hands, residuals)))
+    tolerance = _CLOSE_ENOUGH * float(np.linalg.norm(np.bincount(groups, residuals)))
     return _Trial(share, rate, tolerance, used, binds, rule)
 
 
@@ -208,13 +209,13 @@ def _next_share(trials: list[_Trial], asked: float) -> float | None:
 
 
 def _miss(trial: _Trial, asked: float) -> float:
-    """Where the rate jumps past its target, it is better to stay under."""
+    """How far a trial is from the asked rate. Spending too much counts double."""
     excess = trial.held_out.mean - asked
     return 2 * excess if excess > 0 else -excess
 
 
 def _with_share(game: Game, share: float, asked: float) -> Game:
-    """Rules and exploration cost the same on fresh events, so their part of the budget stays as asked."""
+    """The game at another budget. Rules and exploration keep their part, which needs no correction."""
     costs = costs_of(game)
     explored = game.explore_fraction * asked * costs.sum()
     budget = float(max(share * costs.sum(), cost_of_rules(game)))

@@ -1,4 +1,4 @@
-"""The rate that a policy should spend on fresh traffic, and how sure held-out events make us of it."""
+"""An estimate, from held-out events, of a policy's inspection rate on fresh traffic."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from core.arrays import Floats, Integers
 _FEWEST_DEGREES = 4.0  # of freedom. Fewer would give an interval too wide to use.
 
 
-class Rate(NamedTuple):
+class RateEstimate(NamedTuple):
     """The share of the traffic's inspection cost that a policy spends."""
 
     mean: float
@@ -27,7 +27,7 @@ class Rate(NamedTuple):
 
 def estimate_rate(
     held_out: float, residuals: Floats, *, kinds: Integers, folds: Integers, replayed: float, recurring: float
-) -> Rate:
+) -> RateEstimate:
     """Mixes the rate on held-out events with that on known ones, which make up the `recurring` share.
 
     `residuals` are each event's part in the held-out rate, less what it would be at the mean. The error has
@@ -43,4 +43,4 @@ def estimate_rate(
     # Satterthwaite's rule: a variance that rests on a few large terms is itself uncertain.
     doubt = float(by_kind @ by_kind) + of_policy**2 / (len(by_fold) - 1)
     degrees = max(variance**2 / doubt, _FEWEST_DEGREES) if doubt else math.inf
-    return Rate(held_out + shift, math.sqrt(variance), degrees)
+    return RateEstimate(held_out + shift, math.sqrt(variance), degrees)

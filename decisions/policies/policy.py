@@ -16,7 +16,7 @@ from solver.standing import StandingPolicy
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """`settings` say how to read events for it, and `card` describes it. Both are plain JSON."""
+    """A fitted policy. `settings` say how to read events for it, and `card` describes it, in plain JSON."""
 
     space: Space
     standing: StandingPolicy
@@ -25,13 +25,13 @@ class Policy:
 
     @classmethod
     def fit(cls, space: Space, game: Game, solution: Solution, fresh_rule: FreshRule | None = None) -> Self:
-        """`game.features` must come from `space`."""
+        """Makes a policy from a solved game, whose `features` must come from `space`."""
         standing = StandingPolicy.fit(game, solution)
-        space, reference = _forget_the_rest(space, standing.reference)
+        space, reference = _drop_unused_values(space, standing.reference)
         return cls(space, replace(standing, reference=reference, fresh_rule=fresh_rule))
 
 
-def _forget_the_rest(space: Space, kept: Features) -> tuple[Space, Features]:
+def _drop_unused_values(space: Space, kept: Features) -> tuple[Space, Features]:
     """Drops the addresses, names and codes that no kept event has. As unseen values they are just as far."""
     codes, used = kept.categories.copy(), []
     for column in codes.T:

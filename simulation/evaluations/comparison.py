@@ -24,6 +24,8 @@ OPTIMAL = "optimal"
 
 
 class Against(NamedTuple):
+    """A figure against each kind of attacker."""
+
     static: float
     adaptive: float
 
@@ -33,7 +35,7 @@ class Against(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """Expected over the draw."""
+    """What a policy achieves, as expected values over the draw."""
 
     utility: Against  # equation 6
     attacks_passed: Against
@@ -44,7 +46,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class AttackerScenario:
-    """The attacker is not the assumed one. Utilities are by equation 6, against the true attacker."""
+    """Utilities, by equation 6, against an attacker who is not the assumed one."""
 
     evasion_cost: float
     adaptive_share: float
@@ -73,7 +75,7 @@ def measure(game: Game, inspection: Floats, responses: BestResponses, truth: Flo
 
 
 def outcomes(game: Game, policies: Mapping[str, Floats], truth: Floats) -> dict[str, Outcome]:
-    """Each policy faces its own best responses, at the game's evasion cost."""
+    """Measures each policy against its own best responses, at the game's evasion cost."""
     responses = respond_to(game, list(policies.values())) if policies else []
     return {
         name: measure(game, inspection, response, truth)

@@ -1,6 +1,4 @@
-"""Who attacks: machines that refit a classifier after every attack, or a person."""
-
-from collections.abc import Iterable
+"""Machine adversaries, which refit a classifier after every attack."""
 
 import numpy as np
 
@@ -14,7 +12,7 @@ _RANDOM, _LOGISTIC, _TREE, _NEIGHBOURS, _SVM = range(len(ADVERSARIES))
 
 
 class MachineAdversaries:
-    """Each sends the attack that its classifier rates highest, and guesses until two outcomes differ."""
+    """Players who send the attack that their classifier rates highest, and guess until outcomes differ."""
 
     def __init__(
         self, kind: str, features: Floats, players: int, trials: int, rng: np.random.Generator
@@ -29,29 +27,10 @@ class MachineAdversaries:
         offered = np.ascontiguousarray(offered, np.int64)
         return _choose(self._kind, self._features, *memory, offered, self._rng.random(len(offered)))
 
-    def learn(self, attacks: Integers, report: Feedback) -> None:
+    def learn(self, attacks: Integers, feedback: Feedback) -> None:
         latest = np.arange(len(attacks)), self._counts
-        self._attacks[latest], self._outcomes[latest] = attacks, report.outcomes
-        self._counts = np.where(report.new_round, 0, self._counts + 1)
-
-
-class Person:
-    """The choices that someone has made. The learning goes on in their head."""
-
-    def __init__(self, choices: Iterable[int]) -> None:
-        self._choices = iter(choices)
-
-    def choose(self, offered: Integers) -> Integers:
-        return np.array([next(self._choices)])
-
-    def learn(self, attacks: Integers, report: Feedback) -> None:
-        pass
-
-
-def warm_up() -> None:
-    MachineAdversaries("random", np.zeros((1, 1)), 1, 1, np.random.default_rng(0)).choose(
-        np.zeros((1, 1), np.int64)
-    )
+        self._attacks[latest], self._outcomes[latest] = attacks, feedback.outcomes
+        self._counts = np.where(feedback.new_round, 0, self._counts + 1)
 
 
 @kernel
@@ -62,16 +41,16 @@ def _choose(
     outcomes: Floats,
     counts: Integers,
     offered: Integers,
-    luck: Floats,
+    draws: Floats,
 ) -> Integers:
     choices = np.empty(len(offered), np.int64)
     for player, count in enumerate(counts):
         told, trial = outcomes[player, :count], offered[player]
-        if kind == _RANDOM or _all_equal(told):
+        if kind == _RANDOM or count == 0 or told.min() == told.max():
             ratings = np.zeros(len(trial))
         else:
             ratings = _rate(kind, _take(features, attacks[player, :count]), told, _take(features, trial))
-        choices[player] = _best(ratings, trial, luck[player])
+        choices[player] = _best(ratings, trial, draws[player])
     return choices
 
 
@@ -87,19 +66,14 @@ def _rate(kind: int, seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
 
 
 @kernel
-def _best(ratings: Floats, trial: Integers, luck: float) -> int:
-    """The place of the highest rating on offer. `luck` picks evenly among ties."""
+def _best(ratings: Floats, trial: Integers, draw: float) -> int:
+    """The place of the highest rating on offer. The uniform `draw` picks evenly among ties."""
     tied, ties, highest = np.empty(len(trial), np.int64), 0, -np.inf
     for place, rating in enumerate(ratings):
         if trial[place] != WITHHELD and rating >= highest:
             ties = ties + 1 if rating == highest else 1
             tied[ties - 1], highest = place, rating
-    return tied[int(luck * ties)]
-
-
-@kernel
-def _all_equal(values: Floats) -> bool:
-    return len(values) == 0 or values.min() == values.max()
+    return tied[int(draw * ties)]
 
 
 @kernel

@@ -1,26 +1,21 @@
 """An experiment's results, in the terms of section 6 of the report."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.stats import ttest_ind
 
 from core.arrays import Integers
-from simulation.machines.runs import Run, run
+from simulation.machines.runs import Progress, Run, run
 from simulation.options import Experiment
 from simulation.scenarios import Scenario
 
 
 def run_experiment(
-    scenario: Scenario,
-    experiment: Experiment,
-    *,
-    cores: int = 1,
-    progress: Callable[[float], None] = lambda share: None,
+    scenario: Scenario, experiment: Experiment, *, cores: int = 1, progress: Progress = lambda share: None
 ) -> dict[str, Any]:
-    """Where the defender lies, as many adversaries again play an honest one, for comparison."""
+    """Runs an experiment and summarises it. With obfuscation, a control group plays without it."""
     if experiment.obfuscation_rate == 0:
         return describe(run(scenario, experiment, cores=cores, progress=progress), None)
     honest = replace(experiment, obfuscation_rate=0.0)
@@ -57,15 +52,13 @@ def describe(treated: Run, control: Run | None) -> dict[str, Any]:
 
 
 def welch(first: Integers, second: Integers) -> dict[str, float] | None:
-    """Two-sided, with t above 0 if `first` has the higher mean. None if the samples show no spread."""
-    if min(len(first), len(second)) < 2:
+    """Welch's two-sided test, with t above 0 if `first` has the higher mean. None without any spread."""
+    if min(len(first), len(second)) < 2 or np.ptp(first) == np.ptp(second) == 0:
         return None
-    one, other = (float(sample.var(ddof=1)) / len(sample) for sample in (first, second))
-    if one + other == 0:
-        return None
-    t = float(first.mean() - second.mean()) / (one + other) ** 0.5
-    freedom = (one + other) ** 2 / (one**2 / (len(first) - 1) + other**2 / (len(second) - 1))
-    return {"t": t, "df": freedom, "p": float(2 * stdtr(freedom, -abs(t)))}
+    # SciPy warns of lost precision in a constant sample, unless it is all zeros. A shift changes no result.
+    origin = first[0] if np.ptp(first) == 0 else second[0]
+    test = ttest_ind(first - origin, second - origin, equal_var=False)
+    return {"t": float(test.statistic), "df": float(test.df), "p": float(test.pvalue)}
 
 
 def _summary(counts: Integers) -> dict[str, float]:

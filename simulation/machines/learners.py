@@ -22,28 +22,25 @@ def logistic(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
     minimise  ‖w‖² / 2 + Σ log(1 + exp(w·x_i)) − y_i w·x_i
     """
     rows = _with_ones(seen)
-    columns = _transpose(rows)
+    columns = rows.T.copy()
     weights, margins = np.zeros(len(columns)), np.zeros(len(rows))
     loss = _logistic_loss(weights, margins, outcomes)
     for _ in range(_MOST_NEWTON_STEPS):
         chances = 1 / (1 + np.exp(-margins))
-        gradient = weights + _mix(rows, chances - outcomes)
+        gradient = weights + _combine(rows, chances - outcomes)
         if _dot(gradient, gradient) < 1e-8:
             break
         step = _newton_step(rows, columns, chances * (1 - chances), gradient)
         before, size = loss, 1.0
         while size > 1e-9:
             moved = weights - size * step
-            margins = _mix(columns, moved)
+            margins = _combine(columns, moved)
             loss = _logistic_loss(moved, margins, outcomes)
             if loss <= before:
                 break
             size /= 2
         weights = moved
-    ratings = np.empty(len(offered))
-    for place in range(len(offered)):
-        ratings[place] = _dot(offered[place], weights) + weights[-1]
-    return ratings
+    return np.array([_dot(offered[place], weights) + weights[-1] for place in range(len(offered))])
 
 
 @kernel
@@ -61,7 +58,7 @@ def _newton_step(rows: Floats, columns: Floats, curvatures: Floats, gradient: Fl
     error = _dot(residual, residual)
     enough = 1e-3 * error
     for _ in range(2 * len(gradient)):
-        image = _mix(rows, curvatures * _mix(columns, direction))
+        image = _combine(rows, curvatures * _combine(columns, direction))
         length = error / (_dot(direction, image) + _dot(direction, direction))
         for feature in range(len(step)):
             step[feature] += length * direction[feature]
@@ -77,7 +74,7 @@ def _newton_step(rows: Floats, columns: Floats, curvatures: Floats, gradient: Fl
 @kernel
 def tree(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
     """`DecisionTreeRegressor().predict`. Only the branches that an offered attack takes are grown."""
-    columns = _transpose(seen)
+    columns = seen.T.copy()
     orders = np.empty(columns.shape, np.int64)
     for feature in range(len(columns)):
         for place, row in enumerate(np.argsort(columns[feature])):
@@ -86,25 +83,15 @@ def tree(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
     ratings = np.empty(len(offered))
     node, nodes = 0, 1
     while node < nodes:
-        if _holds(offered_at, node):
+        if node in offered_at:
             mean, feature, threshold = _best_split(columns, orders, outcomes, seen_at, node)
-            for place in range(len(offered)):
-                if offered_at[place] == node:
-                    ratings[place] = mean
+            ratings[offered_at == node] = mean
             if feature >= 0:
                 _descend(seen_at, node, nodes, seen, feature, threshold)
                 _descend(offered_at, node, nodes, offered, feature, threshold)
                 nodes += 2
         node += 1
     return ratings
-
-
-@kernel
-def _holds(places: Integers, node: int) -> bool:
-    count = 0
-    for place in places:
-        count += place == node
-    return count > 0
 
 
 @kernel
@@ -144,16 +131,13 @@ def _best_split(
 @kernel
 def neighbours(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
     """`KNeighborsRegressor(5, weights="distance").predict`, with all that were seen while there are fewer."""
-    columns = _transpose(seen)
+    columns = seen.T.copy()
     ratings = np.empty(len(offered))
     for place in range(len(offered)):
         distances = _squared_distances(columns, offered[place])
         total, weights = 0.0, 0.0
         for _ in range(min(NEIGHBOURS, len(seen))):
-            nearest = 0
-            for row in range(len(seen)):
-                if distances[row] < distances[nearest]:
-                    nearest = row
+            nearest = distances.argmin()
             weight = 1 / (np.sqrt(distances[nearest]) + 1e-12)
             total, weights = total + weight * outcomes[nearest], weights + weight
             distances[nearest] = np.inf
@@ -164,15 +148,15 @@ def neighbours(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
 @kernel
 def svm(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
     """`SVC().decision_function` less its intercept. Outcomes above their mean count as successes."""
-    columns = _transpose(seen)
+    columns = seen.T.copy()
     spread = seen.shape[1] * seen.var()
     gamma = 1 / spread if spread > 0 else 1.0
-    likeness = np.ones((len(seen), len(seen)))
+    similarity = np.ones((len(seen), len(seen)))
     for row in range(len(seen)):
         distances = _squared_distances(columns, seen[row])
         for other in range(row):
-            likeness[row, other] = likeness[other, row] = np.exp(-gamma * distances[other])
-    weights = _dual_weights(likeness, outcomes)
+            similarity[row, other] = similarity[other, row] = np.exp(-gamma * distances[other])
+    weights = _dual_weights(similarity, outcomes)
     ratings = np.zeros(len(offered))
     for place in range(len(offered)):
         distances = _squared_distances(columns, offered[place])
@@ -183,13 +167,10 @@ def svm(seen: Floats, outcomes: Floats, offered: Floats) -> Floats:
 
 
 @kernel
-def _dual_weights(likeness: Floats, outcomes: Floats) -> Floats:
+def _dual_weights(similarity: Floats, outcomes: Floats) -> Floats:
     """Sequential minimal optimisation. A success's weight lies in [0, 1] and a failure's in [−1, 0]."""
-    count, mean = len(outcomes), outcomes.mean()
-    weights, ceilings, slopes = np.zeros(count), np.empty(count), np.empty(count)
-    for row in range(count):
-        ceilings[row] = outcomes[row] > mean
-        slopes[row] = 2 * ceilings[row] - 1
+    count, ceilings = len(outcomes), 1.0 * (outcomes > outcomes.mean())
+    weights, slopes = np.zeros(count), 2 * ceilings - 1
     for _ in range(100 * count):
         up, down, highest, lowest = 0, 0, -np.inf, np.inf
         for row, slope in enumerate(slopes):
@@ -200,11 +181,11 @@ def _dual_weights(likeness: Floats, outcomes: Floats) -> Floats:
         if highest - lowest < _SVM_TOLERANCE:
             break
         room = min(ceilings[up] - weights[up], weights[down] - (ceilings[down] - 1))
-        step = min(room, (highest - lowest) / max(2 - 2 * likeness[up, down], 1e-12))
+        step = min(room, (highest - lowest) / max(2 - 2 * similarity[up, down], 1e-12))
         weights[up] += step
         weights[down] -= step
         for row in range(count):
-            slopes[row] -= step * (likeness[up, row] - likeness[down, row])
+            slopes[row] -= step * (similarity[up, row] - similarity[down, row])
     return weights
 
 
@@ -218,7 +199,7 @@ def _squared_distances(columns: Floats, point: Floats) -> Floats:
 
 
 @kernel
-def _mix(rows: Floats, weights: Floats) -> Floats:
+def _combine(rows: Floats, weights: Floats) -> Floats:
     """`weights @ rows`, a row at a time, which the compiler can vectorise without reordering a sum."""
     total = np.zeros(rows.shape[1])
     for row, weight in enumerate(weights):
@@ -233,11 +214,6 @@ def _dot(short: Floats, other: Floats) -> float:
     for place in range(len(short)):
         total += short[place] * other[place]
     return total
-
-
-@kernel
-def _transpose(rows: Floats) -> Floats:
-    return rows.T.copy()
 
 
 @kernel

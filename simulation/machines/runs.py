@@ -1,18 +1,16 @@
 """Many machine adversaries against one scenario, on several cores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
 
 from core.arrays import Integers, Mask
 from core.errors import TooLargeError
-from simulation.loop import GameLoop, play
+from simulation.loop import GameLoop, Obfuscation
 from simulation.machines.adversaries import MachineAdversaries
-from simulation.obfuscation import Obfuscation
 from simulation.options import Experiment
 from simulation.scenarios import Scenario
 
@@ -21,32 +19,22 @@ MAX_WORK = 2e11  # about a minute of one core, at worst
 _LARGEST_COHORT = 50
 _FEWEST_COHORTS = 8
 
+Progress = Callable[[float], None]
+
 
 @dataclass(frozen=True)
 class Run:
-    """What became of each attack, as (adversaries, trials)."""
+    """The true and the reported result of each attack, as (adversaries, trials)."""
 
     passed: Mask
     obfuscated: Mask
     tallies: dict[str, Integers]
 
-    @classmethod
-    def join(cls, runs: Sequence[Self]) -> Self:
-        return cls(
-            np.concatenate([run.passed for run in runs]),
-            np.concatenate([run.obfuscated for run in runs]),
-            {name: np.concatenate([run.tallies[name] for run in runs]) for name in runs[0].tallies},
-        )
-
 
 def run(
-    scenario: Scenario,
-    experiment: Experiment,
-    *,
-    cores: int = 1,
-    progress: Callable[[float], None] = lambda share: None,
+    scenario: Scenario, experiment: Experiment, *, cores: int = 1, progress: Progress = lambda share: None
 ) -> Run:
-    """The cohorts and their seeds depend on the experiment alone, so `cores` changes no result.
+    """Plays the experiment in groups of adversaries (cohorts), whose seeds do not depend on `cores`.
 
     They run in threads: the learners release the GIL, and a server's worker cannot safely fork.
     """
@@ -64,20 +52,27 @@ def run(
             progress(len(cohorts) / len(sizes))
     finally:
         pool.shutdown(cancel_futures=True)
-    return Run.join(cohorts)
+    return Run(
+        np.concatenate([cohort.passed for cohort in cohorts]),
+        np.concatenate([cohort.obfuscated for cohort in cohorts]),
+        {name: np.concatenate([cohort.tallies[name] for cohort in cohorts]) for name in cohorts[0].tallies},
+    )
 
 
 def _run_cohort(
     scenario: Scenario, experiment: Experiment, players: int, seed: np.random.SeedSequence
 ) -> Run:
     trials = experiment.trials
-    setting, lying, guessing = map(np.random.default_rng, seed.spawn(3))
-    strategy = Obfuscation(experiment.obfuscation, experiment.obfuscation_rate)
-    match = GameLoop(*scenario.start(players, trials, setting), strategy, lying.random((players, trials)))
-    play(
-        match, MachineAdversaries(experiment.adversary, scenario.features, players, trials, guessing), trials
-    )
-    return Run(match.passed, match.obfuscated, match.producer.tallies())
+    scenario_rng, obfuscation_rng, adversary_rng = map(np.random.default_rng, seed.spawn(3))
+    producer, defender = scenario.start(players, trials, scenario_rng)
+    obfuscation = Obfuscation(experiment.obfuscation, experiment.obfuscation_rate)
+    loop = GameLoop(producer, defender, obfuscation, obfuscation_rng.random((players, trials)))
+    adversaries = MachineAdversaries(experiment.adversary, scenario.features, players, trials, adversary_rng)
+    for trial in range(trials):
+        offered = producer.offer(trial)
+        attacks = offered[np.arange(players), adversaries.choose(offered)]
+        adversaries.learn(attacks, loop.answer(attacks))
+    return Run(loop.passed, loop.obfuscated, producer.tallies())
 
 
 def check_size(scenario: Scenario, experiment: Experiment) -> None:

@@ -46,7 +46,7 @@ SHEETS: Mapping[str, tuple[tuple[str, ...], Rows]] = {
 
 
 def export(records: Records, sheet: str, now: float) -> bytes:
-    """Written a game at a time, so that it needs little more memory than the result."""
+    """One sheet as CSV, written a game at a time so that it needs little more memory than the result."""
     names, rows_of = SHEETS[sheet]
     names = _WHO + names
     header = write_csv(dict.fromkeys(names, ()))

@@ -6,10 +6,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from core.errors import ConflictError
-from simulation.defenders import Static
-from simulation.loop import GameLoop, play
-from simulation.machines.adversaries import Person
-from simulation.obfuscation import Obfuscation
+from simulation.defenders import static
+from simulation.loop import GameLoop, Obfuscation
 from simulation.people.questionnaire import DEBRIEF, QUESTIONS
 from simulation.scenarios import simple_function
 from simulation.scenarios.trials import FixedTrials
@@ -32,10 +30,10 @@ class Move(NamedTuple):
 
 @dataclass
 class HumanGame:
-    """It holds its own trials and draws, so that no later setting or library can change a game in progress.
+    """One person's game, with its own trials and draws, so that no later setting or library changes it.
 
     trials  for each, five attacks as [A, B, C]
-    draws    for each trial, the uniform draw that decides on obfuscation
+    draws   for each trial, the uniform draw that decides on obfuscation
     times   in seconds since 1970. Ending early moves the `deadline`
     """
 
@@ -57,11 +55,11 @@ class HumanGame:
 
     @property
     def points(self) -> int:
-        """By what the player was told, or the points would give a lie away."""
+        """The score, by what the player was told, since true points would give obfuscation away."""
         return sum(REWARD if move.shown_success else -PENALTY for move in self.moves)
 
     def attack(self, trial: int, choice: int, now: float) -> None:
-        """`trial` counts from 1. Sending the same attack again changes nothing, so a retry is safe."""
+        """Plays a trial, counted from 1. The same attack again changes nothing, so a retry is safe."""
         if trial <= len(self.moves) and self.moves[trial - 1].choice == choice:
             return
         if self.stage(now) != "playing":
@@ -70,15 +68,14 @@ class HumanGame:
             raise ConflictError(
                 f"The game is at trial {len(self.moves) + 1}. Attack that one.", field="trial"
             )
-        match = GameLoop(
-            FixedTrials(simple_function.attacks_of(np.array([self.trials]))),
-            Static(simple_function.missed()),
-            Obfuscation() if self.condition == "none" else Obfuscation(self.condition, self.rate),
-            np.array([self.draws]),
-        )
-        play(match, Person([*(move.choice for move in self.moves), choice]), trial)
+        offered = simple_function.attacks_of(np.array([self.trials]))
+        obfuscation = Obfuscation() if self.condition == "none" else Obfuscation(self.condition, self.rate)
+        defender = static(simple_function.missed())
+        loop = GameLoop(FixedTrials(offered), defender, obfuscation, np.array([self.draws]))
+        for chosen in (*(move.choice for move in self.moves), choice):
+            loop.answer(offered[:, loop.trial, chosen])
         latest = 0, trial - 1
-        self.moves.append(Move(choice, bool(match.passed[latest]), bool(match.obfuscated[latest]), now))
+        self.moves.append(Move(choice, bool(loop.passed[latest]), bool(loop.obfuscated[latest]), now))
 
     def end(self, now: float) -> None:
         self.deadline = min(self.deadline, now)
@@ -91,7 +88,7 @@ class HumanGame:
         self.answers = answers
 
     def view(self, now: float) -> dict[str, Any]:
-        """All that ever reaches the player. The questions hint at the lies, so they wait for the end."""
+        """What the player may see. The questions hint at obfuscation, so they wait for the end."""
         stage, played = self.stage(now), len(self.moves)
         view: dict[str, Any] = {
             "id": self.id,

@@ -7,7 +7,7 @@ LONGEST_ANSWER = 2000
 
 @dataclass(frozen=True)
 class Question:
-    """Answers are stored under `name`. With no `choices` the answer is free text."""
+    """A question whose answer is stored under `name`. With no `choices` the answer is free text."""
 
     name: str
     text: str

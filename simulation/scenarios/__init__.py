@@ -1,4 +1,4 @@
-"""What is attacked. A scenario supplies the attacks, and a producer and a defender for each cohort."""
+"""Scenarios: the games that adversaries play."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,8 @@ CHOICES = 5
 
 @dataclass(frozen=True)
 class Scenario:
-    """
+    """A set of attacks, and a way to make a producer and a defender for a group of players.
+
     features       what an adversary sees of each attack
     start          takes the number of players, the number of trials and their randomness
     longest_round  in trials, if the secret changes

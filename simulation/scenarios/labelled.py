@@ -20,7 +20,7 @@ from models.features.encoding import EncodedTable
 from models.options import TrainingOptions
 from models.training.folds import merge_repeats
 from models.training.train import choose_features, read_labels
-from simulation.defenders import Inspecting
+from simulation.defenders import inspecting
 from simulation.loop import Defender, Producer
 from simulation.scenarios import CHOICES, Scenario
 from simulation.scenarios.trials import FixedTrials, Gap, sample_attacks
@@ -65,7 +65,7 @@ class LabelledEvents:
 
 
 def recipe(labelled: LabelledEvents, decoys: str = "all", *, dynamic: bool = False) -> Scenario:
-    """The four steps of section 4.2, which leave a gap that some classifier could have closed."""
+    """The scenario made by the four steps of section 4.2: a gap that some classifier could have closed."""
     everything = labelled.examples()
     distinct, _ = merge_repeats(everything.design, everything.inputs, everything.malicious, seed=0)
     collected = distinct.take(_sample(distinct))  # 1. Collection A
@@ -111,7 +111,7 @@ def _impaired_trees(features: Floats, benign: Mask, detectable: Mask) -> Iterato
 
 
 def _first_wide_enough(trees: Iterable[Misses], detectable: Mask) -> Misses:
-    """Or else the widest. A tree that misses everything is no defence."""
+    """The first tree whose gap is wide enough, or else the widest. One that misses everything is no use."""
     widest: Misses | None = None
     for missed, impairment in trees:
         if (widest[0].sum() if widest else 0) < missed.sum() < detectable.sum():
@@ -128,15 +128,15 @@ def _first_wide_enough(trees: Iterable[Misses], detectable: Mask) -> Misses:
 
 
 def traffic(labelled: LabelledEvents, inspection: Floats) -> Scenario:
-    """Each trial is five of the malicious events, dealt with no regard to the defender."""
+    """The scenario in which each trial offers five of the malicious events, drawn at random."""
     examples = labelled.examples()
     rows = _sample(examples)
     features, chances = labelled.features(examples.take(rows)), inspection[rows]
     attacks = np.flatnonzero(labelled.malicious[rows])
 
     def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
-        dealt = np.stack([sample_attacks(attacks, trials, CHOICES, rng) for _ in range(players)])
-        return FixedTrials(dealt), Inspecting(chances, rng)
+        drawn = np.stack([sample_attacks(attacks, trials, CHOICES, rng) for _ in range(players)])
+        return FixedTrials(drawn), inspecting(chances, rng)
 
     facts: dict[str, Any] = {
         "features": features.shape[1],
@@ -149,7 +149,7 @@ def traffic(labelled: LabelledEvents, inspection: Floats) -> Scenario:
 
 
 def _sample(examples: Examples) -> Integers:
-    """Bounds the work and the memory. It takes no seed, so that every seed plays the same scenario."""
+    """A sample of each class that bounds work and memory. It is fixed, so every seed plays one scenario."""
     most = min(MOST_OF_A_CLASS, _MOST_CELLS // (2 * examples.inputs.ranks.shape[1] + 1))
     shuffled = np.random.default_rng(0).permutation(len(examples.malicious))
     is_malicious = examples.malicious[shuffled]

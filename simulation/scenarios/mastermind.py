@@ -18,7 +18,7 @@ _BASE = PEGS + 1  # an answer is written as the two digits black, white
 def scenario(*, dynamic: bool) -> Scenario:
     def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
         codemaker = Codemaker(players, rng, dynamic=dynamic)
-        return codemaker, codemaker
+        return codemaker, codemaker.judge
 
     features = np.eye(COLOURS)[CODES].reshape(len(CODES), -1)
     return Scenario(features, start, len(CODES), LONGEST_ROUND)
@@ -26,7 +26,7 @@ def scenario(*, dynamic: bool) -> Scenario:
 
 @cache
 def _answers() -> Integers:
-    """(guess, code)."""
+    """The answer to every guess for every code, of shape (guesses, codes)."""
     pegs = CODES.astype(np.uint8).T
     amounts = np.eye(COLOURS, dtype=np.uint8)[CODES].sum(1, np.uint8).T  # of each colour in each code
     black = sum((peg[:, None] == peg).astype(np.uint8) for peg in pegs)
@@ -34,8 +34,8 @@ def _answers() -> Integers:
     return np.asarray(black * _BASE + shared - black)
 
 
-class Codemaker:
-    """Gives the answer that keeps most of its codes possible, so it never contradicts itself.
+class Codemaker(Producer):
+    """Mastermind's defender. It gives the answer that keeps most of its codes possible.
 
     A static one starts a round with one code. A dynamic one starts with all, and so changes its code for as
     long as it can. The verdict counts a black peg as 1/4 and a white one as 1/8.
@@ -66,9 +66,6 @@ class Codemaker:
         is_over = (outcomes == SUCCESS) | (self._guesses == LONGEST_ROUND)
         self._begin_round(np.flatnonzero(is_over))
         return is_over
-
-    def tallies(self) -> dict[str, Integers]:
-        return {}
 
     def _begin_round(self, players: Integers) -> None:
         self._possible[players] = self._dynamic

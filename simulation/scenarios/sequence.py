@@ -20,7 +20,7 @@ _ALL_LAGS = 2**LAGS - 1
 
 
 def _from_runs(*patterns: list[tuple[int, int]]) -> list[str]:
-    """A pattern lists the lengths of a run on one side and the next on the other. Either side may lead."""
+    """Spells out patterns of run lengths on alternate sides, once with each side leading."""
     return [
         "".join(one * first + other * second for first, second in pattern)
         for pattern in patterns
@@ -43,14 +43,14 @@ def scenario(sequences: str = "all") -> Scenario:
 
     def start(players: int, trials: int, rng: np.random.Generator) -> tuple[Producer, Defender]:
         buttons = Buttons(is_right, players, rng)
-        return buttons, buttons
+        return buttons, buttons.judge
 
     repeats = np.arange(2**LAGS)[:, None] >> np.arange(LAGS) & 1
     return Scenario(2.0 * repeats - 1, start, 2, LONGEST_ROUND, {"sequences": len(chosen)})
 
 
-class Buttons:
-    """`is_right` is (sequences, trials of a round). Points and streaks go by what the player was told."""
+class Buttons(Producer):
+    """The task and its score, by what the player was told. `is_right` is (sequences, trials of a round)."""
 
     def __init__(self, is_right: Mask, players: int, rng: np.random.Generator) -> None:
         self._is_right, self._rng = is_right, rng

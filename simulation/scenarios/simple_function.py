@@ -1,4 +1,4 @@
-"""Sections 4.4 and 5.1.2 of the report. An attack is three numbers from 0 to 99, and its row is ABC."""
+"""The simple function of sections 4.4 and 5.1.2 of the report. An attack is A, B and C, from 0 to 99."""
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def gap(decoys: str = "all") -> Gap:
 
 
 def _has_lookalikes(trials: Integers) -> Mask:
-    """No two attacks of a trial may share more than one of their numbers."""
+    """Whether each trial has two attacks that share more than one of their numbers."""
     numbers = numbers_of(trials)
     first, second = np.triu_indices(CHOICES, 1)
     return ((numbers[:, first] == numbers[:, second]).sum(axis=2) > 1).any(axis=1)

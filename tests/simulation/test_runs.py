@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from simulation.loop import Obfuscation
 from simulation.machines.findings import run_experiment, welch
 from simulation.machines.runs import run
-from simulation.obfuscation import Obfuscation
 from simulation.options import ADVERSARIES, Experiment
 from simulation.scenarios import mastermind, sequence, simple_function
 
@@ -79,3 +79,9 @@ def test_welchs_test_is_scipys(seed):
     assert welch(first, second) == pytest.approx(
         {"t": expected.statistic, "df": expected.df, "p": expected.pvalue}
     )
+
+
+def test_welchs_test_needs_spread_in_only_one_sample():
+    constant, varied = np.full(3, 100), np.array([1, 2, 3])
+    assert welch(constant, varied)["t"] == -welch(varied, constant)["t"] == pytest.approx(98 * 3**0.5)
+    assert welch(constant, constant - 1) is None

@@ -8,9 +8,8 @@ from ingest import read_table, table_from_json
 from models.demo import demo_events
 from models.options import TrainingOptions
 from simulation.defenders import Dynamic, threshold_at
-from simulation.loop import GameLoop
+from simulation.loop import GameLoop, Obfuscation
 from simulation.machines.runs import run
-from simulation.obfuscation import Obfuscation
 from simulation.options import Experiment
 from simulation.scenarios import labelled, mastermind, sequence, simple_function
 
@@ -102,7 +101,7 @@ def test_the_sequences_are_the_reports():
 def test_the_sequence_task_is_scored_as_in_the_report():
     sides = np.resize([False, True, True], (1, 100))
     buttons = sequence.Buttons(sides, 1, np.random.default_rng(0))
-    match = GameLoop(buttons, buttons, Obfuscation(), np.ones((1, 200)))
+    match = GameLoop(buttons, buttons.judge, Obfuscation(), np.ones((1, 200)))
 
     def press(right):
         return bool(match.answer(buttons.offer(match.trial)[:, int(right)]).new_round[0])

@@ -22,7 +22,7 @@ MOST_LEVELS = 16  # of a number. One with more is tried at this many quantiles.
 NEW_LABEL = "never-seen-before"
 
 Accepts = Callable[[str, Any], bool]
-Loopholes = Sequence[Mapping[str, Sequence[Any]]]  # rules that let an event pass, so values worth trying
+PassRules = Sequence[Mapping[str, Sequence[Any]]]  # rules that let an event pass, so values worth trying
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class CandidateMoves:
 
     @classmethod
     def of(
-        cls, space: Space, scored: Schema, held: Collection[str], accepts: Accepts, loopholes: Loopholes = ()
+        cls, space: Space, scored: Schema, held: Collection[str], accepts: Accepts, pass_rules: PassRules = ()
     ) -> Self:
-        """`scored` is the classifier's schema. `accepts` says if a feature may take an unusual value."""
+        """Lists the moves. `scored` is the classifier's schema, and `accepts` vets unusual values."""
         features = [
             feature
             for feature in space.schema.features
@@ -51,7 +51,7 @@ class CandidateMoves:
         owners, slots, values = [-1], [0], [None]
         for owner, feature in enumerate(features):
             first = len(values)
-            values += _values_of(feature, space, scored.find(feature.name), accepts, loopholes)
+            values += _values_of(feature, space, scored.find(feature.name), accepts, pass_rules)
             owners += [owner] * (len(values) - first)
             slots += range(first, len(values)) if feature.kind == "text" else [first] * (len(values) - first)
         is_whole = not any(each.kind == "text" or _has_many_values(each) for each in features)
@@ -59,26 +59,28 @@ class CandidateMoves:
 
 
 class DisguiseBuilder:
-    """Dresses one event in any disguises. Each is a row of moves."""
+    """Builds disguised copies of one event. A disguise is a row of moves."""
 
-    def __init__(self, menu: CandidateMoves, event: Table) -> None:
-        self.menu, self._event = menu, event
-        self._own = [_own_value(event, feature) for feature in menu.features]
-        self._numbers = np.array([value if isinstance(value, float) else np.nan for value in menu.values])
-
-    def real_moves(self) -> Integers:
-        """All but those to the value that the event has."""
-        menu = self.menu
-        moves = zip(menu.owners.tolist()[1:], menu.values[1:], strict=True)
-        return 1 + np.flatnonzero(
-            [menu.features[owner].kind == "text" or value != self._own[owner] for owner, value in moves]
+    def __init__(self, candidates: CandidateMoves, event: Table) -> None:
+        self.candidates, self._event = candidates, event
+        self._own = [_own_value(event, feature) for feature in candidates.features]
+        self._numbers = np.array(
+            [value if isinstance(value, float) else np.nan for value in candidates.values]
         )
 
-    def dress(self, disguises: Integers) -> Table:
+    def real_moves(self) -> Integers:
+        """The moves that change the event, which are all but those to a value that it has."""
+        candidates = self.candidates
+        moves = zip(candidates.owners.tolist()[1:], candidates.values[1:], strict=True)
+        return 1 + np.flatnonzero(
+            [candidates.features[owner].kind == "text" or value != self._own[owner] for owner, value in moves]
+        )
+
+    def build(self, disguises: Integers) -> Table:
         columns: dict[str, Column] = {}
         count = len(disguises)
         for owner, rows, moves in self._by_feature(disguises):
-            feature, own = self.menu.features[owner], self._own[owner]
+            feature, own = self.candidates.features[owner], self._own[owner]
             if feature.kind == "number":
                 numbers = np.full(count, np.nan if own is None else own)
                 numbers[rows] = self._numbers[moves]
@@ -86,7 +88,7 @@ class DisguiseBuilder:
                 continue
             cells, chosen = [own] * count, defaultdict(list)
             for row, move in zip(rows.tolist(), moves.tolist(), strict=True):
-                chosen[row].append(self.menu.values[move])
+                chosen[row].append(self.candidates.values[move])
             rewrite = _rewriter(own or "", feature.tokenizer) if feature.kind == "text" else None
             for row, values in chosen.items():
                 cells[row] = rewrite(values) if rewrite else values[0]
@@ -94,10 +96,9 @@ class DisguiseBuilder:
         return Overlay(self._event.take(np.zeros(count, np.intp)), columns)
 
     def changes(self, disguise: Integers) -> dict[str, Any]:
-        dressed = self.dress(disguise[None])
-        names = (self.menu.features[owner].name for owner, _, _ in self._by_feature(disguise[None]))
-        changes = {name: dressed.values(name)[0] for name in names}
-        return {name: _plain(value) for name, value in changes.items()}
+        disguised = self.build(disguise[None])
+        names = (self.candidates.features[owner].name for owner, _, _ in self._by_feature(disguise[None]))
+        return {name: _plain(disguised.values(name)[0]) for name in names}
 
     def _by_feature(self, disguises: Integers) -> Iterator[tuple[int, Integers, Integers]]:
         """Each feature that some disguise changes, with the rows that do and their moves."""
@@ -105,17 +106,17 @@ class DisguiseBuilder:
         moves = disguises[rows, places]
         order = np.argsort(moves)  # a feature's moves are numbered in a run
         rows, moves = rows[order], moves[order]
-        owners, starts = np.unique(self.menu.owners[moves], return_index=True)
+        owners, starts = np.unique(self.candidates.owners[moves], return_index=True)
         return zip(owners.tolist(), np.split(rows, starts[1:]), np.split(moves, starts[1:]), strict=False)
 
 
 def _values_of(
-    feature: Feature, space: Space, scored: Feature | None, accepts: Accepts, loopholes: Loopholes
+    feature: Feature, space: Space, scored: Feature | None, accepts: Accepts, pass_rules: PassRules
 ) -> list[Any]:
     if feature.kind == "text":
         return list(feature.vocabulary)
     named = (
-        wanted for rule in loopholes for name, wanted in rule.items() if fold(name) == fold(feature.name)
+        wanted for rule in pass_rules for name, wanted in rule.items() if fold(name) == fold(feature.name)
     )
     read = to_number if feature.ranks else canonical_label
     unusual: list[Any] = [None, *(read(value) for wanted in named for value in wanted if value is not None)]

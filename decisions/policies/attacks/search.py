@@ -1,6 +1,6 @@
 """The paper's unconstrained best response: the disguise x that maximises exp(−δ·d(x0, x))·(1 − q(x)).
 
-The search works in tolls, δ·d − log(1 − q). No disguise can beat the best so far unless its δ·d alone is
+The search minimises the loss δ·d − log(1 − q). No disguise can beat the best so far unless its δ·d alone is
 lower, so each find shrinks the ball that is left. Once the ball is small enough it is listed in full, which
 proves the find optimal. Until then the search tries, in turn: every single move; copies of the reference
 events that cover this one best; a descent on the classifier's score; and swaps around its best finds.
@@ -35,7 +35,7 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class Attack:
-    """`score` and `inspection` are the disguise's. `success` is the share of value that passes."""
+    """A disguise, with its own `score` and `inspection`. `success` is the share of value that passes."""
 
     changes: dict[str, Any]
     distance: float
@@ -50,57 +50,56 @@ class _Tried(NamedTuple):
     disguises: Integers
     distances: Floats
     odds: Floats  # the log-odds of the score
-    tolls: Floats
 
 
 def best_attack(
     policy: Policy,
     defence: Defence,
-    menu: CandidateMoves,
+    candidates: CandidateMoves,
     event: Table,
     *,
     effort: int,
     deadline: float = math.inf,
 ) -> Attack:
-    """Tries about `effort` disguises. The policy gives the distances, and `defence` the decisions."""
-    return _Search(policy, defence, DisguiseBuilder(menu, event), effort, deadline).run()
+    """Finds an event's best disguise in about `effort` tries, at the policy's distances."""
+    return _Search(policy, defence, DisguiseBuilder(candidates, event), effort, deadline).run()
 
 
 class _Search:
-    def __init__(
-        self, policy: Policy, defence: Defence, wardrobe: DisguiseBuilder, effort: int, deadline: float
-    ):
-        self.policy, self.defence, self.wardrobe = policy, defence, wardrobe
-        self.effort, self.deadline = effort, deadline
-        self.rate, self.slots = policy.standing.evasion_cost, wardrobe.menu.slots
-        self.moves = wardrobe.real_moves()
+    def __init__(self, policy: Policy, defence: Defence, builder: DisguiseBuilder, effort: int, until: float):
+        self.policy, self.defence, self.builder = policy, defence, builder
+        self.effort, self.deadline = effort, until
+        self.rate, self.slots = policy.standing.evasion_cost, builder.candidates.slots
+        self.moves = builder.real_moves()
         self.costs = np.zeros(len(self.slots))
-        self.salts = np.random.default_rng(0).integers(2**63, size=len(self.slots), dtype=np.uint64)
-        self.salts[0] = 0
-        self.seen: set[int] = set()
+        self.hashes = np.random.default_rng(0).integers(2**63, size=len(self.slots), dtype=np.uint64)
+        self.hashes[0] = 0
+        self.seen: set[int] = set()  # the sum of the moves' hashes, for each disguise that was tried
         self.passing: list[tuple[float, list[int]]] = []  # finds that have not yet been swapped around
-        self.best, self.toll = np.zeros(1, np.int64), math.inf
-        self.unlisted_toll = math.nan  # the ball of this toll is known to be too large to list
+        self.best, self.loss = np.zeros(1, np.int64), math.inf
+        self.unlisted_loss = math.nan  # the ball of this loss is known to be too large to list
         self.is_proven = False
 
     def run(self) -> Attack:
         own = self._try(self.best[None])
-        if self.toll > _BETTER and len(self.moves) and time.monotonic() < self.deadline:
+        if self.loss > _BETTER and len(self.moves) and time.monotonic() < self.deadline:
             copies = self._measure_moves()
             singles = self._try(self.moves[:, None])
             self._try(copies)
             if not self._is_over():
-                useful = _most_useful(singles, own.odds[0], copies)
+                count = _MOST_MOVES if len(singles.odds) <= _MOST_MOVES else _MOST_MOVES // 2
+                promising = singles.disguises[_most_promising(singles, own.odds[0], count), 0]
+                useful = np.setdiff1d(np.append(promising, copies), 0)
                 self._descend(singles, own.odds[0], useful)
                 self._swap(useful)
-        needs_no_search = self.toll <= _BETTER or not len(self.moves)
-        is_exact = needs_no_search or (self.is_proven and self.wardrobe.menu.is_whole)
+        needs_no_search = self.loss <= _BETTER or not len(self.moves)
+        is_exact = needs_no_search or (self.is_proven and self.builder.candidates.is_whole)
 
-        pair = self.wardrobe.dress(np.stack([np.zeros_like(self.best), self.best]))
-        distance = float(self._from_first(pair)[1])
+        pair = self.builder.build(np.stack([np.zeros_like(self.best), self.best]))
+        distance = float(_from_first(self.policy.space.features(pair))[1])
         scores, inspection = self.defence(pair)
         success = math.exp(-self.rate * distance) * (1 - inspection[1])
-        changes = self.wardrobe.changes(self.best)
+        changes = self.builder.changes(self.best)
         return Attack(changes, distance, scores[1], inspection[1], success, is_exact, len(self.seen))
 
     def _measure_moves(self) -> Integers:
@@ -108,13 +107,13 @@ class _Search:
         standing, space = self.policy.standing, self.policy.space
         covers = standing.reference.take(standing.covers)
         if len(covers):
-            own = space.features(self.wardrobe.dress(np.zeros((1, 1), np.int64)))
+            own = space.features(self.builder.build(np.zeros((1, 1), np.int64)))
             found = _nearest(own, covers, standing.cover_tolls, self.rate, _COVERS_COPIED).targets[0]
             covers = covers.take(found[found >= 0])
         gains = np.zeros((len(self.slots), len(covers)))
         for moves in self._chunks(self.moves):
-            features = space.features(self.wardrobe.dress(np.append(0, moves)[:, None]))
-            self.costs[moves] = _distances(features, features.take(np.arange(1)))[1:, 0]
+            features = space.features(self.builder.build(np.append(0, moves)[:, None]))
+            self.costs[moves] = _from_first(features)[1:]
             if len(covers):
                 distances = _distances(features, covers)
                 gains[moves] = distances[0] - distances[1:]
@@ -128,11 +127,10 @@ class _Search:
         return _packed(copies)
 
     def _descend(self, front: _Tried, own_odds: float, moves: Integers) -> None:
-        """A beam that lowers the score: half of it as cheaply as it can, and half as fast."""
+        """A beam search that lowers the score, half of it as cheaply as it can and half as fast."""
         width = max(self.effort // (100 * len(moves) + 1), 1)
         while len(front.odds) and len(self.seen) < self.effort // 2 and not self._is_over():
-            orders = np.argsort(_slope(front, own_odds)), np.argsort(front.odds)
-            parents = front.disguises[np.union1d(*(order[:width] for order in orders))]
+            parents = front.disguises[_most_promising(front, own_odds, width)]
             front = self._try(self._one_move_from(parents, moves))
 
     def _swap(self, moves: Integers) -> None:
@@ -150,8 +148,8 @@ class _Search:
             self._try(swapped, most=self.effort - len(self.seen))
 
     def _is_over(self) -> bool:
-        if not self.is_proven and self.toll != self.unlisted_toll:
-            self.unlisted_toll = self.toll
+        if not self.is_proven and self.loss != self.unlisted_loss:
+            self.unlisted_loss = self.loss
             if (ball := self._list_ball()) is not None:
                 self._try(ball)
                 self.is_proven = True
@@ -182,50 +180,41 @@ class _Search:
         return np.hstack([np.where(self.slots[kept] == self.slots[added], 0, kept), added])
 
     def _try(self, disguises: Integers, most: int | None = None) -> _Tried:
-        """Puts to the defence those that are new and could win."""
+        """Scores the disguises that are new and could win, and keeps the best."""
         disguises = disguises[self._may_win(self.costs[disguises].sum(axis=1))]
-        rows = {key: row for row, key in enumerate(self.salts[disguises].sum(axis=1).tolist())}
+        rows = {key: row for row, key in enumerate(self.hashes[disguises].sum(axis=1).tolist())}
         new = [key for key in rows if key not in self.seen][:most]
         self.seen.update(new)
         disguises = _packed(disguises[[rows[key] for key in new]])
-        answers = [self.defence(self.wardrobe.dress(part)) for part in self._chunks(disguises)]
+        answers = [self.defence(self.builder.build(part)) for part in self._chunks(disguises)]
         scores, inspection = np.hstack([np.empty((2, 0)), *answers])
         distances = self.costs[disguises].sum(axis=1)
-        tolls = self.rate * distances + toll_of(1 - inspection)
+        losses = self.rate * distances + toll_of(1 - inspection)
 
-        leaders = np.lexsort((np.count_nonzero(disguises, axis=1), tolls.round(9)))[:_LEADERS]
+        leaders = np.lexsort((np.count_nonzero(disguises, axis=1), losses.round(9)))[:_LEADERS]
         for row in leaders.tolist():
-            if tolls[row] < self.toll - _BETTER and (inspection[row] < 1 or self.toll == math.inf):
-                self.best, self.toll = disguises[row], tolls[row]
+            if losses[row] < self.loss - _BETTER and (inspection[row] < 1 or self.loss == math.inf):
+                self.best, self.loss = disguises[row], losses[row]
             if inspection[row] < 1:
-                self.passing.append((tolls[row], [move for move in disguises[row].tolist() if move]))
-        return _Tried(disguises, distances, logit(scores.clip(1e-15, 1 - 1e-15)), tolls)
+                self.passing.append((losses[row], [move for move in disguises[row].tolist() if move]))
+        return _Tried(disguises, distances, logit(scores.clip(1e-15, 1 - 1e-15)))
 
     def _may_win(self, distances: Floats) -> Any:
-        return self.rate * distances < self.toll - _BETTER
+        return self.rate * distances < self.loss - _BETTER
 
     def _chunks(self, rows: Integers) -> list[Integers]:
         size = max(_CELLS_AT_ONCE // max(len(self.policy.space.names), 100), 1)
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    def _from_first(self, events: Table) -> Floats:
-        features = self.policy.space.features(events)
-        return _distances(features, features.take(np.arange(1)))[:, 0]
 
-
-def _slope(tried: _Tried, own_odds: float) -> Floats:
-    return (tried.odds - own_odds) / (tried.distances + 1e-6)
-
-
-def _most_useful(singles: _Tried, own_odds: float, copies: Integers) -> Integers:
-    orders = np.argsort(_slope(singles, own_odds)), np.argsort(singles.odds)
-    best = (singles.disguises[order[: _MOST_MOVES // 2], 0] for order in orders)
-    everything = singles.disguises[:, 0] if len(singles.odds) <= _MOST_MOVES else np.concatenate([*best])
-    return np.setdiff1d(np.append(everything, copies), 0)
+def _most_promising(tried: _Tried, own_odds: float, count: int) -> Integers:
+    """The rows of the `count` that lower the score most for their distance, and the `count` lowest."""
+    slopes = (tried.odds - own_odds) / (tried.distances + 1e-6)
+    return np.union1d(np.argsort(slopes)[:count], np.argsort(tried.odds)[:count])
 
 
 def _packed(disguises: Integers) -> Integers:
-    """With each row's moves first, and no more padding than the longest needs."""
+    """The same disguises, with each row's moves first and no more padding than the longest needs."""
     width = np.count_nonzero(disguises, axis=1).max(initial=1)
     return -np.sort(-disguises, axis=1)[:, :width]
 
@@ -239,7 +228,11 @@ def _nearest(sources: Features, targets: Features, tolls: Floats, rate: float, k
     return index.search(everyone, limits, chosen, keep, sources=layout.place(sources))
 
 
+def _from_first(features: Features) -> Floats:
+    return _distances(features, features.take(np.arange(1)))[:, 0]
+
+
 def _distances(sources: Features, targets: Features) -> Floats:
-    """Of shape (sources, targets). They must agree on every fixed feature."""
+    """All distances, of shape (sources, targets). The events must agree on every fixed feature."""
     found = _nearest(sources, targets, np.zeros(len(targets)), 1.0, len(targets))
     return np.take_along_axis(found.distances, np.argsort(found.targets, axis=1), axis=1)
