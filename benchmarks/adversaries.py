@@ -1,6 +1,6 @@
 """How learning attackers fare on real data against a threshold, a lying threshold and a standing policy.
 
-All three inspect the same share of the fresh events. `--plot` redraws the figure in docs/simulation.md.
+All three inspect the same share of the fresh events. `--plot` redraws docs/images/adversaries.png.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""The worked example of docs/alert-queues.md: train on one AIT scenario, and decide the other hour by hour.
+"""Trains on one AIT scenario, and decides the other hour by hour, for docs/background/experiments.md.
 
 An attack step is seen if an alert labelled with it is reviewed. Reviewing a case shows all of its alerts.
 """

@@ -1,4 +1,4 @@
-"""Runs the paper's experiments, and writes their tables into docs/paper.md and plots into docs/images."""
+"""Runs the paper's experiments, and writes the tables and plots of docs/background/experiments.md."""
 
 import io
 import re
@@ -47,15 +47,15 @@ def write_page(results: pd.DataFrame, docs: Path) -> None:
         "significance": _significance(paper),
         "defaults": _over_ranking(paper, defaults),
     }
-    page = (docs / "paper.md").read_text()
+    page = (docs / "background" / "experiments.md").read_text()
     for name, table in tables.items():
         with redirect_stdout(io.StringIO()) as text:
             harness.print_table(*table)
         print(text.getvalue(), end="")
         block = f"<!-- {name} -->\n\n{text.getvalue()}<!-- end -->"
         page, found = re.subn(f"<!-- {name} -->.*?<!-- end -->", block, page, flags=re.DOTALL)
-        assert found == 1, f"docs/paper.md has no place for the table {name}"
-    (docs / "paper.md").write_text(page)
+        assert found == 1, f"docs/background/experiments.md has no place for the table {name}"
+    (docs / "background" / "experiments.md").write_text(page)
 
     for name, experiment in (("real-labels", study.REAL_LABELS), ("optimising", study.OPTIMISING)):
         _plot(paper.loc[experiment]).savefig(docs / "images" / f"paper-{name}.png", dpi=90)

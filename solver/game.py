@@ -1,4 +1,4 @@
-"""The inspection game and its solution. docs/model.md explains the terms."""
+"""The inspection game and its solution. docs/background/game.md explains the terms."""
 
 from dataclasses import dataclass
 from typing import Literal

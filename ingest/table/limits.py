@@ -1,4 +1,4 @@
-"""How much input Spotcheck reads. docs/input.md states the same figures."""
+"""How much input Spotcheck reads. docs/reference/input.md states the same figures."""
 
 from collections.abc import Iterable
 from itertools import chain

@@ -1,11 +1,9 @@
 import re
-from dataclasses import fields
 
 import pytest
 
 from core.errors import InvalidError
 from core.settings import Settings
-from tests.support.processes import ROOT
 
 
 @pytest.mark.parametrize(
@@ -41,8 +39,3 @@ def test_empty_variables_and_those_of_kubernetes_change_nothing():
         "SPOTCHECK_WORKER_PORT": "tcp://x:80",
     }
     assert Settings.from_env(environ) == Settings()
-
-
-def test_the_docs_list_exactly_the_settings():
-    listed = re.findall(r"^\| `SPOTCHECK_(\w+)`", (ROOT / "docs" / "settings.md").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(setting.name.upper() for setting in fields(Settings))

@@ -46,7 +46,7 @@ def curl_lines(page, server):
     return [call.replace("curl", "curl --fail-with-body") for call in calls]
 
 
-@pytest.mark.parametrize("page", ["docs/decisions.md", "docs/alert-queues.md"])
+@pytest.mark.parametrize("page", ["docs/guides/decisions.md", "docs/guides/cases-and-presets.md"])
 def test_the_curl_lines_of_the_docs_work_as_typed(run, server, page):
     for command in curl_lines(page, server):
         assert "inspection_probability" in run("sh", "-c", command)[0]

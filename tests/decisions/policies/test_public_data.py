@@ -1,4 +1,4 @@
-"""One split of each study, so that a loss of quality shows. docs/policies.md has them in full."""
+"""One split of each study, so that a loss of quality shows. The benchmarks run them in full."""
 
 import pytest
 
