@@ -23,7 +23,7 @@ UPLOAD_OPTIONS = ("malicious", "benign", "features")
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
-    """docs/guides/models.md explains each. The ranges in the comments are for the caller to check."""
+    """api/schemas/models.py describes each. The ranges in the comments are for the caller to check."""
 
     algorithm: str = "logistic"
     label: str = "label"

@@ -84,7 +84,7 @@ def check_contents(data: bytes) -> Contents:
         _refuse_old_types(refused, {name for _, name in nodes}, releases)
         raise InvalidError(
             f"The file holds types that are not on the allowlist: {listing(refused, 10)}. Build the pipeline "
-            "that docs/guides/models.md describes; from a search, upload its `best_estimator_`. "
+            "from those in docs/guides/models.md; from a search, upload its `best_estimator_`. "
             "Or score the events yourself and send `scores`."
         )
     types = sorted({name for _, name in nodes})
