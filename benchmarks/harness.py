@@ -1,5 +1,6 @@
 """What the benchmarks share: real servers, timing, memory readings and Markdown tables."""
 
+import argparse
 import statistics
 import sys
 import tempfile
@@ -9,17 +10,28 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tests.support.processes import SHARED_DATA, Process, Server
+from tests.support.processes import PUBLIC_DATA, Process, Server
 
 Check = tuple[str, Any, bool]  # What was checked, the reading, and whether it passed.
 
 
+def arguments() -> tuple[Path | None, list[str]]:
+    """The folder that `--data` names, and the command line's other arguments."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--data", type=Path)
+    known, others = parser.parse_known_args()
+    if known.data and not known.data.is_dir():
+        parser.error(f"--data: {known.data} is not a folder")
+    return known.data, others
+
+
 def data_folder() -> Path:
-    """The public data sets. Without them the benchmark ends, and says why."""
-    if not SHARED_DATA.is_dir():
-        print("Skipped: the public data sets are not in ../shared/data.")
+    """The folder of the public data sets: `--data`, or else the tests'. Without one the benchmark ends."""
+    folder = arguments()[0] or PUBLIC_DATA
+    if not folder.is_dir():
+        print("Skipped: give the folder of the public data sets with --data.")
         sys.exit()
-    return SHARED_DATA
+    return folder
 
 
 @contextmanager

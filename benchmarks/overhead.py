@@ -75,6 +75,7 @@ def both_servers() -> Iterator[tuple[Listener, Listener]]:
         ours.client.post("/v1/models/spam/versions?label=spam&malicious=1", content=data).raise_for_status()
         port = free_port()
         command = [sys.executable, "-m", "benchmarks.overhead", "baseline", port]
+        command += ["--data", harness.data_folder().absolute()]
         with Listener(command, directory / "baseline.log", port, spotcheck_env(PYTHONPATH=ROOT)) as bare:
             yield ours, bare
 

@@ -5,7 +5,6 @@ take about a quarter of an hour, most of it in the baselines.
 """
 
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -224,5 +223,5 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or TABLES:
+    for name in harness.arguments()[1] or TABLES:
         TABLES[name]()

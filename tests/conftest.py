@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.processes import SHARED_DATA, RedisServer, Server
+from tests.support.processes import PUBLIC_DATA, RedisServer, Server
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -30,9 +30,9 @@ def require():
 
 @pytest.fixture(scope="session")
 def shared_data():
-    if not SHARED_DATA.is_dir():
-        pytest.skip("the public data sets are not in ../shared/data")
-    return SHARED_DATA
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip("set PUBLIC_DATA to the folder of the public data sets")
+    return PUBLIC_DATA
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ import httpx
 import redis
 
 ROOT = Path(__file__).parents[2]
-SHARED_DATA = ROOT.parent / "shared" / "data"
+PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA") or ROOT.parent / "shared" / "data").absolute()
 SPOTCHECK = Path(sys.executable).with_name("spotcheck")
 START_SECONDS = 300  # Enough to compile every kernel on a busy machine.
 
