@@ -3,10 +3,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
-KERNEL_SOURCES := $(shell grep -rlE --include='*.py' 'solver.jit|numba' solver models simulation)
+KERNEL_PACKAGES := solver models simulation
+KERNEL_SOURCES := $(shell grep -rlE --include='*.py' '\.jit import|numba' $(KERNEL_PACKAGES))
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
-.PHONY: serve test lint openapi bench lock
+.PHONY: serve test lint wheel openapi bench lock
 
 serve: $(VENV)/.kernels  ## Run the service with the demo model. Example: make serve ARGS="--port 9000"
 	$(BIN)/spotcheck serve --demo $(ARGS)
@@ -19,13 +20,18 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
+
+wheel:  ## Build the wheel, and check that it works when installed in a clean environment.
+	PYTHON=$(PYTHON) .ci/check-wheel
 
 openapi: $(VENV)/.dev  ## Rewrite openapi.yaml from the routes and schemas.
 	$(BIN)/python -m api.http.openapi openapi.yaml
 
-bench: $(VENV)/.dev $(VENV)/.kernels  ## Run every benchmark, or some: make bench BENCHMARKS="overhead reading"
+bench: $(VENV)/.dev $(VENV)/.kernels  ## Run every benchmark, or some: make bench DATA=folder BENCHMARKS="overhead reading"
 	@failed=; for name in $(BENCHMARKS); do \
-		printf '## %s\n\n' $$name; $(BIN)/python -m benchmarks.$$name || failed="$$failed $$name"; \
+		printf '## %s\n\n' $$name; $(BIN)/python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") \
+			|| failed="$$failed $$name"; \
 	done; test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
 
 lock: $(VENV)/.dev  ## Pin what pyproject.toml asks for. To move the pins: make lock ARGS=--upgrade
@@ -47,6 +53,6 @@ $(VENV)/.dev: pyproject.toml requirements.lock requirements-dev.lock | $(BIN)/py
 # Numba does not notice a change to a kernel that another file's kernel calls.
 $(VENV)/.kernels: $(KERNEL_SOURCES) | $(VENV)/.runtime
 	@echo "Compiling the kernels. It takes about a minute, once."
-	@find solver models simulation -name '*.nb[ic]' -delete
+	@find $(KERNEL_PACKAGES) -name '*.nb[ic]' -delete
 	@$(BIN)/python -c 'import api.kernels; api.kernels.warm_up()'
 	@touch $@
