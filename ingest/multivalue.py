@@ -9,7 +9,6 @@ import numpy as np
 import orjson
 
 from core.arrays import Integers, Mask
-from ingest.formats.delimited.zeek import EncodedColumn
 from ingest.table.base import Table
 from ingest.table.cells import canonical_label, fold, to_text
 from ingest.table.columns import Column, TextColumn
@@ -49,10 +48,9 @@ def items_of(table: Table, name: str) -> Items | None:
         if not (field := table.find(".".join(parts[:length]))):
             continue
         column, path = table.column(field), [fold(part) for part in parts[length:]]
-        positions, values = column.distinct()
-        # A rule may spell a value with Zeek's escapes undone, or as it was logged.
-        logged = [TextColumn(column.data).distinct()] if isinstance(column, EncodedColumn) else []
-        for places, spellings in () if path else [(positions, values), *logged]:
+        forms = [form.distinct() for form in column.spellings()]
+        positions, values = forms[0]
+        for places, spellings in () if path else forms:
             whole = np.array(list(map(code, spellings)), np.int64)[places]
             entries.append(np.column_stack([np.arange(len(whole)), whole, np.zeros_like(whole)]))
         may_be_list = np.array([type(v) is str and bool(_MAY_BE_LIST.search(v)) for v in values], bool)

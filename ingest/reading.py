@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from core.errors import InvalidError, UnreadableError, UnsupportedError
+from ingest.formats.delimited.padding import is_binary
 from ingest.formats.delimited.reader import read_delimited
 from ingest.formats.delimited.zeek import OPENS_ZEEK_LOG, read_zeek
 from ingest.formats.json.damaged_logs import has_objects_after_first_value, is_json_log, join_arrays
@@ -87,7 +88,7 @@ def _read_text(decoded: Decoded, media_type: str | None, columns: Sequence[str] 
         return table_from_json(parse_text(text))
     if _OPENS_MARKUP.match(text):
         raise UnsupportedError(f"The input is XML or a web page. {_FORMATS}")
-    if text.count("\0", 0, min(64, len(text.rstrip("\0")))) > 2:
+    if is_binary(text):
         raise UnsupportedError(f"The input is binary, or UTF-16 without a byte-order mark. {_FORMATS}")
     if not columns and "json" in (media_type or "") and not _OPENS_HEADER.match(text):
         return table_from_json(parse_text(text))

@@ -6,13 +6,16 @@ from typing import Any
 
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from core.arrays import Integers
 from core.errors import InvalidError
 from ingest.table.base import Event
-from ingest.table.columns import ArrowColumn, Column, ListColumn, TextColumn
+from ingest.table.columns import ArrowColumn, Column, ListColumn, TextColumn, WordListColumn
 from ingest.table.headed import HeadedTable, objects_of
 from ingest.table.limits import check_nesting, join_path
+
+WORD_LIST = pa.list_(pa.string())
 
 _UNREADABLE = (pa.ArrowException, ValueError, OverflowError, orjson.JSONEncodeError)
 
@@ -29,7 +32,7 @@ class TypedTable(HeadedTable):
     def _column_at(self, position: int) -> Column:
         name, data = self._leaves[position]
         try:
-            return _column_of(data)
+            return column_of(data)
         except _UNREADABLE:
             raise InvalidError(
                 f"Field {name!r} has the type {data.type}, which cannot be read. Store it as text.",
@@ -49,7 +52,7 @@ def _objects(fields: pa.Schema | pa.StructType, columns: list[pa.ChunkedArray], 
             members[field.name] = [item or None for item in _objects(field.type, data.flatten(), length)]
         else:
             with suppress(*_UNREADABLE):
-                members[field.name] = _column_of(data).values(None)
+                members[field.name] = column_of(data).values(None)
     return objects_of(members, length)
 
 
@@ -65,10 +68,13 @@ def _leaves(
             yield name, data
 
 
-def _column_of(data: pa.ChunkedArray) -> Column:
+def column_of(data: pa.ChunkedArray) -> Column:
+    """The column for Arrow data of any type."""
     kind = data.type
+    if kind == WORD_LIST and not pc.any(pc.utf8_is_space(pc.list_flatten(data)).fill_null(True)).as_py():
+        return WordListColumn(data)
     if pa.types.is_dictionary(kind):
-        return _column_of(data.cast(kind.value_type))
+        return column_of(data.cast(kind.value_type))
     if isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind):
         return ListColumn(_as_json(data))
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):

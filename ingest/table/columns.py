@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,10 @@ class Column(ABC):
     def ids(self, rows: Integers) -> list[Any]:
         return self.values(rows)
 
+    def spellings(self) -> list["Column"]:
+        """The column in each form in which a rule may spell its values."""
+        return [self]
+
     def strings(self) -> list[str | None]:
         return list(map(to_text, self.cells()))
 
@@ -95,11 +100,12 @@ class ListColumn(Column):
         return self._cells
 
     def distinct(self) -> tuple[Codes, Sequence[Any]]:
-        cells = self._cells
-        if not {bool, list, dict}.isdisjoint(map(type, cells)):  # True equals 1, and lists have no hash.
-            cells = list(map(to_text, cells))
-        position = {value: code for code, value in enumerate(dict.fromkeys(cells))}
-        return np.fromiter(map(position.__getitem__, cells), np.int32, len(cells)), list(position)
+        cells, kinds = self._cells, set(map(type, self._cells)) - {type(None)}
+        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, cells)))) <= {str}:
+            codes, word_lists = _encode([tuple(cell or ()) for cell in cells])
+            return codes, [to_text(list(words)) for words in word_lists]
+        # True equals 1, and lists have no hash.
+        return _encode(list(map(to_text, cells)) if kinds & {bool, list, dict} else cells)
 
     def numbers(self) -> Floats:
         with suppress(TypeError):
@@ -199,12 +205,36 @@ class TextColumn(ArrowColumn):
         return self.is_numeric and all_match(self.data.unique(), _SAFE_NUMBER)
 
 
+class WordListColumn(Column):
+    """Lists of strings, such as a rule's groups, which Arrow joins without making Python objects."""
+
+    def __init__(self, data: pa.ChunkedArray) -> None:
+        self.data = data
+
+    def cells(self) -> Sequence[Any]:
+        return self.data.to_pylist()
+
+    def distinct(self) -> tuple[Codes, Sequence[Any]]:
+        return ArrowColumn(pc.binary_join(self.data, ",")).distinct()
+
+    def numbers(self) -> Floats:
+        return self._numbers_by_distinct_value()
+
+    def take(self, rows: Integers) -> Column:
+        return WordListColumn(self.data.take(rows))
+
+
 def all_match(text: pa.ChunkedArray, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(text, pattern), min_count=0).as_py())
 
 
 def is_missing_number(trimmed: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.is_in(pc.ascii_lower(trimmed), pa.array(MISSING_NUMBERS))
+
+
+def _encode(cells: Sequence[Any]) -> tuple[Codes, list[Any]]:
+    position = {value: code for code, value in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(position.__getitem__, cells), np.int32, len(cells)), list(position)
 
 
 def _texts(column: Column) -> list[Any]:

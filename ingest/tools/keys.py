@@ -5,8 +5,10 @@ Unless its log lists the key's fields, every field counts that is not known to d
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -75,24 +77,25 @@ def _listed(recognised: Recognised, names: Iterable[str], rows: Mask) -> Iterato
 
 
 def _all_but_volatile(recognised: Recognised, log: Log | None, rows: Mask) -> Iterator[KeyField]:
+    """Every field of these rows that is not known to differ among copies, or else their id."""
     if not rows.any():
         return
     tool, table = recognised.tool, recognised.table
-    volatile = _any_of([*tool.volatile, *(log.volatile if log else ())])
-    serial, message, decoding = map(_any_of, (tool.serials, tool.messages, log.decoded if log else ()))
-    names = sorted((name for name in table.names if not volatile.fullmatch(plain_name(name))), key=plain_name)
+    is_volatile = _matcher(*tool.volatile, *(log.volatile if log else ()))
+    may_be_serial, is_message = _matcher(*tool.serials), _matcher(*tool.messages)
+    is_decoded = _matcher(*(log.decoded if log else ()))
+    names = sorted((name for name in table.names if not is_volatile(plain_name(name))), key=plain_name)
     severities = {plain_name(severity.name) for severity in log.severities} if log else set()
-    fields, messages = [], [name for name in names if message.fullmatch(plain_name(name))]
+    fields, messages = [], [name for name in names if is_message(plain_name(name))]
 
     decoded = np.zeros(len(table), bool)
     for name in names:
         if name not in messages and (field := _read(table, name, rows)):
-            decoded[field.rows] |= bool(decoding.fullmatch(field.name))
-            may_be_serial = serial.fullmatch(field.name)
-            labels = [
-                None if may_be_serial and is_serial(x) else steady_value(field.name, x, volatile.fullmatch)
-                for x in field.labels
-            ]
+            if is_decoded(field.name):
+                decoded[field.rows] = True
+            labels = [steady_value(field.name, label, is_volatile) for label in field.labels]
+            if may_be_serial(field.name):
+                labels = [None if label and is_serial(label) else label for label in labels]
             fields.append(_relabelled(field, labels))
     for name in messages:
         for part, steady in ((rows & decoded, message_words), (rows & ~decoded, steady_messages)):
@@ -102,24 +105,34 @@ def _all_but_volatile(recognised: Recognised, log: Log | None, rows: Mask) -> It
 
     bare = rows.copy()  # An equal severity alone does not make two alerts copies.
     for field in fields:
-        bare[field.rows] &= field.name in severities
+        if field.name not in severities:
+            bare[field.rows] = False
     yield from _listed(recognised, log.id_fields if log else ("id",), bare)
 
 
 def _read(table: Table, name: str, wanted: Mask) -> KeyField | None:
-    if not wanted.any():
+    """The field's values in the wanted rows, or None if it has none there."""
+    if not (count := np.count_nonzero(wanted)):
         return None
     codes, labels = table.categories(name)
-    rows = np.flatnonzero(wanted & (codes >= 0)).astype(np.int32)
-    is_used = np.bincount(codes[rows], minlength=len(labels)) > 0
-    used, kept = np.flatnonzero(is_used), (is_used.cumsum(dtype=np.int32) - 1)[codes[rows]]
-    return KeyField(plain_name(name), rows, kept, [labels[i] for i in used.tolist()]) if len(rows) else None
+    (rows,) = (wanted & (codes >= 0)).nonzero()
+    codes = codes[rows]
+    if count < len(table):  # Labels that only other rows have would be cleaned for nothing.
+        is_used = np.bincount(codes, minlength=len(labels)) > 0
+        codes, labels = (is_used.cumsum(dtype=np.int32) - 1)[codes], list(compress(labels, is_used.tolist()))
+    return KeyField(plain_name(name), rows.astype(np.int32), codes, labels) if len(rows) else None
 
 
 def _relabelled(field: KeyField, labels: Sequence[str | None]) -> KeyField:
+    """The field with new labels, and without the rows whose label is None."""
+    if None not in labels:
+        return KeyField(field.name, field.rows, field.codes, cast(Sequence[str], labels))
     kept = np.array([label is not None for label in labels])[field.codes]
     return KeyField(field.name, field.rows[kept], field.codes[kept], [label or "" for label in labels])
 
 
-def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
-    return re.compile("|".join(patterns) or "(?!)")
+@lru_cache(maxsize=64)
+def _matcher(*patterns: str) -> Callable[[str], bool]:
+    """Tells whether a plain name fits any of the patterns. It remembers, since names come again."""
+    pattern = re.compile("|".join(patterns) or "(?!)")
+    return lru_cache(maxsize=1024)(lambda name: bool(pattern.fullmatch(name)))

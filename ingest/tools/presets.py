@@ -61,7 +61,6 @@ _WAZUH_ALERTS = Log(
     name="Wazuh's alerts.json",
     when=_with_any("rule.level"),
     severities=(_RULE_LEVEL,),
-    default_score=0.05,
     kind_fields=("rule.id",),
     title_fields=("rule.description",),
     volatile=(

@@ -1,13 +1,15 @@
 """Which of a tool's logs each record belongs to, and what follows from that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Floats, Mask
 from ingest.table.base import Table
+from ingest.table.cells import MISSING_NUMBERS
 from ingest.tools.description import Condition, Log, Severity, Tool
 from ingest.tools.presets import PRESETS
 from ingest.tools.scoring import severity_scores
@@ -92,7 +94,7 @@ def recognise(preset: str | Tool, table: Table) -> Recognised:
     alerts = ~_any(table, (_meets(table, condition) for condition in tool.not_alerts))
     logs, left = [], alerts
     for log in tool.logs:
-        rows = left & _any(table, (_meets(table, condition) for condition in log.when))
+        rows = left & _any(table, (_shows_log(table, condition) for condition in log.when))
         if rows.any():
             logs.append((log, rows))
             left = left & ~rows
@@ -100,14 +102,23 @@ def recognise(preset: str | Tool, table: Table) -> Recognised:
 
 
 def has(table: AnySpelling, name: str) -> Mask:
+    """Which records have a value for the field, under any spelling of its name."""
     return _any(table, (table.categories(each)[0] >= 0 for each in table.spellings(name)))
 
 
-def _among(table: AnySpelling, name: str, wanted: Sequence[str]) -> Mask:
+def _among(table: AnySpelling, name: str, wanted: Container[str]) -> Mask:
     columns = map(table.categories, table.spellings(name))
     return _any(
         table, (np.array([*(x in wanted for x in labels), False])[codes] for codes, labels in columns)
     )
+
+
+def _shows_log(table: AnySpelling, condition: Condition) -> Mask:
+    """As `_meets`, but a placeholder such as "n/a" says no more than null does."""
+    met = _meets(table, condition)
+    for name in condition.has if met.any() else ():
+        met &= ~_among(table, name, MISSING_NUMBERS)
+    return met
 
 
 def _meets(table: AnySpelling, condition: Condition) -> Mask:
@@ -125,4 +136,4 @@ def _meets(table: AnySpelling, condition: Condition) -> Mask:
 
 
 def _any(table: Table, masks: Iterable[Mask]) -> Mask:
-    return np.logical_or.reduce([np.zeros(len(table), bool), *masks])
+    return reduce(np.logical_or, masks, np.zeros(len(table), bool))

@@ -24,12 +24,13 @@ _OCCURRENCE = "|".join(
         r"\b(?:p?pid|spt|s(?:rc|ource)?[_ ]?port|ses|session)\"?[=: ]+\"?\d+",
     )
 )
-_CLIENT_PORT = r"(\b(?:from|by|user \S+) [\d.:a-f]+) port \d+"
+_CLIENT_PORT = r"(\b(?:from|by|user [^\t\n\f\r ]+) [\d.:a-f]+) port \d+"
 _ADDRESS = r"\d+\.\d+\.\d+\.\d+|(?:[0-9a-f]{0,4}:){2,}[0-9a-f]{1,4}\b"
 # Short hexadecimal words stay, since dc01 is a name. auditd's a0 to a3 are pointers.
 _NUMBER_BUT_NO_ADDRESS = rf"({_ADDRESS})|\b(?:\d+|0x[0-9a-f]+|[0-9a-f]{{8,}}|a\d=[0-9a-f]+)\b|\d{{9,}}[_\d]*"
 _UUID = r"\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?"
 _SERIAL = re.compile(rf"{_UUID}|[\d.]{{10,}}|(?=.*\d)[a-z0-9]{{16,}}")
+_SHORT_TEXT = 1_000
 
 
 def is_serial(label: str) -> bool:
@@ -39,17 +40,13 @@ def is_serial(label: str) -> bool:
 
 def steady_messages(labels: Sequence[str]) -> list[str]:
     """Log lines without their times, process ids and clients' ports."""
-    text = pc.replace_substring_regex(pa.array(labels, pa.large_string()), _OCCURRENCE, " ")
-    return pc.replace_substring_regex(text, _CLIENT_PORT, r"\1").to_pylist()
+    return _replace(labels, (_OCCURRENCE, " "), (_CLIENT_PORT, r"\1"))
 
 
 def message_words(labels: Sequence[str]) -> list[str | None]:
     """The words and addresses of log lines whose numbers have been decoded into fields, as all of JSON is."""
     lines = steady_messages(["" if label.startswith("{") else label for label in labels])
-    text = pc.replace_substring_regex(pa.array(lines, pa.large_string()), _UUID, "")
-    return [
-        line or None for line in pc.replace_substring_regex(text, _NUMBER_BUT_NO_ADDRESS, r"\1").to_pylist()
-    ]
+    return [line or None for line in _replace(lines, (_UUID, ""), (_NUMBER_BUT_NO_ADDRESS, r"\1"))]
 
 
 def steady_value(name: str, label: str, is_volatile: Callable[[str], object]) -> str | None:
@@ -60,6 +57,18 @@ def steady_value(name: str, label: str, is_volatile: Callable[[str], object]) ->
         except (orjson.JSONDecodeError, orjson.JSONEncodeError, RecursionError):
             return label
     return None if (":" in label or label.startswith("/date(")) and is_moment(label) else label
+
+
+def _replace(lines: Sequence[str], *rules: tuple[str, str]) -> list[str]:
+    """Apply each pattern and its replacement. Arrow is quicker, but compiles the pattern at every call."""
+    if sum(map(len, lines)) < _SHORT_TEXT:
+        for pattern, replacement in rules:
+            lines = [re.sub(pattern, replacement, line, flags=re.ASCII) for line in lines]
+        return list(lines)
+    text = pa.array(lines, pa.large_string())
+    for pattern, replacement in rules:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return text.to_pylist()
 
 
 def _without(value: Any, path: str, is_volatile: Callable[[str], object]) -> Any:

@@ -258,3 +258,10 @@ def test_exports_that_lose_nothing_have_no_warning(text):
 @pytest.mark.parametrize("text", ["1,x\n2,y\n", "1;x\n2;y\n", "B,a\nx,1\ny,2\n", "z\n1,x\n2,y\n"])
 def test_columns_name_the_fields_of_a_file_without_a_header(text):
     assert read_csv(text, ["a", "b"]).values("a") == [1, 2]
+
+
+@pytest.mark.parametrize("zeros", [1, 3, 40, 4096])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_zero_bytes_between_the_first_rows_are_padding(zeros, end):
+    text = (end + "\0" * zeros).join(["a,b", "1,2", "3,4", "5,6"])
+    assert read_table(text.encode()).numbers(["a", "b"]).tolist() == [[1, 2], [3, 4], [5, 6]]

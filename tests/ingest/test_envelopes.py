@@ -132,6 +132,7 @@ def test_previews_give_way_to_final_results():
         {"id": 1, "message": json.dumps(EVENTS[0]), "timestamp": 1, "user": "a"},
         {"id": 1, "_raw": "plain text"},
         {"event": {"id": 1}, "host": {"name": "a"}},
+        {"event": {"kind": "alert", "severity": 73}},
     ],
     ids=lambda event: " ".join(event),
 )

@@ -7,7 +7,7 @@ from itertools import chain
 from core.errors import UnreadableError
 from ingest.formats.delimited.grid import Grid, join_grids, read_grid
 from ingest.formats.delimited.layout import Layout
-from ingest.formats.delimited.rows import MISFIT, LeftOut
+from ingest.formats.left_out import MISFIT, LeftOut
 from ingest.payload import Decoded
 
 _DIRECTIVE = re.compile(r"\n#([^\r\n]*)\r*")

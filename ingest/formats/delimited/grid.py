@@ -11,7 +11,8 @@ import pyarrow.csv
 from core.arrays import Integers
 from core.errors import TooLargeError
 from ingest.formats.delimited.layout import Layout, lines_of
-from ingest.formats.delimited.rows import EMPTY_CELLS, NO_EVENT, REPEATED_HEADER, LeftOut, RowReader, is_word
+from ingest.formats.delimited.rows import EMPTY_CELLS, RowReader, is_word
+from ingest.formats.left_out import NO_EVENT, REPEATED_HEADER, LeftOut
 from ingest.payload import Decoded
 from ingest.table.cells import fold
 from ingest.table.columns import all_match

@@ -15,8 +15,10 @@ from core.errors import InvalidError
 from ingest.formats.delimited.grid import Grid, read_grid
 from ingest.formats.delimited.layout import find_layout, named_layout
 from ingest.formats.delimited.numerals import Numerals
-from ingest.formats.delimited.rows import NO_EVENT, LeftOut, QuotingError, without_padding
+from ingest.formats.delimited.padding import without_padding
+from ingest.formats.delimited.rows import QuotingError
 from ingest.formats.delimited.w3c import OPENS_W3C_LOG, read_w3c
+from ingest.formats.left_out import NO_EVENT, LeftOut
 from ingest.payload import Decoded
 from ingest.table.base import Table
 from ingest.table.columns import Column, NotANumberError, TextColumn

@@ -1,7 +1,6 @@
 """Splits delimited text row by row, which is slower than Arrow but can explain and mend irregular rows."""
 
 import csv
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import dropwhile, islice
@@ -10,60 +9,16 @@ from typing import Any
 from core.errors import UnreadableError
 from core.lazy import lazy
 from ingest.formats.delimited.layout import Layout, is_remark, lines_of
+from ingest.formats.left_out import CUT, MISFIT, NO_EVENT, OTHER_HEADER, REPEATED_HEADER, LeftOut
 from ingest.table.cells import fold, is_number
 from ingest.table.limits import MAX_ROW_LENGTH, row_too_long
 from ingest.table.time_spellings import is_moment
 
-CUT = "cut short"
-REPEATED_HEADER = "a repeat of the header"
-OTHER_HEADER = "the header of the rows below it"
-NO_EVENT = "a title, comment or total"
-MISFIT = "a row that does not fit the header"
 EMPTY_CELLS = ("", "-")
-
-_MAX_NAMED = 1_000
-# A crash leaves a block of zero bytes in place of the rest of a line. Fewer only pad a cell.
-_ZEROS = re.compile(r'^(?:\0++|([^\n\0]++)\0{16,}+(?=[^,;\t|"\r\n]))', re.MULTILINE)
 
 
 class QuotingError(UnreadableError):
     """A cell opens with a quote but is not a quoted cell."""
-
-
-class LeftOut:
-    """The numbers of the lines that gave no event, by reason."""
-
-    def __init__(self) -> None:
-        self._spans: dict[str, list[tuple[int, int]]] = {}
-
-    def add(self, reason: str, first: int, last: int | None = None) -> None:
-        spans = self._spans.setdefault(reason, [])
-        last = last or first
-        if spans and spans[-1][1] == first - 1:
-            first = spans.pop()[0]
-        spans.append((first, last))
-
-    def warnings(self) -> list[str]:
-        warnings = []
-        for reason, spans in self._spans.items():
-            named = [f"line {a}" if a == b else f"lines {a} to {b}" for a, b in sorted(spans)[:_MAX_NAMED]]
-            more = sum(last - first + 1 for first, last in sorted(spans)[_MAX_NAMED:])
-            warnings.append(f"Left out as {reason}: {', '.join(named)}{f' and {more:,} more' * (more > 0)}.")
-        return warnings
-
-
-def without_padding(text: str, left_out: LeftOut) -> str:
-    """The text without the zero bytes that a crash or a rotation leaves. Lines keep their numbers."""
-    line, counted = 1, 0
-
-    def remove(match: re.Match[str]) -> str:
-        nonlocal line, counted
-        if match[1]:
-            line, counted = line + text.count("\n", counted, match.start()), match.start()
-            left_out.add(f"{CUT} by zero bytes (what follows them was read)", line)
-        return ""
-
-    return _ZEROS.sub(remove, text.rstrip("\0"))
 
 
 def is_word(name: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from ingest.formats.delimited.directives import read_sections
 from ingest.formats.delimited.grid import Grid
 from ingest.formats.delimited.layout import Layout
-from ingest.formats.delimited.rows import LeftOut
+from ingest.formats.left_out import LeftOut
 
 OPENS_W3C_LOG = re.compile(r"\s*+(?:#[^\n]*+\s++){0,20}?#Fields: ")
 

@@ -12,8 +12,9 @@ from core.errors import UnreadableError
 from ingest.formats.delimited.directives import read_sections
 from ingest.formats.delimited.grid import Grid
 from ingest.formats.delimited.layout import Layout
+from ingest.formats.delimited.padding import without_padding
 from ingest.formats.delimited.reader import TextTable
-from ingest.formats.delimited.rows import CUT, LeftOut, without_padding
+from ingest.formats.left_out import CUT, LeftOut
 from ingest.table.base import Table
 from ingest.table.cells import to_number, to_text
 from ingest.table.columns import Codes, Column, TextColumn
@@ -120,6 +121,9 @@ class EncodedColumn(TextColumn):
     def distinct(self) -> tuple[Codes, Sequence[Any]]:
         codes, written = super().distinct()
         return codes, [cell and _unescape(cell) for cell in written]
+
+    def spellings(self) -> list[Column]:
+        return [self, TextColumn(self.data)]
 
     def categories(self) -> tuple[Codes, list[str]]:
         return TextColumn(self.data).categories()

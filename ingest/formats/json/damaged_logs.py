@@ -1,13 +1,14 @@
 """Finds the whole JSON objects in a log that is cut, padded, damaged or prefixed by a relay."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from json import JSONDecodeError
 from typing import Any
 
 from core.errors import UnreadableError
 from ingest.formats.json.parsing import check_size, invalid_json, parse_prefix, parse_text, replace_half_pairs
+from ingest.formats.left_out import Span, name_lines
 from ingest.table.limits import MAX_DAMAGED_RECORDS, check_shape
 
 # A line, with the further lines of a pretty-printed object. NUL and RS end a record as a line break does.
@@ -53,7 +54,7 @@ class LogScanner:
     def __init__(self, text: str) -> None:
         self._text = text
         self._position, self._line = 0, 1
-        self._damaged: list[range] = []
+        self._damaged: list[Span] = []
         self._first_error: UnreadableError | None = None
 
     @property
@@ -82,8 +83,8 @@ class LogScanner:
         if not self._damaged:
             return []
         # Any log may be cut at both ends, however short it is.
-        last = self._text.rstrip().count("\n") + 1
-        inside = sum(lines.start > 1 and lines.stop <= last for lines in self._damaged)
+        last_line = self._text.rstrip().count("\n") + 1
+        inside = sum(first > 1 and last < last_line for first, last in self._damaged)
         if not events or inside > events:
             raise self._unreadable()
         return [f"Left out what is not a whole JSON event, on {name_lines(self._damaged)}."]
@@ -114,7 +115,7 @@ class LogScanner:
                 self._leave_out(skipped, line)
 
     def _leave_out(self, skipped: str, line: int) -> None:
-        self._damaged.append(range(line, line + skipped.count("\n") + 1))
+        self._damaged.append((line, line + skipped.count("\n")))
         if line == 1 and _OPENS_LIST.fullmatch(skipped):
             second_line = self._text.find("\n", len(skipped))
             if second_line > 0 and _NEXT_ITEM.search(self._text, second_line, _HEAD):
@@ -129,17 +130,6 @@ class LogScanner:
             f"Too much of the input is not JSON objects, beginning with {name_lines(self._damaged[:5])}. "
             f"{self._first_error or 'Send only the lines that hold events.'}"
         )
-
-
-def name_lines(spans: Iterable[range]) -> str:
-    """Line numbers in words, such as "line 1, lines 7 to 9"."""
-    merged: list[range] = []
-    for span in spans:
-        if merged and span.start < merged[-1].stop:
-            merged[-1] = range(merged[-1].start, span.stop)
-        else:
-            merged.append(span)
-    return ", ".join(f"line {s[0]}" if len(s) == 1 else f"lines {s[0]} to {s[-1]}" for s in merged)
 
 
 def has_objects_after_first_value(text: str) -> bool:

@@ -17,7 +17,7 @@ import pyarrow.json
 from core.arrays import Integers
 from core.errors import UnreadableError
 from core.lazy import lazy
-from ingest.formats.arrow import TypedTable
+from ingest.formats.arrow import WORD_LIST, TypedTable, column_of
 from ingest.formats.json.arrow_types import IrregularError, common_type, count_leaves, widen
 from ingest.formats.json.damaged_logs import LogScanner
 from ingest.formats.json.parsing import check_size, parse_text
@@ -25,7 +25,7 @@ from ingest.formats.json.records import table_from_json
 from ingest.formats.json.unwrapping import has_envelopes, table_of_events, unwrap
 from ingest.table.base import Event, Table
 from ingest.table.cells import fold
-from ingest.table.columns import ArrowColumn, Column, ListColumn
+from ingest.table.columns import ArrowColumn, Column, ListColumn, WordListColumn
 from ingest.table.limits import MAX_CELLS, MAX_EVENTS, check_shape
 
 # A line break cannot be inside a string, and inside an array there would be a comma.
@@ -168,9 +168,7 @@ class _Stack(Table):
             arrays = list(map(_to_arrow, pieces))
             kind = common_type({array.type for array in arrays if array.null_count < len(array)})
             kind = pa.string() if pa.types.is_null(kind) else kind
-            return ArrowColumn(
-                pa.chunked_array([c for array in arrays for c in array.cast(kind).chunks], kind)
-            )
+            return column_of(pa.chunked_array([c for array in arrays for c in array.cast(kind).chunks], kind))
         return ListColumn([cell for piece in pieces for cell in piece.cells()])
 
     def _events_at(self, rows: Integers) -> list[Event]:
@@ -183,9 +181,9 @@ class _Stack(Table):
 
 
 def _to_arrow(column: Column) -> pa.ChunkedArray:
-    if isinstance(column, ArrowColumn):
+    if isinstance(column, ArrowColumn | WordListColumn):
         return column.data
     kind = widen(pa.null(), column.cells())
-    if pa.types.is_nested(kind):
+    if pa.types.is_nested(kind) and kind != WORD_LIST:
         raise IrregularError
     return pa.chunked_array([column.cells()], kind)

@@ -7,12 +7,7 @@ from functools import cache
 from typing import Any
 
 from core.errors import UnreadableError
-from ingest.formats.json.damaged_logs import name_lines
-from ingest.formats.json.parsing import parse_text
-from ingest.formats.json.records import table_from_json
-from ingest.table.base import Table, View
-from ingest.table.limits import check_nesting, check_shape
-from ingest.tools.envelopes import (
+from ingest.formats.json.envelopes import (
     BULK_ACTIONS,
     BULK_METADATA,
     END_OF_EXPORT,
@@ -22,6 +17,11 @@ from ingest.tools.envelopes import (
     Reply,
     Wrapper,
 )
+from ingest.formats.json.parsing import parse_text
+from ingest.formats.json.records import table_from_json
+from ingest.formats.left_out import name_lines
+from ingest.table.base import Table, View
+from ingest.table.limits import check_nesting, check_shape
 
 Object = dict[str, Any]
 
@@ -82,7 +82,7 @@ def unwrap(objects: Sequence[Object], lines: Sequence[int] | None = None) -> Tab
 
     warnings = walk.warnings()
     if skipped := [at for at, kind, _ in found if kind in left_out]:
-        where = f", on {name_lines(range(lines[at], lines[at] + 1) for at in skipped)}" if lines else ""
+        where = f", on {name_lines((lines[at], lines[at]) for at in skipped)}" if lines else ""
         warnings.append(
             f"Left out {len(skipped):,} of the records, as previews or as messages with no JSON event{where}."
         )
@@ -246,7 +246,8 @@ def _open_wrapper(item: Object) -> tuple[Wrapper | None, Object | None]:
 def _is_wrapper(item: Object, wrapper: Wrapper) -> bool:
     if wrapper.marks and item.keys().isdisjoint(wrapper.marks):
         return False
-    if wrapper.relays_text and type(item[wrapper.contents[0]]) is dict:
+    is_alone = wrapper.needs_members and len(item) == 1
+    if (wrapper.relays_text or is_alone) and type(item.get(wrapper.contents[-1])) is dict:
         return False
     if not wrapper.members:
         return True

@@ -34,6 +34,7 @@ class Wrapper(NamedTuple):
     keep: tuple[str, ...] | None = ()  # members that become fields of the event; None for all
     lists_values: str | None = None  # the content in which even a single value is a list
     relays_text: bool = False  # It carries whatever a program prints, of which only the JSON is events.
+    needs_members: bool = False  # An object that has only the content is an event, as in minimal ECS.
     provisional: str | None = None  # set on results that later ones replace
 
 
@@ -110,7 +111,7 @@ WRAPPERS = (
     ),
     Wrapper("Splunk", ("result",), ("preview",), _EXPORT, provisional="preview"),
     Wrapper("Splunk", ("result",), ("results_link",), keep=("search_name",)),  # an alert's webhook
-    Wrapper("Splunk", ("fields", "event"), ("event",), _HEC, keep=_HEC),
+    Wrapper("Splunk", ("fields", "event"), ("event",), _HEC, keep=_HEC, needs_members=True),
     Wrapper("Splunk", ("_raw",), keep=None),
     Wrapper("CloudTrail", ("CloudTrailEvent",), ("EventId", "EventName")),
     Wrapper(
