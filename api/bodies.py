@@ -1,30 +1,26 @@
-"""The one way in which a body and a query string become options and a table of events.
+"""The one way in which a body or a file, and options as text, become options and a table of events.
 
-A JSON object with `events` carries its own options. Any other body carries only events, and its options are
-in the query string. Nothing here needs a running Flask app, so the command line calls the same functions.
+A JSON object with `events` carries its own options. Any other body carries only events.
 """
 
-import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-import orjson
 from blake3 import blake3
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, fields
 
+from api.option_texts import OptionTexts, load_options, merge_options, parse_texts
 from core.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
+from core.lazy import lazy
+from core.retry import Retry
 from ingest import Table, parse_json, read_table
 from ingest.formats.json.damaged_logs import has_objects_after_first_value
 from ingest.formats.json.unwrapping import find_reply, table_of_events
 from ingest.payload import damaged_gzip, decode, gunzip, inflate
 from ingest.table.cells import is_number
 
-if TYPE_CHECKING:
-    from werkzeug import Request
-
-Query = Sequence[tuple[str, str]]
 RowOrder = Callable[[Any], Sequence[str] | None]
 
 _CURL_DEFAULT_TYPE = "application/x-www-form-urlencoded"
@@ -41,19 +37,19 @@ _ONE_LINE = (
 
 @dataclass(frozen=True)
 class Body:
-    """What a caller sent, unpacked but unparsed. `query` holds (option, text) pairs."""
+    """What a caller sent, unpacked but unparsed."""
 
     data: bytes
+    texts: OptionTexts = ()
     media_type: str | None = None
-    query: Query = ()
     is_cut: bool = False  # It came as gzip that ended early.
 
     @classmethod
-    def of(cls, request: "Request") -> Self:
-        data = request.get_data(cache=False)
-        codings = [
-            coding.strip() for coding in request.headers.get("Content-Encoding", "").lower().split(",")
-        ]
+    def unpack(
+        cls, data: bytes, texts: OptionTexts, media_type: str | None = None, encoding: str = ""
+    ) -> Self:
+        """`encoding` is as in Content-Encoding."""
+        codings = [coding.strip() for coding in encoding.lower().split(",")]
         match [coding for coding in codings if coding not in _SELF_EVIDENT_CODINGS]:
             case []:
                 pass
@@ -64,19 +60,18 @@ class Body:
                     f"The Content-Encoding {', '.join(unknown)!r:.100} is not read. "
                     "Send the body as gzip, as deflate or with no encoding."
                 )
-        return cls.unpacking(data, request.mimetype or None, tuple(request.args.items(multi=True)))
+        data, is_cut = gunzip(data)
+        return cls(data, texts, media_type, is_cut)
 
-    @classmethod
-    def unpacking(cls, sent: bytes, media_type: str | None, query: Query) -> Self:
-        """The body that these bytes are, or that they hold if they are gzip."""
-        data, is_cut = gunzip(sent)
-        return cls(data, media_type, query, is_cut)
-
+    @lazy
     def digest(self) -> str:
         """Identifies the request. The hash is cryptographic, so no caller can reach another's results."""
         # Sorted by name only, since the order of a repeated option's values is part of the request.
-        heading = repr((self.media_type, sorted(self.query, key=lambda pair: pair[0]))) + "cut" * self.is_cut
+        heading = repr((self.media_type, sorted(self.texts, key=lambda pair: pair[0]))) + "cut" * self.is_cut
         return blake3(heading.encode()).update(self.data).hexdigest()
+
+    def retry(self, idempotency_key: str | None) -> Retry | None:
+        return Retry(idempotency_key, self.digest) if idempotency_key else None
 
 
 class EventsSchema(Schema):
@@ -107,8 +102,8 @@ def read_body(
     row_order: RowOrder | None = None,
     needs_options: bool = True,
     may_be_empty: bool = False,
-) -> tuple[Any, Table]:
-    """Return what `schema` loads from the options, and the events: at least one, unless `may_be_empty`.
+) -> tuple[Table, Any]:
+    """Returns the events (at least one, unless `may_be_empty`), and what `schema` loads from the options.
 
     `row_order` maps the loaded options to the field names of JSON rows that come without `columns`. Unless
     the call `needs_options`, an object without `events` is itself the one event.
@@ -118,15 +113,15 @@ def read_body(
             "Form uploads are not read. Send the file itself as the body, as curl --data-binary @FILE does, "
             "with the options in the query string."
         )
-    options, table = _read(body, schema, row_order, may_be_event=bool(body.query) or not needs_options)
+    options, table = _read(body, schema, row_order, may_be_event=bool(body.texts) or not needs_options)
     if not len(table) and not may_be_empty:
         raise InvalidError("There are no events. Send at least one.", field="events")
-    return options, table
+    return table, options
 
 
 def _read(body: Body, schema: Schema, row_order: RowOrder | None, *, may_be_event: bool) -> tuple[Any, Table]:
     members = _json_members(body.data, may_be_event=may_be_event)
-    given = _merge(members or {}, _parse_query(body.query, {**schema.fields, **_EVENTS.fields}))
+    given = merge_options(members or {}, parse_texts(body.texts, {**schema.fields, **_EVENTS.fields}))
     batch = {name: given.pop(name) for name in _EVENTS.fields if name in given}
 
     if members is None:
@@ -149,17 +144,12 @@ def _read(body: Body, schema: Schema, row_order: RowOrder | None, *, may_be_even
     return options, table_of_events(events, columns)
 
 
-def load_query(query: Query, schema: Schema) -> Any:
-    """Load options from a query string alone, for a body that holds no events."""
-    return load_options(schema, _parse_query(query, schema.fields))
-
-
 def read_options(body: Body, schema: Schema) -> Any:
     """Load options from a JSON object, the query string or both, for a call that takes no events."""
     members = parse_json(body.data) if body.data.strip() else {}
     if not isinstance(members, dict):
         raise InvalidError(f"The body is not a JSON object. Send one with: {', '.join(schema.fields)}.")
-    return load_options(schema, _merge(members, _parse_query(body.query, schema.fields)))
+    return load_options(schema, merge_options(members, parse_texts(body.texts, schema.fields)))
 
 
 def _json_members(data: bytes, *, may_be_event: bool) -> dict[str, Any] | None:
@@ -198,74 +188,3 @@ def _read_file(body: Body, columns: list[str] | None) -> Table:
         if body.media_type == _CURL_DEFAULT_TYPE or len(names) < 2 or any(map(is_number, names)):
             raise UnreadableError(_ONE_LINE)
     return table
-
-
-def _parse_query(query: Query, known: Mapping[str, fields.Field]) -> dict[str, Any]:
-    given: dict[str, Any] = {}
-    for name, text in query:
-        field = known.get(name)
-        if isinstance(field, fields.List):
-            given.setdefault(name, []).extend(_parse_list(name, text))
-        elif name in given:
-            raise InvalidError(f"`{name}` is given twice. Give it once.", field=name)
-        else:
-            given[name] = _parse_json_option(name, text) if isinstance(field, fields.Mapping) else text
-    return given
-
-
-def _parse_list(name: str, text: str) -> Iterable[Any]:
-    # JSON is the way to write an item that holds a comma.
-    if text.lstrip().startswith('["'):
-        return _parse_json_option(name, text)
-    return [item.strip() for item in text.split(",") if item.strip()]
-
-
-def _parse_json_option(name: str, text: str) -> Any:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InvalidError(
-            f'`{name}` is not valid JSON ({error.msg}). Write a map as {{"name": 1}}. In a URL it needs '
-            "encoding, which curl --url-query does.",
-            field=name,
-        ) from error
-
-
-def _merge(members: dict[str, Any], query: dict[str, Any]) -> dict[str, Any]:
-    # Many clients write an unset option as null.
-    given = {name: value for name, value in members.items() if value is not None}
-    for name in query:
-        if name in given:
-            raise InvalidError(f"`{name}` is both in the JSON request and outside it. Keep one.", field=name)
-    return given | query
-
-
-def load_options(schema: Schema, given: dict[str, Any]) -> Any:
-    """What `schema` loads, or an error that names the first option at fault and says what it is for."""
-    for name in given:
-        if name not in schema.fields:
-            raise _unknown_option(name, list(schema.fields))
-    try:
-        return schema.load(given)
-    except ValidationError as error:
-        name, problems = next(iter(error.normalized_messages().items()))
-        if name not in schema.fields:
-            raise InvalidError(_first_problem(problems)) from error
-        meaning = schema.fields[name].metadata.get("description", "")
-        raise InvalidError(f"`{name}`: {_first_problem(problems)} {meaning}".strip(), field=name) from error
-
-
-def _unknown_option(name: str, known: list[str]) -> InvalidError:
-    name = name[:100]
-    close = difflib.get_close_matches(name.lower(), known, n=1)
-    remedy = f"Did you mean `{close[0]}`?" if close else f"The options are: {', '.join(known)}."
-    return InvalidError(f"`{name}` is not an option. {remedy}", field=name)
-
-
-def _first_problem(problems: Any) -> str:
-    """Marshmallow nests messages under list positions and map keys, then under "key" or "value"."""
-    if isinstance(problems, dict):
-        place, inner = next(iter(problems.items()))
-        prefix = "" if place in ("key", "value") else f"At {place!r:.100}: "
-        return prefix + _first_problem(inner)
-    return _first_problem(problems[0]) if isinstance(problems, list) else str(problems)

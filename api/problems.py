@@ -5,11 +5,9 @@ import logging
 from http import HTTPStatus
 from typing import Any
 
-from flask import Response, request
-from marshmallow import Schema, fields
 from werkzeug import exceptions as http
 
-from api.http.replies import json_reply
+from api.rendering import Reply, json_reply
 from core import errors
 
 MEDIA_TYPE = "application/problem+json"
@@ -29,15 +27,6 @@ _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 log = logging.getLogger(__name__)
 
 
-class ProblemSchema(Schema):
-    type = fields.String(required=True)
-    title = fields.String(required=True, metadata={"description": "The name of the status."})
-    status = fields.Integer(required=True)
-    detail = fields.String(required=True, metadata={"description": "The cause, and then the remedy."})
-    field = fields.String(metadata={"description": "The option or event field at fault."})
-    row = fields.Integer(metadata={"description": "The position of the event at fault, counted from 0."})
-
-
 def problem(status: int, detail: str, *, field: str | None = None, row: int | None = None) -> dict[str, Any]:
     document = {
         "type": "about:blank",
@@ -55,14 +44,12 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def handle(error: Exception) -> Response:
+def problem_reply(error: Exception) -> Reply:
     document = _describe(error)
     headers = dict(error.get_headers()) if isinstance(error, http.HTTPException) else {}
     if document["status"] in (429, 503):
         headers.setdefault("Retry-After", str(RETRY_SECONDS))
-    reply = json_reply(document, document["status"], headers)
-    reply.content_type = MEDIA_TYPE
-    return reply
+    return json_reply(document, document["status"], headers | {"Content-Type": MEDIA_TYPE})
 
 
 def _describe(error: Exception) -> dict[str, Any]:
@@ -74,11 +61,6 @@ def _describe(error: Exception) -> dict[str, Any]:
                 log.error("Something stored is damaged", extra={"facts": {"detail": str(error)}})
             status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 422)
             return problem(status, str(error), field=error.field, row=error.row)
-        case http.NotFound() if request.url_rule is None:
-            return problem(404, f"There is no such path. {request.script_root}/docs lists the calls.")
-        case http.MethodNotAllowed():
-            allowed = " or ".join(sorted(set(error.valid_methods or ()) - {"HEAD", "OPTIONS"}))
-            return problem(405, f"This path does not take {request.method}. Use {allowed}.")
         case http.HTTPException():
             return problem(error.code or 500, error.description or error.name)
         case OSError(errno=number) if number in _DISK_FULL:

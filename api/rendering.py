@@ -1,18 +1,51 @@
-"""A decision as the bytes of JSON, NDJSON or CSV."""
+"""Replies as bytes: any result as JSON, and a decision also as NDJSON or CSV."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from werkzeug.exceptions import NotAcceptable
+from werkzeug.utils import get_content_type
 
-from decisions.batch.plan import Columns, Decision
+from api.negotiation import best_media_type
+from decisions.reply import Columns, Decision
 from ingest import write_csv
 
 JSON, NDJSON, CSV = "application/json", "application/x-ndjson", "text/csv"
+REPORT_HEADER = "Spotcheck-Report"
 
 # Only this many decisions exist as Python objects at a time.
 _CHUNK = 4096
+# nginx refuses a reply whose headers pass 4 kB.
+_MAX_REPORT_BYTES = 3000
+
+
+class Reply(NamedTuple):
+    """In the order of the arguments of Flask's Response."""
+
+    body: bytes
+    status: int
+    headers: dict[str, str]
+
+
+def json_reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Reply:
+    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+    return Reply(body, status, {"Content-Type": JSON, **(headers or {})})
+
+
+def decision_reply(decision: Decision, media_type: str) -> Reply:
+    headers = {"Content-Type": get_content_type(media_type, "utf-8")}
+    if media_type != JSON:
+        headers[REPORT_HEADER] = _report_header(decision.report)
+    return Reply(RENDERERS[media_type](decision), 200, headers)
+
+
+def accepted_type(accept: str) -> str:
+    if (best := best_media_type(accept, RENDERERS)) is None:
+        raise NotAcceptable(f"Decisions come as {', '.join(RENDERERS)}. Name one of them in Accept.")
+    return best
 
 
 def as_json(decision: Decision) -> bytes:
@@ -59,3 +92,11 @@ def _objects(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
         for record, value in zip(objects, values, strict=True):
             record[name] = value
     return objects
+
+
+def _report_header(report: dict[str, Any]) -> str:
+    """JSON in ASCII, so that a field name in a warning cannot break the header."""
+    text = json.dumps(report, separators=(",", ":"))
+    if len(text) > _MAX_REPORT_BYTES:
+        return _report_header(report | {"warnings": report["warnings"][:-1]})
+    return text

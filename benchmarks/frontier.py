@@ -15,12 +15,11 @@ import numpy as np
 from api import kernels
 from api.bodies import Body
 from api.schemas.decisions import GameSchema
-from api.services import Services
 from benchmarks import harness
 from benchmarks.paper_experiments import DATA_SETS, DataSet
 from core.settings import Settings
 from decisions.game import set_up
-from decisions.scoring_model import read_request
+from decisions.stores import Stores
 from ingest import read_table, write_csv
 from solver.frontier import solve_frontier
 from solver.solve import solve
@@ -54,10 +53,9 @@ def cpu_seconds(call: Callable[[], Any]) -> float:
 def measure(server: Server, events: bytes, settings: dict[str, Any]) -> list[float]:
     options = {"model": "it", "time_limit": 600, **settings}
     query = [(name, str(value)) for name, value in (options | {"budget_fraction": 1}).items()]
-    request = read_request(
-        Services(Settings(data_dir=server.data_dir)), Body(events, None, query), GameSchema()
-    )
-    game = set_up(request.options, request.table, request.model).game
+    stores = Stores(Settings(data_dir=server.data_dir))
+    table, game_options = read_batch(Body(events, query), GameSchema(), stores)
+    game = set_up(game_options, table, stores.models.open("it")[0]).game
 
     def post(path: str, **budget: Any) -> None:
         server.client.post(path, params=options | budget, content=events).raise_for_status()

@@ -46,15 +46,13 @@ def serve_baseline(port: int, run_dir: Path) -> None:
     import flask
     from sklearn.linear_model import LogisticRegression
 
-    from api.server.serve import Server
-    from api.services import Services
+    from api.server.gunicorn import Server
     from core.settings import Settings
 
     names, values, labels = spambase()
     model = LogisticRegression(solver="liblinear").fit(values, labels)
     pick = itemgetter(*names)
     app: Any = flask.Flask("baseline")
-    app.services = Services(Settings(workers=1))  # Server takes its settings from here.
 
     @app.post("/v1/decisions")
     def score() -> flask.Response:
@@ -64,7 +62,7 @@ def serve_baseline(port: int, run_dir: Path) -> None:
         return flask.Response(orjson.dumps({"scores": scores.tolist()}), mimetype="application/json")
 
     gc.freeze()
-    Server(app, f"127.0.0.1:{port}", run_dir).run()
+    Server(app, Settings(workers=1), f"127.0.0.1:{port}", run_dir).run()
 
 
 @contextmanager

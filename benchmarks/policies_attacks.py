@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from api.schemas.policies import AttackOptions
 from benchmarks import harness
 from benchmarks.policies_data import DATA_SETS, SETTINGS, Split, split
 from decisions.policies.attacks.attack import find_attacks
+from decisions.policies.options import AttackOptions
 
 SPLITS = 3
 ATTACKERS = 30

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from api.bodies import load_options
+from api.option_texts import load_options
 from api.schemas.policies import PolicySchema
 from benchmarks import harness
-from decisions.policies.fit import fit_policy
-from decisions.policies.loaded import Standing
-from decisions.scoring_model import Request
+from decisions.policies.fit import fit_with_model
+from decisions.policies.loaded import LoadedPolicy
 from ingest import Table, table_from_json
 from models.model import Model
 from models.options import TrainingOptions
@@ -43,9 +42,9 @@ class Split:
     fresh: Table
     is_attack: np.ndarray  # of the fresh events
 
-    def fit(self, **given: Any) -> Standing:
+    def fit(self, **given: Any) -> LoadedPolicy:
         options = load_options(PolicySchema(), {"model": "study"} | given)
-        return Standing.of(fit_policy(Request(options, self.reference, self.model, None)), self.model)
+        return LoadedPolicy.of(fit_with_model(self.reference, options, self.model, None), self.model)
 
 
 def split(name: str, seed: int, *, repeats_apart: bool = True) -> Split:

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from api.bodies import load_options
+from api.option_texts import load_options
 from api.schemas.policies import PolicySchema
 from benchmarks import harness
 from benchmarks.policies_data import is_covered
-from decisions.policies.fit import fit_policy
-from decisions.policies.loaded import Standing
-from decisions.scoring_model import Request
+from decisions.policies.fit import fit_with_model
+from decisions.policies.loaded import LoadedPolicy
 from ingest import Table, read_table, table_from_json
 
 SPLITS = 40
@@ -70,8 +69,8 @@ def ait_log(scenario: str) -> Table:
     )
 
 
-def fit_on(log: Table, **given: Any) -> Standing:
-    return Standing.of(fit_policy(Request(load_options(PolicySchema(), given), log, None, None)), None)
+def fit_on(log: Table, **given: Any) -> LoadedPolicy:
+    return LoadedPolicy.of(fit_with_model(log, load_options(PolicySchema(), given), None, None), None)
 
 
 def measure(log: Table, seed: int, **given: Any) -> Outcome:

@@ -21,7 +21,7 @@ from benchmarks import harness, reference
 from core.arrays import Floats
 from ingest import read_table
 from models.features.distances import Space
-from models.registry import ModelStore
+from models.registry import ModelRegistry
 from tests.support.processes import Server
 
 _OPTIONS = ("evasion_cost", "budget_fraction", "attack_value", "adaptive_share")
@@ -118,7 +118,7 @@ def against(baseline: Baseline, count: int, sets: list[DataSet], settings: Itera
     def rows(server: Server) -> Iterator[list[Any]]:
         for data in sets:
             data.train(server)
-            body, store = data.csv(count), ModelStore(server.data_dir)
+            body, store = data.csv(count), ModelRegistry(server.data_dir)
             table = read_table(body)
             features = Space.fit(table, store.load(store.resolve(data.name)).schema).features(table)
             for name in settings:

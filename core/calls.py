@@ -1,20 +1,14 @@
-"""Notes about the call in hand, which become its log line, its metrics and its job's progress.
+"""Notes about the call in hand, which become its log line and its metrics.
 
 Outside a call, as on the command line, they do nothing.
 """
 
 import time
-from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from core.keys import Role
-
-if TYPE_CHECKING:
-    from solver.game import Solution
-
-Progress = Callable[[str, float | None], None]
 
 
 @dataclass(frozen=True)
@@ -45,11 +39,13 @@ class Call:
     request_id: str
     caller: Caller = Caller(Role.PUBLIC)
     job_id: str | None = None
-    on_progress: Progress | None = None
     arrived: float = field(default_factory=time.perf_counter)
     started: float | None = None
     audit: dict[str, Any] | None = None
     solves: list[Solve] = field(default_factory=list)
+
+    def work(self, route: str, status: int) -> Work:
+        return Work(route, self.solves, self.audit if self.audit and status < 400 else {})
 
 
 current: ContextVar[Call | None] = ContextVar("call", default=None)
@@ -82,14 +78,8 @@ def audit(**facts: Any) -> None:
         call.audit = (call.audit or {}) | facts
 
 
-def note_solve(solution: "Solution", seconds: float) -> None:
+def note_solve(solution: Any, seconds: float) -> None:
     if call := current.get():
         utility, upper_bound = solution.utility, solution.upper_bound
         gap = max(upper_bound - utility, 0.0) / (max(abs(upper_bound), abs(utility)) or 1.0)
         call.solves.append(Solve(seconds, solution.status == "optimal", gap))
-
-
-def progress(step: str, fraction: float | None = None) -> None:
-    """Tells whoever polls this call's job what it is doing, and what share of it is done."""
-    if (call := current.get()) and call.on_progress:
-        call.on_progress(step, fraction)

@@ -53,3 +53,8 @@ def find_key(keys: Iterable[Key], presented: str) -> Key | None:
 
 def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
+
+
+def fingerprint(key: Key, secret: bytes) -> str:
+    """Names a key in logs and jobs. It is keyed, so that a leaked log cannot be used to test guesses."""
+    return hmac.digest(secret, b"api key " + key.digest, "sha256")[:8].hex()

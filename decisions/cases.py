@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from blake3 import blake3
 
 from core.arrays import Floats, Integers, Mask
-from ingest import Table
+from decisions.scoring import ScoredEvents
 from ingest.tools.bookkeeping import is_message
+from ingest.tools.keys import key_numbers
 from ingest.tools.values import steady_messages
 from models.features.distances import Space
 from models.features.encoding import EncodedTable
@@ -65,39 +67,69 @@ def copy_fields(space: Space) -> list[str]:
     return [*subjects, *messages]
 
 
-def copy_labels(table: Table, name: str) -> tuple[Integers, list[str]]:
-    """As `Table.categories`, for one of the `copy_fields`. The labels may repeat."""
-    codes, labels = table.categories(name)
-    return codes, steady_messages(labels) if is_message(name) else labels
+class KeyColumns(NamedTuple):
+    """The values that make events one case, within a call and across calls."""
+
+    names: list[str]
+    labelled: list[tuple[Integers, list[str]]]  # for each name, as from `Table.categories`
+    numbers: Floats  # (events, any)
+
+    @classmethod
+    def of_fields(cls, encoded: EncodedTable, names: Sequence[str], copies: Sequence[str] = ()) -> Self:
+        labelled = [
+            _copy_labels(encoded, name) if name in copies else encoded.categories(name) for name in names
+        ]
+        return cls(list(names), labelled, np.empty((len(encoded), 0)))
+
+    @classmethod
+    def of_features(cls, encoded: EncodedTable, schema: Schema, copies: Sequence[str]) -> Self:
+        """The values as they were sent, since a model's encoding blurs what it never saw in training."""
+        names = dict.fromkeys([*(feature.name for feature in schema.categories + schema.texts), *copies])
+        return cls.of_fields(encoded, list(names), copies)._replace(
+            numbers=encoded.numbers(schema.number_names)
+        )
+
+    def numbered(self, more: Sequence[Floats | Mask]) -> Integers:
+        """A number for each event, shared by just those that agree on these values and on `more`."""
+        none = np.empty((len(self.numbers), 0), np.int32)
+        codes = np.column_stack([none, *(codes for codes, _ in self.labelled)])
+        values = Features(self.numbers, np.ones(self.numbers.shape[1]), codes, np.ones(codes.shape[1]))
+        return find_repeats(values, np.column_stack([none, *more]).astype(np.float64, order="C")).kind
+
+    def labels(self, rows: Integers) -> list[list[Any]]:
+        """For each name, the labels of these events."""
+        return [np.array([*labels, None], object)[codes[rows]].tolist() for codes, labels in self.labelled]
 
 
-def number_by_features(
-    encoded: EncodedTable, schema: Schema, fields: Sequence[str], more: Sequence[Floats | Mask]
-) -> Integers:
-    """A number for each event, shared by just those that agree on every feature, `fields` and `more`.
-
-    It compares the values as they were sent, since a model's encoding blurs what it never saw in training.
-    """
-    labelled = [feature.name for feature in schema.categories + schema.texts if feature.name not in fields]
-    for name in fields:
-        codes, labels = copy_labels(encoded.table, name)
-        position = {label: code for code, label in enumerate(labels)}
-        more = [*more, np.array([*map(position.__getitem__, labels), -1], np.float64)[codes]]
-    return _number_alike(encoded, encoded.numbers(schema.number_names), labelled, more)
-
-
-def number_by_fields(encoded: EncodedTable, names: Sequence[str], more: Sequence[Mask]) -> Integers:
-    fields = find_fields(encoded.table, names, "group_by")
-    return _number_alike(encoded, np.empty((len(encoded), 0)), fields, more)
+def find_cases(
+    events: ScoredEvents, group_by: Sequence[str] | None, schema: Schema, copies: Sequence[str]
+) -> Cases:
+    """By `group_by`; else by the preset's key; else each set of equal events is a case."""
+    encoded, excused = events.encoded, events.excused
+    equal = KeyColumns.of_features(encoded, schema, copies).numbered([events.scores, *excused])
+    if group_by:
+        keys = KeyColumns.of_fields(encoded, find_fields(encoded.table, group_by, "group_by")).numbered(
+            excused
+        )
+    elif group_by is not None:
+        keys = np.arange(len(encoded))
+    else:
+        keys = 2 * key_numbers(events.known) + sum(excused) if events.known else equal
+    return Cases.group(keys, events.scores, equal, events.alerts)
 
 
-def _number_alike(
-    encoded: EncodedTable, numbers: Floats, labelled: Sequence[str], more: Sequence[Floats | Mask]
-) -> Integers:
-    none = np.empty((len(encoded), 0), np.int32)
-    codes = np.column_stack([none, *(encoded.categories(name)[0] for name in labelled)])
-    values = Features(numbers, np.ones(numbers.shape[1]), codes, np.ones(len(labelled)))
-    return find_repeats(values, np.column_stack([none, *more]).astype(np.float64, order="C")).kind
+def keyed_hash(parts: Any, secret: bytes) -> bytes:
+    """Keyed, so that a store holds no address, nor anything that one could be guessed from."""
+    return blake3(ascii(parts).encode(), key=secret).digest(16)
+
+
+def _copy_labels(encoded: EncodedTable, name: str) -> tuple[Integers, list[str]]:
+    codes, labels = encoded.categories(name)
+    if not is_message(name):
+        return codes, labels
+    position: dict[str, int] = {}
+    recoded = [position.setdefault(label, len(position)) for label in steady_messages(labels)]
+    return np.array([*recoded, -1], np.int32)[codes], list(position)
 
 
 def _highest(values: Floats | Integers, groups: Integers, count: int) -> Floats:

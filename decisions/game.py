@@ -2,44 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from api.schemas.decisions import AMOUNTS, GameOptions
 from core.arrays import Floats, Integers, Mask
 from core.lazy import lazy
-from decisions.cases import Cases, copy_fields, number_by_features, number_by_fields
+from decisions.cases import Cases, KeyColumns, copy_fields, find_cases, keyed_hash
 from decisions.harm import Harm
-from decisions.presets import Rating, rate, require_log, tool_for, with_defaults
-from decisions.rules import matches
-from decisions.values import amounts, own_scores
+from decisions.options import AMOUNTS, GameOptions
+from decisions.presets import tool_for
+from decisions.scoring import Reading, score_events
 from ingest import Table
-from ingest.tools import Recognised, Tool, recognise
-from ingest.tools.keys import key_numbers
+from ingest.tools import recognise
+from ingest.tools.keys import keys_of
 from models.features.distances import Space
 from models.features.encoding import EncodedTable
 from models.features.schema import Schema, find_fields
 from models.model import Model
 from solver.features import Features
 from solver.game import Game
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How events are read, beyond the options. A batch settles it, and a standing policy keeps it."""
-
-    tool: Tool | None = None
-    harm: Harm | None = None  # None unless the preset sets `attack_value`
-    copy_fields: Sequence[str] = ()  # under `triage`, what tells cases apart besides the features
-    whole_cells: bool = False  # a list of severities is one value, as in policies of the first release
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        tool, harm = data["tool"], data["harm"]
-        return cls(
-            tool and Tool.from_json(tool), harm and Harm(**harm), data["copy_fields"], data["whole_cells"]
-        )
 
 
 @dataclass(frozen=True)
@@ -66,6 +48,25 @@ class Batch:
         cases = self.cases.of_event[rows]
         return np.where(cases < 0, otherwise, np.append(of_cases, 0)[cases])
 
+    def case_hashes(self, secret: bytes) -> list[bytes] | None:
+        """What makes each case the same one in another call. None if events are not grouped."""
+        if not self.options.groups_events:
+            return None
+        if self.space is None:
+            return []
+        leads, tool, group_by = self.table.take(self.leads), self.reading.tool, self.options.group_by
+        if tool and tool.logs and not group_by:
+            return [keyed_hash(sorted(key.items()), secret) for key in keys_of(recognise(tool, leads))]
+        if group_by:
+            key = KeyColumns.of_fields(EncodedTable(leads), group_by)
+        else:
+            key = KeyColumns.of_features(EncodedTable(leads), self.space.schema, self.reading.copy_fields)
+        columns = key.labels(np.arange(len(leads)))
+        if not group_by:
+            numbers = np.column_stack([key.numbers, self.game.scores.round(12)]) + 0.0
+            columns.append([row.tobytes() for row in np.where(np.isnan(numbers), np.nan, numbers)])
+        return [keyed_hash([key.names, values], secret) for values in zip(*columns, strict=True)]
+
 
 def set_up(
     options: GameOptions, table: Table, model: Model | None, frozen: tuple[Space, Reading] | None = None
@@ -75,31 +76,9 @@ def set_up(
     A `frozen` space and reading, fitted to an earlier batch, are used as they are.
     """
     space, reading = frozen or (None, Reading(tool_for(options)))
-    recognised = recognise(reading.tool, table) if reading.tool else None
-    alerts = recognised.alerts if recognised else None
-    known = recognised if recognised and recognised.tool.logs else None
-    table = known.table if known else table
-    if not len(table) or (alerts is not None and not alerts.any()):
-        return _without_alerts(options, table, reading, recognised)
-    if not frozen:
-        if known:
-            require_log(known, options)
-        options = with_defaults(options, known)
-    elif known and options.id_field is None:
-        options = replace(options, id_field=known.id_field)
-    if options.id_field is not None:
-        find_fields(table, [options.id_field], "id_field")
-
-    encoded = EncodedTable(table)
-    scores, severities, notes = _score(options, encoded, model, known, alerts, reading)
-    warnings = [*table.warnings, *(model.warnings_about(encoded) if model else ()), *notes]
-    given = {name: getattr(options, name) for name in AMOUNTS}
-    terms = {name: 1.0 if x is None else amounts(table, name, x, alerts) for name, x in given.items()}
-    optional = [*(known.tool.features if known else ()), *(model.schema.optional if model else ())]
-    always = matches(table, "always_inspect", options.always_inspect, optional)
-    never = matches(table, "never_inspect", options.never_inspect, optional)
-    # Excused events form cases of their own: otherwise one of them would hide all that it is grouped with.
-    excused = [] if never is None else [never if always is None else never & ~always]
+    if (events := score_events(table, options, model, reading, has_defaults=bool(frozen))) is None:
+        return _without_alerts(options, table, reading)
+    options, encoded, known = events.options, events.encoded, events.known
     if space is None:
         rated_by = known.severities if known and not known.features else ()
         space = _fit_space(encoded, model.schema if model else None, options, rated_by)
@@ -108,47 +87,27 @@ def set_up(
             if not space.names and not reading.copy_fields:
                 options = replace(options, group_by=[])  # An equal score alone makes no copies.
 
-    if not options.groups_events and alerts is None:
-        cases, game = None, _game(options, space.features(encoded), scores, terms, always, never)
+    scores, severities, cases = events.scores, events.severities, None
+    if not options.groups_events and events.alerts is None:
+        game = _game(options, space.features(encoded), scores, events.amounts, events.always, events.never)
     else:
-        cases = _find_cases(encoded, space.schema, options, reading, known, scores, alerts, excused)
+        cases = find_cases(events, options.group_by, space.schema, reading.copy_fields)
         if model is None and not frozen:
-            space = _refit_to_cases(space, table, cases, options)
+            space = _refit_to_cases(space, encoded.table, cases, options)
         game = _game(
             options,
             space.features(encoded).take(cases.leads),
             scores[cases.leads],
-            {name: cases.highest(values) for name, values in terms.items()},
-            None if always is None else cases.any(always),
-            None if never is None else cases.any(never),
+            {name: cases.highest(values) for name, values in events.amounts.items()},
+            *(None if rule is None else cases.any(rule) for rule in (events.always, events.never)),
         )
     if options.attack_value is None and severities is not None:
         severities = severities if cases is None else np.asarray(cases.highest(severities))
         harm = reading.harm or _fit_harm(game, severities)
-        game, reading = (
-            replace(game, attack_value=harm.attack_values(severities)),
-            replace(reading, harm=harm),
-        )
-    scores = scores if alerts is None else scores * alerts
-    return Batch(options, table, scores, game, space, cases, reading, warnings)
-
-
-def _score(
-    options: GameOptions,
-    encoded: EncodedTable,
-    model: Model | None,
-    known: Recognised | None,
-    alerts: Mask | None,
-    reading: Reading,
-) -> tuple[Floats, Floats | None, list[str]]:
-    """Each event's score, its severity as a score if the preset knows one, and warnings."""
-    rating = rate(known, options) if known else Rating(None, None, [])
-    if model is not None:
-        return model.score(encoded), rating.severities, rating.warnings
-    if rating.scores is not None:
-        return rating.scores, rating.severities, rating.warnings
-    scores = own_scores(encoded.table, options, alerts, whole_cells=reading.whole_cells)
-    return scores, scores if options.preset and options.score_map is not None else None, []
+        game = replace(game, attack_value=harm.attack_values(severities))
+        reading = replace(reading, harm=harm)
+    scores = scores if events.alerts is None else scores * events.alerts
+    return Batch(options, encoded.table, scores, game, space, cases, reading, events.warnings)
 
 
 def _fit_harm(game: Game, severities: Floats) -> Harm:
@@ -212,30 +171,10 @@ def _refit_to_cases(space: Space, table: Table, cases: Cases, options: GameOptio
     return replace(refitted, left_out=space.left_out)
 
 
-def _find_cases(
-    encoded: EncodedTable,
-    schema: Schema,
-    options: GameOptions,
-    reading: Reading,
-    known: Recognised | None,
-    scores: Floats,
-    alerts: Mask | None,
-    excused: Sequence[Mask],
-) -> Cases:
-    equal = number_by_features(encoded, schema, reading.copy_fields, [scores, *excused])
-    if options.group_by:
-        keys = number_by_fields(encoded, options.group_by, excused)
-    elif options.group_by is not None:
-        keys = np.arange(len(scores))
-    else:
-        keys = 2 * key_numbers(known) + sum(excused) if known else equal
-    return Cases.group(keys, scores, equal, alerts)
-
-
-def _without_alerts(
-    options: GameOptions, table: Table, reading: Reading, recognised: Recognised | None
-) -> Batch:
+def _without_alerts(options: GameOptions, table: Table, reading: Reading) -> Batch:
     """A quiet hour is no error, although it lacks every field that only alerts have."""
+    recognised = recognise(reading.tool, table) if reading.tool else None
+    table = recognised.table if recognised else table
     id_field = table.find(options.id_field) if options.id_field else recognised and recognised.id_field
     game = _game(options, Features.of(np.empty((0, 0))), np.empty(0), dict.fromkeys(AMOUNTS, 1.0))
     is_grouped = options.groups_events or len(table)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from api.schemas.decisions import GameOptions
 from core.arrays import Floats
 from core.errors import InvalidError
+from decisions.options import GameOptions
 from decisions.values import own_scores
 from ingest.tools import PRESETS, Recognised, Tool
 from ingest.tools.recognition import UNRATED_SCORE

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from api.schemas.decisions import MAX_VALUE, GameOptions
-from api.schemas.fields import PerEvent
 from core.arrays import Floats, Mask
 from core.errors import InvalidError
+from decisions.options import MAX_VALUE, GameOptions, PerEvent
 from ingest import Table, canonical_label
 from ingest.table.cells import to_number
 from ingest.tools.description import Severity

@@ -7,7 +7,7 @@ import numpy as np
 from ingest import table_from_json
 from models.model import Model
 from models.options import TrainingOptions
-from models.registry import ModelStore
+from models.registry import ModelRegistry
 from models.training.train import train
 
 NAME = "demo"
@@ -47,7 +47,7 @@ def train_demo() -> Model:
     return train(table_from_json(demo_events()), TrainingOptions(malicious=["phishing"], ignore=["id"]))
 
 
-def ensure_demo(store: ModelStore) -> None:
+def ensure_demo(store: ModelRegistry) -> None:
     """Train the model `demo` unless there is one. Replicas that start together store it once."""
     if store.versions.numbers(NAME):
         return

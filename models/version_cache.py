@@ -1,37 +1,41 @@
-"""Stored things of one kind, and the few of them that this process keeps in memory."""
+"""An LRU cache of loaded model or policy versions, over their store."""
 
 import threading
 from abc import ABC, abstractmethod
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import orjson
+from cachetools import LRUCache, cached
 
 from core.errors import DamagedError, NotFoundError, SpotcheckError
+from core.retry import Retry
 from models.archive import CARD, ChangedError
 from storage.versions import Version, VersionStore
 
 Description = dict[str, Any]
 Brief = Callable[[Version], Description]
-Thing = TypeVar("Thing")
+Loaded = TypeVar("Loaded")
 
 
-class Shelf(ABC, Generic[Thing]):
+class VersionCache(ABC, Generic[Loaded]):
     """Safe to share between threads. Any number of processes may use one data directory."""
 
     def __init__(self, versions: VersionStore, capacity: int) -> None:
         self.versions = versions
-        self._capacity = capacity
-        self._loaded: OrderedDict[str, Thing] = OrderedDict()
-        self._bookkeeping = threading.Lock()
-        self._loading = threading.Lock()
+        # With the condition, many first requests for a large version unpack it once.
+        keep = cached(LRUCache(capacity), lambda version: version.digest, condition=threading.Condition())
+        self.load: Callable[[Version], Loaded] = keep(self._open)
 
-    def find(self, name: str, idempotency_key: str | None) -> Version | None:
-        """Call this before making a version: it refuses a bad name, and finds what an earlier try stored."""
-        self.versions.numbers(name)
-        return self.versions.find(name, idempotency_key)
+    def save_once(self, name: str, retry: Retry | None, make: Callable[[], Loaded]) -> Version:
+        """Stores what `make` returns as the next version, unless the call that this repeats stored one."""
+        self.versions.numbers(name)  # Refuses a bad name before the work is done.
+        key = retry and str(retry)
+        return self.versions.find(name, key) or self.save(name, make(), key)
+
+    @abstractmethod
+    def save(self, name: str, loaded: Loaded, idempotency_key: str | None = None, /) -> Version: ...
 
     def resolve(self, ref: str) -> Version:
         """Asks the disk each time, so that a new version or a moved alias counts at once on every replica.
@@ -45,17 +49,6 @@ class Shelf(ABC, Generic[Thing]):
                     self.load(version)
 
         return self.versions.resolve(ref, preload)
-
-    def load(self, version: Version) -> Thing:
-        if thing := self._recall(version):
-            return thing
-        with self._loading:  # many first requests for a large one must not each unpack it
-            thing = self._recall(version) or self._open(version)
-            with self._bookkeeping:
-                self._loaded[version.digest] = thing
-                while len(self._loaded) > self._capacity:
-                    self._loaded.popitem(last=False)
-        return thing
 
     def describe(self, version: Version) -> Description:
         """The card, under its name and number. Checks every file of the version."""
@@ -75,15 +68,9 @@ class Shelf(ABC, Generic[Thing]):
         return listed
 
     @abstractmethod
-    def _unpack(self, read: Callable[[str], bytes]) -> Thing: ...
+    def _unpack(self, read: Callable[[str], bytes]) -> Loaded: ...
 
-    def _recall(self, version: Version) -> Thing | None:
-        with self._bookkeeping:
-            if thing := self._loaded.get(version.digest):
-                self._loaded.move_to_end(version.digest)
-            return thing
-
-    def _open(self, version: Version) -> Thing:
+    def _open(self, version: Version) -> Loaded:
         files = {file: self.versions.read(version, file) for file in version.checksums}
         try:
             return self._unpack(files.__getitem__)

@@ -1,40 +1,29 @@
-"""From a request to a simulation's reply, for HTTP and the command line alike."""
+"""Runs a simulation: sets up its scenario, lets the adversaries play, and reports."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from api.bodies import Body, read_body, read_options
-from api.http import access
-from api.schemas.decisions import GameOptions
-from api.schemas.simulations import SimulationOptions, SimulationSchema
-from api.services import Services
 from core import calls
-from core.errors import InvalidError, SpotcheckError
-from core.keys import Role
+from core.progress import Progress, no_progress
 from core.settings import usable_cores
+from decisions.options import GameOptions
 from decisions.policies.loaded import open_policy
+from decisions.stores import Stores
 from decisions.values import own_scores
-from ingest import Table, parse_json, unpack
+from ingest import Table
 from simulation.defenders import threshold_at
 from simulation.machines.findings import run_experiment
+from simulation.request import SimulationOptions
 from simulation.scenarios import CHOICES, Scenario, labelled, mastermind, sequence, simple_function
 
-_LONGEST_OPTIONS = 65_536  # bytes
-_FORM = re.compile(rb"\w+=[^\r\n]*")
-_BARE, _WITH_EVENTS = SimulationSchema(), SimulationSchema(has_events=True)
 
-
-def simulate(services: Services, body: Body, progress: calls.Progress = calls.progress) -> dict[str, Any]:
-    options, table = _read(body)
-    if options.policy is not None:
-        # The learning curve shows where the policy is weak.
-        access.require(calls.caller(), Role.ADMIN)
-
+def simulate(
+    table: Table | None, options: SimulationOptions, stores: Stores, progress: Progress = no_progress
+) -> dict[str, Any]:
     progress("Setting the scene", 0.0)
     events = None if table is None else labelled.LabelledEvents.read(table, options.labelling, options.topics)
-    scenario = _built_in(options) if events is None else _from_events(services, options, events)
+    scenario = _built_in(options) if events is None else _from_events(stores, options, events)
     progress("Playing", 0.0)
     findings = run_experiment(
         scenario, options.experiment, cores=usable_cores(), progress=lambda share: progress("Playing", share)
@@ -49,26 +38,6 @@ def simulate(services: Services, body: Body, progress: calls.Progress = calls.pr
     }
 
 
-def _read(body: Body) -> tuple[SimulationOptions, Table | None]:
-    body = replace(body, data=unpack(body.data))
-    if _FORM.fullmatch(body.data):
-        raise InvalidError("The body is a form. Send the options as a JSON object, or in the query string.")
-    if _is_bare(body.data):
-        return read_options(body, _BARE), None
-    return read_body(body, _WITH_EVENTS)
-
-
-def _is_bare(data: bytes) -> bool:
-    """Whether the body is empty or holds only options."""
-    if not data.strip():
-        return True
-    try:
-        members = parse_json(data) if len(data) <= _LONGEST_OPTIONS else None
-    except SpotcheckError:
-        return False
-    return isinstance(members, dict) and members.get("events") is None
-
-
 def _built_in(options: SimulationOptions) -> Scenario:
     dynamic = options.defender == "dynamic"
     match options.scenario:
@@ -79,20 +48,20 @@ def _built_in(options: SimulationOptions) -> Scenario:
     return simple_function.gap(options.decoys).scenario(dynamic=dynamic)
 
 
-def _from_events(services: Services, options: SimulationOptions, events: labelled.LabelledEvents) -> Scenario:
+def _from_events(stores: Stores, options: SimulationOptions, events: labelled.LabelledEvents) -> Scenario:
     if options.scenario == "recipe":
         return labelled.recipe(events, options.decoys, dynamic=options.defender == "dynamic")
 
     rate, source = options.inspection_rate, {}
     if options.policy is not None:
-        version, standing = open_policy(services, options.policy)
-        scores, inspection = standing.assess(events.table)
+        version, loaded = open_policy(stores, options.policy)
+        scores, inspection = loaded.assess(events.table)
         rate = float(inspection.mean()) if rate is None else rate
-        events = _hiding(events, standing.options.scores)
+        events = _hiding(events, loaded.options.scores)
         source = {"policy": version.ref}
     elif options.model is not None:
-        version = services.models.resolve(options.model)
-        scores = services.models.load(version).score(events.table)
+        version = stores.models.resolve(options.model)
+        scores = stores.models.load(version).score(events.table)
         source = {"model": version.ref}
     else:
         scores = own_scores(events.table, GameOptions(scores=options.scores), None)

@@ -15,7 +15,7 @@ from core.errors import UnavailableError
 if TYPE_CHECKING:
     from redis import Redis
 
-    from storage.redis_client import RedisLink
+    from storage.redis_client import RedisClient
 
 NAMESPACE = "spotcheck:cache:"
 SEAL_BYTES = 32
@@ -97,7 +97,7 @@ class MemoryCache:
 class Cache:
     """Never raises: whatever goes wrong is a miss."""
 
-    def __init__(self, redis: "RedisLink | None", size: int, seconds: int) -> None:
+    def __init__(self, redis: "RedisClient | None", size: int, seconds: int) -> None:
         self._redis, self._size, self._seconds = redis, size, seconds
         self._memory = MemoryCache(size, seconds)
 
@@ -131,7 +131,7 @@ class Cache:
             client.eval(STORE_SCRIPT, 3, *arguments)
 
 
-def _read_pieces(redis: "RedisLink", key: str) -> bytes | None:
+def _read_pieces(redis: "RedisClient", key: str) -> bytes | None:
     pieces: list[bytes] = []
     while not pieces or len(pieces[-1]) == PIECE_BYTES:
         piece: Any = redis.run(lambda client: client.get(_piece_name(key, len(pieces))), bulk=bool(pieces))

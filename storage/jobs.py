@@ -30,10 +30,14 @@ Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
-class Ticket:
-    """`environ` holds the few WSGI variables that repeat the request, and never its key."""
+class JobRequest:
+    """What a job is to do, and who asked. `key` is a fingerprint."""
 
-    environ: dict[str, str]
+    handler: str
+    head: dict[str, Any]
+    route: str
+    path: str
+    client: str | None
     request_id: str
     role: str
     key: str | None
@@ -49,7 +53,7 @@ class Outcome:
     ended: float = field(default_factory=time.time)
 
 
-class Spool:
+class JobStore:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
 
@@ -58,7 +62,7 @@ class Spool:
         self._directory.mkdir(mode=0o700, exist_ok=True)
         return locked(self._directory / f".lock-{job_id[:2]}")
 
-    def add(self, ticket: Ticket, body: Iterable[bytes], job_id: str) -> "SpooledJob":
+    def add(self, ticket: JobRequest, body: Iterable[bytes], job_id: str) -> "StoredJob":
         self._directory.mkdir(mode=0o700, exist_ok=True)
         job = self.get(job_id)
         job.path.mkdir()
@@ -70,21 +74,21 @@ class Spool:
             raise
         return job
 
-    def get(self, job_id: str) -> "SpooledJob":
+    def get(self, job_id: str) -> "StoredJob":
         if not JOB_ID.fullmatch(job_id):
             raise no_such_job()
-        return SpooledJob(self._directory / job_id)
+        return StoredJob(self._directory / job_id)
 
-    def __iter__(self) -> Iterator["SpooledJob"]:
-        return (SpooledJob(path) for path in self._directory.glob("*") if JOB_ID.fullmatch(path.name))
+    def __iter__(self) -> Iterator["StoredJob"]:
+        return (StoredJob(path) for path in self._directory.glob("*") if JOB_ID.fullmatch(path.name))
 
 
-class SpooledJob:
+class StoredJob:
     def __init__(self, path: Path) -> None:
         self.path, self.id, self.body_path = path, path.name, path / "body"
 
-    def ticket(self) -> Ticket:
-        if ticket := self._read("ticket", Ticket):
+    def ticket(self) -> JobRequest:
+        if ticket := self._read("ticket", JobRequest):
             return ticket
         raise no_such_job()
 

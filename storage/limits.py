@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import orjson
 
 from core.errors import UnavailableError
-from storage.redis_client import RedisLink
+from storage.redis_client import RedisClient
 
 NAMESPACE = "spotcheck:limit:"
 PATIENCE_SECONDS = 5.0
@@ -35,7 +35,7 @@ class Note(NamedTuple):
     seconds: float  # until it is forgotten
 
 
-class Register(Protocol):
+class LimitStore(Protocol):
     """Both methods raise UnavailableError where the store cannot be reached."""
 
     def read(self, keys: Sequence[str]) -> tuple[float, list[bytes | None]]:
@@ -45,11 +45,11 @@ class Register(Protocol):
         """Writes the key and the notes as one step, unless the key no longer holds `old`."""
 
 
-class RedisRegister:
+class RedisLimitStore:
     """More patient than the cache: there a slow answer costs a solve, and here an inspection."""
 
     def __init__(self, url: str, timeout: float) -> None:
-        self._redis = RedisLink(url, max(timeout, _REDIS_SECONDS))
+        self._redis = RedisClient(url, max(timeout, _REDIS_SECONDS))
 
     def read(self, keys: Sequence[str]) -> tuple[float, list[bytes | None]]:
         pipeline = self._redis.client.pipeline(transaction=False)
@@ -66,7 +66,7 @@ class RedisRegister:
         return bool(self._redis.run(lambda client: client.eval(_SWAP_SCRIPT, len(keys), *arguments)))
 
 
-class FileRegister:
+class SqliteLimitStore:
     def __init__(self, path: Path) -> None:
         self._path = path
 

@@ -30,7 +30,7 @@ def connect(url: str, timeout: float, retry: Retry = NO_RETRY) -> Redis:
     return Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=retry)
 
 
-class RedisLink:
+class RedisClient:
     """After one failure, calls are refused at once until a background probe sees Redis answer again."""
 
     def __init__(self, url: str, timeout: float) -> None:

@@ -10,7 +10,7 @@ from storage.cache import seal, unseal
 from storage.disk import keep_trying, try_lock
 
 
-class Flights:
+class SingleFlight:
     """The first caller locks a file. The others queue on that file, and find the result in it.
 
     The file is unlinked before the result goes in, so only those who waited can read it. If the first caller

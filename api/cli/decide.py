@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
 from api.schemas.decisions import DecisionSchema
 
 if TYPE_CHECKING:
-    from decisions.batch.plan import Decision
+    from decisions.reply import Decision
 
 TABLE_ROWS = 40
 _HEADINGS = {"inspection_probability": "probability", "best_response.index": "imitates"}
@@ -30,12 +30,13 @@ def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
     spotcheck decide events.csv --model phishing --budget-fraction 0.1
     spotcheck decide eve.json --preset suricata --budget-total 20 --only inspected
     """
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from decisions.batch.decide import decide as decide_body
+            from api.reading import read_batch
+            from decisions.batch.decide import decide
 
-            decision, _ = decide_body(services, body, progress=show)
+            decision = decide(*read_batch(body, DecisionSchema(), stores), stores, show)
 
         summary = decision.report["summary"]
         footer = (
@@ -60,7 +61,7 @@ def _print_table(decision: "Decision", footer: str) -> None:
     """A screenful, with the events to inspect at the top."""
     import numpy as np
 
-    from decisions.batch.plan import take_rows
+    from decisions.reply import take_rows
 
     columns = decision.columns
     columns = {"index": np.arange(len(columns["score"]))} | columns

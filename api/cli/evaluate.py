@@ -6,10 +6,10 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
 from api.cli.terminal import Report
-from api.schemas.decisions import REPLY_OPTIONS
 from api.schemas.evaluations import EvaluationSchema
+from decisions.options import REPLY_OPTIONS
 
 
 @click.command()
@@ -26,12 +26,13 @@ def evaluate(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
     spotcheck evaluate events.csv --model phishing --budget-fraction 0.1
     spotcheck evaluate events.csv --scores risk --budget-total 50 --label verdict --malicious attack
     """
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from simulation.evaluations.evaluate import evaluate as evaluate_body
+            from api.reading import read_batch
+            from simulation.evaluations.evaluate import evaluate
 
-            report = evaluate_body(services, body, progress=show)
+            report = evaluate(*read_batch(body, EvaluationSchema(), stores), stores, show)
         terminal.print_report(report, output_format, _print_tables)
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from api.cli import terminal
-from api.cli.options import data_dir_option, local_services
+from api.cli.options import data_dir_option, local_stores
 from api.cli.versions import ref_of, version_group
 
 models = version_group(
     "models",
     "List the stored models, or show, alias or delete a version.",
-    lambda services: services.models.versions,
-    lambda services: services.policies.keep_pinned,
+    lambda stores: stores.models.versions,
+    lambda stores: stores.policies.keep_pinned,
 )
 
 
@@ -22,12 +22,12 @@ models = version_group(
 @data_dir_option
 def list_models(output_format: str, data_dir: Path | None) -> None:
     """List every version of every model."""
-    with local_services(data_dir) as services:
-        listed = services.models.list()
+    with local_stores(data_dir) as stores:
+        listed = stores.models.list()
     if output_format == "json":
         terminal.print_json({"models": listed})
     elif not listed:
-        click.echo(f"There are no models in {services.settings.data_dir}. `spotcheck train` makes one.")
+        click.echo(f"There are no models in {stores.settings.data_dir}. `spotcheck train` makes one.")
     else:
         rows = (_brief(version) for model in listed for version in model["versions"])
         terminal.print_table(["model", "aliases", "algorithm", "AUC", "created"], rows)
@@ -39,8 +39,8 @@ def list_models(output_format: str, data_dir: Path | None) -> None:
 @data_dir_option
 def show(ref: str, output_format: str, data_dir: Path | None) -> None:
     """Show the features and held-out quality of REF: name, name@3 or name@alias."""
-    with local_services(data_dir) as services:
-        version = services.models.describe(services.models.resolve(ref))
+    with local_stores(data_dir) as stores:
+        version = stores.models.describe(stores.models.resolve(ref))
         terminal.print_report(version, output_format, print_version)
 
 

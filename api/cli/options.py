@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 from marshmallow import Schema, fields, missing
 from marshmallow.validate import OneOf
 
 from api.bodies import Body, EventsSchema
-from api.services import Services
 from core.errors import SpotcheckError
 from core.settings import Settings
+
+if TYPE_CHECKING:
+    from decisions.stores import Stores
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -41,20 +43,22 @@ def schema_options(schema: Schema) -> Callable[[Command], Command]:
 def body_from(file: BinaryIO, given: Mapping[str, Any]) -> Body:
     if file.isatty():
         raise click.UsageError("Name a file of events, or pipe one in.")
-    query = [
+    texts = [
         (name, str(text))
         for name, value in given.items()
         for text in (value if isinstance(value, tuple) else [value])
         if text is not None
     ]
-    return Body.unpacking(file.read(), None, query)
+    return Body.unpack(file.read(), texts)
 
 
 @contextmanager
-def local_services(data_dir: Path | None) -> Iterator[Services]:
-    """The services of this machine. An error raised inside ends the command with its message."""
+def local_stores(data_dir: Path | None) -> Iterator["Stores"]:
+    """The stores of this machine. An error raised inside ends the command with its message."""
+    from decisions.stores import Stores
+
     try:
-        yield Services(Settings.from_env(data_dir=data_dir))
+        yield Stores(Settings.from_env(data_dir=data_dir))
     except BrokenPipeError:
         raise  # Click ends quietly when `head` has had enough.
     except (SpotcheckError, OSError) as error:

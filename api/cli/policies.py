@@ -7,16 +7,16 @@ import click
 
 from api.cli import terminal
 from api.cli.decide import TABLE_ROWS, print_decision
-from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
 from api.cli.terminal import Report
 from api.cli.versions import ref_of, version_group
-from api.schemas.decisions import REPLY_OPTIONS
 from api.schemas.policies import AttackSchema, CallSchema, PolicySchema
+from decisions.options import REPLY_OPTIONS
 
 policies = version_group(
     "policies",
     "Fit a standing policy, decide by it or attack it, and manage the stored ones.",
-    lambda services: services.policies.versions,
+    lambda stores: stores.policies.versions,
 )
 
 
@@ -25,15 +25,15 @@ policies = version_group(
 @data_dir_option
 def list_policies(output_format: str, data_dir: Path | None) -> None:
     """List every version of every policy, with its planned and observed rate."""
-    from decisions.policies import describe as describing
+    from decisions.policies import describe
 
-    with local_services(data_dir) as services:
-        listed = describing.list_policies(services)
+    with local_stores(data_dir) as stores:
+        listed = describe.list_policies(stores)
     if output_format == "json":
         terminal.print_json({"policies": listed})
     elif not listed:
         click.echo(
-            f"There are no policies in {services.settings.data_dir}. `spotcheck policies fit` makes one."
+            f"There are no policies in {stores.settings.data_dir}. `spotcheck policies fit` makes one."
         )
     else:
         header = ["policy", "aliases", "model", "planned rate", "observed rate", "drifting", "limit"]
@@ -55,13 +55,16 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
     \b
     spotcheck policies fit mail last-week.csv --model phishing --budget-fraction 0.05
     """
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from decisions.policies.fit import create_version
+            from api.reading import read_batch
+            from decisions.policies.describe import describe
+            from decisions.policies.fit import fit_policy
 
-            version = create_version(services, name, body, progress=lambda step, _: show(step))
-        terminal.print_report(version, output_format, _print_version)
+            events, options = read_batch(body, PolicySchema(), stores)
+            version = stores.policies.save_once(name, None, lambda: fit_policy(events, options, stores, show))
+        terminal.print_report(describe(stores, version), output_format, _print_version)
 
 
 @policies.command()
@@ -72,8 +75,8 @@ def show(ref: str, output_format: str, data_dir: Path | None) -> None:
     """Show the rates and the limit of REF: name, name@3 or name@alias."""
     from decisions.policies.describe import describe
 
-    with local_services(data_dir) as services:
-        version = describe(services, services.policies.resolve(ref))
+    with local_stores(data_dir) as stores:
+        version = describe(stores, stores.policies.resolve(ref))
         terminal.print_report(version, output_format, _print_version)
 
 
@@ -96,12 +99,14 @@ def decide(
 
     Inspections are charged to the policy's limit, so give it the service's SPOTCHECK_REDIS_URL.
     """
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress():
-            from decisions.policies import decide as deciding
+            from api.reading import read_for_policy
+            from decisions.policies.decide import decide_by_policy
 
-            decision = deciding.decide(services, ref, body, idempotency_key=idempotency_key)
+            events, options = read_for_policy(ref, body, CallSchema(), stores, may_be_empty=True)
+            decision = decide_by_policy(ref, events, options, stores, retry=body.retry(idempotency_key))
         remaining = decision.report.get("budget_remaining")
         print_decision(
             decision, output_format, "" if remaining is None else f"The limit has {remaining:,} left."
@@ -116,12 +121,13 @@ def decide(
 @data_dir_option
 def attack(ref: str, file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
     """Find the best disguise, against the policy REF, of each event in FILE or standard input."""
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from decisions.policies.attacks import attack as attacking
+            from api.reading import read_for_policy
+            from decisions.policies.attacks.attack import attack_policy
 
-            report = attacking.attack(services, ref, body, lambda step, done: show(f"{step}, {done:.0%}"))
+            report = attack_policy(ref, *read_for_policy(ref, body, AttackSchema(), stores), stores, show)
         terminal.print_report(report, output_format, _print_attacks)
 
 

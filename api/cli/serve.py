@@ -15,8 +15,8 @@ def serve(host: str, port: int, workers: int | None, demo: bool) -> None:
     """Run the HTTP service."""
     try:
         settings = Settings.from_env(workers=workers, demo=demo or None)
-        from api.server import serve as server
+        from api.service import serve
 
-        server.serve(settings, host, port)
+        serve(settings, host, port)
     except SpotcheckError as error:
         raise click.ClickException(str(error)) from error

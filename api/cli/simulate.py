@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.options import body_from, data_dir_option, local_services, schema_options
+from api.cli.options import body_from, data_dir_option, local_stores, schema_options
 from api.schemas.simulations import SimulationSchema
 
 CURVE_STEPS = 10
@@ -29,12 +29,13 @@ def simulate(file: BinaryIO | None, output_format: str, data_dir: Path | None, *
     spotcheck simulate --obfuscation-rate 0.05 --seed 1
     spotcheck simulate labelled.csv --malicious phishing --policy mail --adversary svm
     """
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file or BytesIO(), given)
         with terminal.progress("Loading the learners") as show:
-            from simulation.simulate import simulate as simulate_body
+            from api.reading import read_simulation
+            from simulation.simulate import simulate
 
-            reply = simulate_body(services, body, lambda step, share: show(f"{step} {share or 0:.0%}"))
+            reply = simulate(*read_simulation(body), stores, show)
         terminal.print_report(reply, output_format, _print_tables)
 
 

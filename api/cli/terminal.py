@@ -9,12 +9,14 @@ import click
 import orjson
 from rich import box
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressDisplay
+from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from api import kernels
 from api.cli.options import Command, in_command_terms
+from core.progress import Progress
 
 Report = dict[str, Any]
 
@@ -30,17 +32,23 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
 
 
 @contextmanager
-def progress(stage: str) -> Iterator[Callable[[str], None]]:
+def progress(stage: str) -> Iterator[Progress]:
     """Shows the current stage and the time taken, on a terminal only. Yields the way to name the next."""
     console = Console(stderr=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+    with ProgressDisplay(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as display:
         task = display.add_task(stage)
-        yield lambda stage: display.update(task, description=stage)
+
+        def show(step: str, fraction: float | None = None) -> None:
+            display.update(task, description=f"{step}, {fraction:.0%}" if fraction else step)
+
+        yield show
 
 
 @contextmanager
-def solver_progress() -> Iterator[Callable[[str], None]]:
+def solver_progress() -> Iterator[Progress]:
     """`progress` for a command that solves. The kernels load first, outside its time limit."""
     with progress("Loading the solver") as show:
         kernels.warm_up()

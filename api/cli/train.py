@@ -7,7 +7,7 @@ import click
 
 from api.cli import terminal
 from api.cli.models import print_version
-from api.cli.options import body_from, data_dir_option, events_argument, local_services, schema_options
+from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
 from api.schemas.models import TrainingSchema
 
 
@@ -25,10 +25,11 @@ def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
     \b
     spotcheck train phishing labelled.csv --label verdict --malicious phishing
     """
-    with local_services(data_dir) as services:
+    with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.progress("Loading the classifiers") as show:
-            from models.create import create_version
+            from api.reading import read_training
+            from models.create import create_model
 
-            version = create_version(services, name, body, progress=lambda step, _: show(step))
-        terminal.print_report(version, output_format, print_version)
+            version = stores.models.save_once(name, None, lambda: create_model(*read_training(body), show))
+        terminal.print_report(stores.models.describe(version), output_format, print_version)

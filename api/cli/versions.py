@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from api.cli import terminal
-from api.cli.options import data_dir_option, local_services
-from api.services import Services
+from api.cli.options import data_dir_option, local_stores
 
 if TYPE_CHECKING:
+    from decisions.stores import Stores
     from storage.versions import VersionStore
 
 
 def version_group(
     title: str,
     summary: str,
-    store_of: Callable[[Services], "VersionStore"],
-    veto_of: Callable[[Services], Callable[[str, int], None] | None] = lambda _: None,
+    store_of: Callable[["Stores"], "VersionStore"],
+    veto_of: Callable[["Stores"], Callable[[str, int], None] | None] = lambda _: None,
 ) -> click.Group:
     """A group with `alias` and `delete`. The caller adds `list`, which is also what the bare group runs."""
 
@@ -38,9 +38,9 @@ def version_group(
     @data_dir_option
     def alias(ref: str, alias: str, data_dir: Path | None) -> None:
         """Point ALIAS at the version REF, such as phishing@3."""
-        with local_services(data_dir) as services:
-            version = store_of(services).resolve(ref)
-            store_of(services).set_alias(version.name, alias, version.number)
+        with local_stores(data_dir) as stores:
+            version = store_of(stores).resolve(ref)
+            store_of(stores).set_alias(version.name, alias, version.number)
         click.echo(f"{version.name}@{alias} is now {version.ref}.", err=True)
 
     @group.command()
@@ -51,10 +51,10 @@ def version_group(
         name, _, selector = ref.partition("@")
         if selector in ("", "latest"):
             raise click.UsageError(f"Name the version to delete by its number, as in {name}@3.")
-        with local_services(data_dir) as services:
-            store = store_of(services)
+        with local_stores(data_dir) as stores:
+            store = store_of(stores)
             if selector.isdecimal():
-                store.delete(*store.locate(ref), veto_of(services))
+                store.delete(*store.locate(ref), veto_of(stores))
             else:
                 store.delete_alias(name, selector)
         click.echo(f"Deleted {ref}.", err=True)

@@ -1,20 +1,18 @@
-"""Who is calling, and whether they may."""
+"""Who is calling."""
 
-import hmac
 import ipaddress
 import re
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.exceptions import Forbidden
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from api.services import Services
 from core.calls import Caller
 from core.errors import InvalidError
-from core.keys import SHORTEST_KEY, Key, Role, find_key
+from core.keys import SHORTEST_KEY, Role, find_key, fingerprint
 from core.settings import Settings
+from decisions.stores import Stores
 
 ANYONE = Caller(Role.PUBLIC)
 OPERATOR = Caller(Role.ADMIN)
@@ -46,33 +44,17 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def fingerprint(services: Services, key: Key) -> str:
-    """Names a key in logs and jobs. It is keyed, so that a leaked log cannot be used to test guesses."""
-    return hmac.digest(services.secret, b"api key " + key.digest, "sha256")[:8].hex()
-
-
-def identify(services: Services, environ: WSGIEnvironment) -> Caller:
-    settings = services.settings
+def identify(stores: Stores, environ: WSGIEnvironment) -> Caller:
+    settings = stores.settings
     if settings.keys:
         scheme, _, presented = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         key = find_key(settings.keys, presented.strip()) if scheme.lower() == "bearer" else None
-        return Caller(key.role, fingerprint(services, key)) if key else ANYONE
+        return Caller(key.role, fingerprint(key, stores.secret)) if key else ANYONE
     if settings.gateway_authenticates:
         _refuse_other_sites(environ)
     else:
         _refuse_foreign_headers(environ)
     return OPERATOR
-
-
-def require(caller: Caller, role: Role) -> None:
-    if caller.role >= role:
-        return
-    if caller.role == Role.PUBLIC:
-        raise Unauthorized(
-            "The key is missing or unknown. Send the header `Authorization: Bearer KEY`.",
-            www_authenticate=WWWAuthenticate("bearer"),
-        )
-    raise Forbidden(f"This key's role is {caller.role.name.lower()}. Use a key for {role.name.lower()}.")
 
 
 def _refuse_foreign_headers(environ: WSGIEnvironment) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+from api.handlers import Handler
 from core.keys import Role
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -13,7 +14,7 @@ Slot = Literal["never", "large", "always"]
 @dataclass(frozen=True)
 class Operation:
     role: Role
-    job: bool = False
+    job: Handler | None = None
     slot: Slot = "never"
 
 
@@ -21,12 +22,12 @@ UNDECLARED = Operation(Role.ADMIN)
 
 
 def operation(
-    role: Literal["public", "monitor", "decide", "admin"], *, job: bool = False, slot: Slot = "never"
+    role: Literal["public", "monitor", "decide", "admin"], *, job: Handler | None = None, slot: Slot = "never"
 ) -> Callable[[View], View]:
     """Declares a route's needs. It goes anywhere below the route's own decorator.
 
     role: the least role that may call it.
-    job: `Prefer: respond-async` hands the call to a job worker, which runs this same view.
+    job: the handler that a job worker runs in place of the view, under `Prefer: respond-async`.
     slot: whether it takes one of the server's solve slots: always, or when its body is large or packed.
     """
 

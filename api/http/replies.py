@@ -1,15 +1,15 @@
-"""Plain replies."""
+"""Plain replies as Flask's responses."""
 
 from collections.abc import Mapping
 from typing import Any
 
-import orjson
 from flask import Response
 
+from api import rendering
 
-def json_reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
-    return Response(body, status, headers, content_type="application/json")
+
+def json_response(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(*rendering.json_reply(content, status, headers))
 
 
 def no_content() -> Response:

@@ -10,7 +10,7 @@ from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestTimeout
 from werkzeug.utils import cached_property  # In Python 3.11, functools has one lock for all instances.
 
-from api import services
+from api.handlers import Head
 from core import calls
 from core.errors import TooLargeError, UnreadableError
 from core.settings import MEGABYTE
@@ -28,21 +28,33 @@ class Request(flask.Request):
 
     @cached_property
     def _limit(self) -> int:
-        return services.current().settings.max_body_mb * MEGABYTE
+        return flask.current_app.config["MAX_BODY_BYTES"]
 
     @cached_property
-    def _head(self) -> bytes:
+    def _start(self) -> bytes:
         self._check_size(self.content_length or 0)
         return self._read(SMALL_BYTES + 1)
 
+    def head(self) -> Head:
+        header = self.environ.get
+        return Head(
+            self.view_args or {},
+            list(self.args.items(multi=True)),
+            self.mimetype or None,
+            header("HTTP_CONTENT_ENCODING", ""),
+            header("HTTP_ACCEPT", ""),
+            header("HTTP_IDEMPOTENCY_KEY"),
+            self.script_root,
+        )
+
     def is_large(self) -> bool:
-        is_packed = self._head.startswith(_PACKED) or self.content_encoding not in (None, "", "identity")
-        return len(self._head) > SMALL_BYTES or is_packed
+        is_packed = self._start.startswith(_PACKED) or self.content_encoding not in (None, "", "identity")
+        return len(self._start) > SMALL_BYTES or is_packed
 
     def chunks(self) -> Iterator[bytes]:
         """The body in pieces. It can be read only once."""
-        yield self._head
-        size = len(self._head)
+        yield self._start
+        size = len(self._start)
         while size > SMALL_BYTES and (chunk := self._read(MEGABYTE)):
             size += len(chunk)
             self._check_size(size)

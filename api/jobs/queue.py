@@ -18,8 +18,8 @@ from api import problems
 from core.calls import Solve, Work
 from core.errors import NotFoundError, UnavailableError
 from core.settings import Settings
-from storage.jobs import Ending, Outcome, Spool, SpooledJob, Ticket
-from storage.redis_client import RedisLink
+from storage.jobs import Ending, JobRequest, JobStore, Outcome, StoredJob
+from storage.redis_client import RedisClient
 
 QUEUE = "spotcheck"
 ENDED_COUNTS = "spotcheck:jobs:ended"
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Census:
+class JobCounts:
     queued: int
     running: int
     workers: int
@@ -43,12 +43,12 @@ def queue_on(client: Redis) -> Queue:
     return Queue(QUEUE, client, serializer=JSONSerializer)
 
 
-class Board:
-    def __init__(self, settings: Settings, redis: RedisLink) -> None:
-        self.spool = Spool(settings.data_dir / "jobs")
+class JobQueue:
+    def __init__(self, settings: Settings, redis: RedisClient) -> None:
+        self.spool = JobStore(settings.data_dir / "jobs")
         self._settings, self._redis = settings, redis
 
-    def submit_once(self, ticket: Ticket, body: Iterable[bytes], job_id: str) -> SpooledJob | None:
+    def submit_once(self, ticket: JobRequest, body: Iterable[bytes], job_id: str) -> StoredJob | None:
         """The job that has this id, which is submitted unless it exists."""
         with self.spool.lock(job_id):
             job = self.spool.get(job_id)
@@ -57,7 +57,9 @@ class Board:
             job.erase()
             return self.submit(ticket, body, job_id)
 
-    def submit(self, ticket: Ticket, body: Iterable[bytes], job_id: str | None = None) -> SpooledJob | None:
+    def submit(
+        self, ticket: JobRequest, body: Iterable[bytes], job_id: str | None = None
+    ) -> StoredJob | None:
         """None, with the body unread, while Redis is down."""
         try:
             waiting = self._redis.run(lambda client: queue_on(client).count)
@@ -70,10 +72,10 @@ class Board:
             self._redis.run(lambda client: self._enqueue(client, job))
         return job
 
-    def _enqueue(self, client: Redis, job: SpooledJob) -> None:
+    def _enqueue(self, client: Redis, job: StoredJob) -> None:
         with suppress(DuplicateJobError):
             queue_on(client).enqueue_call(
-                "api.jobs.running.run",
+                "api.jobs.worker.run",
                 [job.id],
                 job_id=job.id,
                 unique=True,
@@ -82,7 +84,7 @@ class Board:
                 retry=Retry(ATTEMPTS - 1, enqueue_at_front=True),
             )
 
-    def end(self, job: SpooledJob, outcome: Outcome, body: bytes) -> bool:
+    def end(self, job: StoredJob, outcome: Outcome, body: bytes) -> bool:
         first = job.end(outcome, body)
         if first:
             log.info("A job ended", extra={"facts": {"job": job.id, "status": outcome.status}})
@@ -90,11 +92,11 @@ class Board:
                 self._redis.run(lambda client: client.hincrby(ENDED_COUNTS, outcome.status))
         return first
 
-    def _end_with_problem(self, job: SpooledJob, status: Ending, http_status: int, detail: str) -> bool:
+    def _end_with_problem(self, job: StoredJob, status: Ending, http_status: int, detail: str) -> bool:
         outcome = Outcome(status, http_status, {"Content-Type": problems.MEDIA_TYPE})
         return self.end(job, outcome, orjson.dumps(problems.problem(http_status, detail)))
 
-    def cancel(self, job: SpooledJob) -> bool:
+    def cancel(self, job: StoredJob) -> bool:
         """False if it had ended already. A worker that has the job sees the outcome, and stops it."""
         if not self._end_with_problem(
             job, "cancelled", 409, "The job was cancelled. Delete it and call again."
@@ -104,7 +106,7 @@ class Board:
             self._redis.run(lambda client: _withdraw(client, job))
         return True
 
-    def has_expired(self, job: SpooledJob) -> bool:
+    def has_expired(self, job: StoredJob) -> bool:
         return job.has("outcome") and job.idle_seconds() > self._settings.job_keep_seconds
 
     def sweep(self, client: Redis) -> None:
@@ -145,21 +147,21 @@ class Board:
             for route, solves, facts in map(orjson.loads, entries)
         ]
 
-    def census(self) -> Census | None:
+    def census(self) -> JobCounts | None:
         with suppress(UnavailableError):
             return self._redis.run(_census)
         return None
 
 
-def _withdraw(client: Redis, job: SpooledJob) -> None:
+def _withdraw(client: Redis, job: StoredJob) -> None:
     queue = queue_on(client)
     if queue.remove(job.id) and (queued := queue.fetch_job(job.id)):
         queued.delete()
 
 
-def _census(client: Redis) -> Census:
+def _census(client: Redis) -> JobCounts:
     queue = queue_on(client)
     counts: Any = client.hgetall(ENDED_COUNTS)
     ended = {status: int(counts.get(status.encode(), 0)) for status in get_args(Ending)}
     workers = sum(1 for key in Worker.all_keys(queue=queue) if client.exists(key))
-    return Census(queue.count, queue.started_job_registry.get_job_count(cleanup=False), workers, ended)
+    return JobCounts(queue.count, queue.started_job_registry.get_job_count(cleanup=False), workers, ended)

@@ -1,57 +1,69 @@
-"""Runs one job, by giving its stored request to the same view that would have answered it directly."""
+"""Runs one job, by the same handler that would have answered its call directly."""
 
 import math
 import time
 from contextlib import suppress
+from dataclasses import replace
 
-from flask import Response, current_app
-from werkzeug.test import create_environ
+from rq.timeouts import JobTimeoutException
 
-from api import problems, services
-from api.http.dispatch import JOB_CALL
+from api import handlers
+from api.jobs.queue import JobQueue
+from api.problems import problem_reply
+from api.rendering import Reply
+from api.server.logs import log_call
 from core import calls
-from core.errors import DamagedError, NotFoundError
+from core.errors import DamagedError, NotFoundError, TooLargeError
 from core.keys import Role
-from storage.jobs import Outcome, SpooledJob
+from core.progress import Progress
+from decisions.stores import Stores
+from storage.jobs import Outcome, StoredJob
 
-PER_REPLY_HEADERS = ("Content-Length", "X-Request-Id", "X-Content-Type-Options")
 PROGRESS_SECONDS = 0.2
 
 
-def run(job_id: str) -> None:
-    board = services.current().jobs
-    assert board is not None
+def run_job(job_id: str, jobs: JobQueue, stores: Stores) -> None:
     with suppress(NotFoundError):  # It was erased meanwhile.
-        job = board.spool.get(job_id)
+        job = jobs.spool.get(job_id)
         if job.has("outcome") or not job.has("ticket"):
             return
         try:
-            board.end(job, *_outcome(_replay(job)))
+            jobs.end(job, *_outcome(_answer(job, jobs, stores)))
         except (DamagedError, OSError) as error:  # A result that does not fit may leave room to say so.
-            board.end(job, *_outcome(problems.handle(error)))
+            jobs.end(job, *_outcome(problem_reply(error)))
 
 
-def _outcome(reply: Response) -> tuple[Outcome, bytes]:
-    headers = {name: value for name, value in reply.headers if name not in PER_REPLY_HEADERS}
-    outcome = Outcome("succeeded" if reply.status_code < 400 else "failed", reply.status_code, headers)
-    return outcome, reply.get_data()
+def _outcome(reply: Reply) -> tuple[Outcome, bytes]:
+    return Outcome("succeeded" if reply.status < 400 else "failed", reply.status, reply.headers), reply.body
 
 
-def _replay(job: SpooledJob) -> Response:
-    ticket = job.ticket()
-    call = calls.Call(ticket.request_id, calls.Caller(Role[ticket.role], ticket.key), job.id, _reporter(job))
+def _answer(job: StoredJob, jobs: JobQueue, stores: Stores) -> Reply:
+    asked = job.ticket()
+    call = calls.Call(asked.request_id, calls.Caller(Role[asked.role], asked.key), job.id)
+    calls.current.set(call)  # Each job has a process of its own.
+    head = handlers.Head(**asked.head)
+    # With a key, a second attempt makes the same version, draw and charge as the first.
+    head = replace(head, idempotency_key=head.idempotency_key or f"job-{job.id}")
     job.set_progress("Starting", 0.0)
-    with job.open_body() as body:
-        # With a key, a second attempt makes the same version, draw and charge as the first.
-        own = {"wsgi.input": body, "HTTP_IDEMPOTENCY_KEY": f"job-{job.id}", JOB_CALL: call}
-        with current_app.request_context(create_environ() | own | ticket.environ):
-            return current_app.full_dispatch_request()
+    with job.open_body() as file:
+        data = file.read()
+    calls.start_clock()
+    try:
+        reply: Reply = getattr(handlers, asked.handler)(head, head.body(data), stores, _reporter(job))
+    except JobTimeoutException:
+        seconds = stores.settings.job_seconds
+        reply = problem_reply(TooLargeError(f"The job passed its limit of {seconds} s. Send less."))
+    except Exception as error:
+        reply = problem_reply(error)
+    log_call(call, "POST", asked.route, reply.status, asked.client)
+    jobs.leave_work(call.work(asked.route, reply.status))
+    return reply
 
 
-def _reporter(job: SpooledJob) -> calls.Progress:
+def _reporter(job: StoredJob) -> Progress:
     last_step, last_time = "", -math.inf
 
-    def report(step: str, fraction: float | None) -> None:
+    def report(step: str, fraction: float | None = None) -> None:
         nonlocal last_step, last_time
         if step != last_step or time.monotonic() - last_time >= PROGRESS_SECONDS:
             last_step, last_time = step, time.monotonic()

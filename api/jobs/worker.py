@@ -6,22 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from flask import Response
 from redis import RedisError
 from rq import Worker
 from rq.exceptions import StopRequested
 from rq.executions import Execution
 from rq.job import Job
 from rq.serializers import JSONSerializer
-from rq.timeouts import JobTimeoutException
 
-from api import problems
-from api.http.app import create_app
-from api.http.dispatch import App
-from api.jobs.queue import Board, queue_on
+from api.jobs.queue import JobQueue, queue_on
+from api.jobs.running import run_job
 from api.server.startup import prepare
-from core.errors import InvalidError, TooLargeError
+from core.errors import InvalidError
 from core.settings import Settings
+from decisions.stores import Stores
 from storage.redis_client import connect
 
 HEARTBEAT_SECONDS = 1
@@ -32,6 +29,7 @@ REDIS_SECONDS = 15
 LEAST_REDIS_TIMEOUT = 1.0  # No caller waits for a job, and a hasty timeout would lose its counts.
 
 log = logging.getLogger(__name__)
+_running: tuple[JobQueue, Stores]
 
 
 class JobWorker(Worker):
@@ -39,8 +37,8 @@ class JobWorker(Worker):
 
     max_connection_wait_time = 2.0
 
-    def __init__(self, app: App, board: Board) -> None:
-        client = connect(app.services.settings.redis_url or "", REDIS_SECONDS)
+    def __init__(self, stores: Stores, board: JobQueue) -> None:
+        client = connect(stores.settings.redis_url or "", REDIS_SECONDS)
         super().__init__(
             [queue_on(client)],
             connection=client,
@@ -49,7 +47,7 @@ class JobWorker(Worker):
             maintenance_interval=SWEEP_SECONDS,
             job_monitoring_interval=HEARTBEAT_SECONDS,
         )
-        self.app, self.board = app, board
+        self.board, self.is_stopping = board, False
 
     def get_heartbeat_ttl(self, job: Job, working_time: float = 0.0) -> int:
         return SILENCE_SECONDS
@@ -79,25 +77,30 @@ class JobWorker(Worker):
         """Cancelling goes through the spool. RQ's command thread would delay a stop by up to a minute."""
 
     def request_stop(self, signum: int, frame: Any) -> None:
-        self.app.stopping = True
+        self.is_stopping = True
         super().request_stop(signum, frame)
 
 
 def work(settings: Settings) -> None:
-    app = create_app(replace(settings, redis_timeout=max(settings.redis_timeout, LEAST_REDIS_TIMEOUT)))
-    if not (board := app.services.jobs):
+    global _running
+    stores = Stores(replace(settings, redis_timeout=max(settings.redis_timeout, LEAST_REDIS_TIMEOUT)))
+    if not (settings.jobs and stores.redis):
         raise InvalidError("Jobs are switched off. Set SPOTCHECK_JOBS=on and SPOTCHECK_REDIS_URL.")
-    app.register_error_handler(JobTimeoutException, lambda _: _overran(settings))
-    prepare(app.services)
+    jobs = JobQueue(settings, stores.redis)
+    _running = jobs, stores
+    prepare(stores)
     log.info("Ready for jobs")
-    with app.app_context(), suppress(StopRequested):
-        while not app.stopping:
+    with suppress(StopRequested):
+        while True:
+            worker = None
             with suppress(RedisError):
-                JobWorker(app, board).work(logging_level="WARNING")
-            if not app.stopping:  # RQ gives up on some faults of Redis.
-                log.warning("Waiting for Redis")
-                time.sleep(2)
+                (worker := JobWorker(stores, jobs)).work(logging_level="WARNING")
+            if worker and worker.is_stopping:
+                return
+            log.warning("Waiting for Redis")  # RQ gives up on some faults of Redis.
+            time.sleep(2)
 
 
-def _overran(settings: Settings) -> Response:
-    return problems.handle(TooLargeError(f"The job passed its limit of {settings.job_seconds} s. Send less."))
+def run(job_id: str) -> None:
+    """What RQ calls, in a child of the worker."""
+    run_job(job_id, *_running)

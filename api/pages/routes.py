@@ -11,7 +11,7 @@ from flask import Blueprint, Response, current_app, redirect, request, send_from
 from werkzeug.wrappers import Response as Redirect
 
 from api.http.operations import operation
-from api.http.replies import json_reply
+from api.http.replies import json_response
 from api.http.routes.games import current_study, forget_address
 from ingest import table_from_json, write_csv
 from models.demo import demo_events, train_demo
@@ -51,7 +51,9 @@ for _page, _path in PAGES.items():
 @blueprint.get("/openapi.json")
 @operation("public")
 def get_openapi() -> Response:
-    return json_reply(current_app.extensions["openapi"] | {"servers": [{"url": request.script_root or "/"}]})
+    return json_response(
+        current_app.extensions["openapi"] | {"servers": [{"url": request.script_root or "/"}]}
+    )
 
 
 @blueprint.get("/console/demo.csv")

@@ -1,77 +1,18 @@
 """The options of a decision. The schemas drive HTTP, the command line and openapi.yaml alike."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from marshmallow import Schema, fields, post_load
-from marshmallow.validate import Length, OneOf, Range
+from marshmallow.validate import Length, Range
 
-from api.schemas.fields import NamesField, PerEvent, PerEventField, RulesField
-from api.whole_numbers import whole
+from api.schemas.fields import NamesField, PerEventField, RulesField, choice, described, share, whole
 from core.errors import InvalidError
-from decisions.rules import Rule
+from decisions.options import MAX_VALUE, DecisionOptions, GameOptions
 from ingest.tools import PRESETS
 from solver.features import MAX_FEATURE_COST
 
-MAX_VALUE = 1e15
 MAX_TIME_LIMIT = 3600.0
 MAX_ECHO_FIELDS = 100
-AMOUNTS = ("attack_value", "benign_value", "inspection_cost")
-
-
-@dataclass(frozen=True, kw_only=True)
-class GameOptions:
-    """What defines the game. None is "not given", which leaves the choice to a preset."""
-
-    model: str | None = None
-    scores: PerEvent | None = None
-    budget_fraction: float | None = None
-    budget_total: float | None = None
-    attack_value: PerEvent | None = None
-    benign_value: PerEvent | None = None
-    inspection_cost: PerEvent = 1.0
-    adaptive_share: float = 0.5
-    evasion_cost: float | None = None
-    distance: Literal["mixed", "hamming", "manhattan"] = "mixed"
-    features: Sequence[str] | None = None
-    ignore: Sequence[str] = ()
-    categorical_features: Sequence[str] | None = None
-    feature_costs: Mapping[str, float] | None = None
-    fixed_features: Sequence[str] = ()
-    id_field: str | None = None
-    time_limit: float = 20.0
-    presolve: bool = True
-    preset: str | None = None
-    group_by: Sequence[str] | None = None
-    score_map: Mapping[str, float] | None = None
-    score_range: Sequence[float] | None = None
-    default_score: float | None = None
-    always_inspect: Sequence[Rule] = ()
-    never_inspect: Sequence[Rule] = ()
-    explore_fraction: float = 0.0
-
-    @property
-    def groups_events(self) -> bool:
-        return bool(self.preset if self.group_by is None else self.group_by)
-
-
-@dataclass(frozen=True, kw_only=True)
-class DecisionOptions(GameOptions):
-    """Adds what shapes the draw and the reply."""
-
-    best_response: bool = False
-    only: str | None = None
-    echo_fields: Sequence[str] = ()
-    seed: int | None = None
-
-
-def _about(description: str, **more: Any) -> dict[str, Any]:
-    return {"description": description, **more}
-
-
-def _share(description: str, **kwargs: Any) -> fields.Float:
-    return fields.Float(validate=Range(0, 1), metadata=_about(description), **kwargs)
 
 
 class _EvasionCostField(fields.Float):
@@ -82,14 +23,15 @@ class _EvasionCostField(fields.Float):
 class GameSchema(Schema):
     options_class: ClassVar[type[GameOptions]] = GameOptions
 
-    model = fields.String(metadata=_about("The model that scores the events: name, name@3 or name@alias."))
+    model = described(fields.String, "The model that scores the events: name, name@3 or name@alias.")
     scores = PerEventField(
         "Your own probabilities that the events are malicious, in place of a model: a field or an array."
     )
-    budget_fraction = _share("The share of the batch that can be inspected, such as 0.1 for a tenth.")
-    budget_total = fields.Float(
+    budget_fraction = share("The share of the batch that can be inspected, such as 0.1 for a tenth.")
+    budget_total = described(
+        fields.Float,
+        "How many inspections there are to spend, in the units of `inspection_cost`.",
         validate=Range(0, MAX_VALUE),
-        metadata=_about("How many inspections there are to spend, in the units of `inspection_cost`."),
     )
     attack_value = PerEventField(
         "What is lost when an attack passes: a number, an array or a field. "
@@ -103,22 +45,20 @@ class GameSchema(Schema):
         "The budget that one inspection takes: a number, an array or a field.",
         load_default=GameOptions.inspection_cost,
     )
-    adaptive_share = _share(
+    adaptive_share = share(
         "The share of attackers who adapt to the policy.", load_default=GameOptions.adaptive_share
     )
-    evasion_cost = _EvasionCostField(
+    evasion_cost = described(
+        _EvasionCostField,
+        "An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. "
+        "With `auto`, the default, a typical disguise halves it.",
+        metadata={"type": ["number", "string"], "pattern": "^auto$"},
         validate=Range(0, MAX_VALUE),
-        metadata=_about(
-            "An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. "
-            "With `auto`, the default, a typical disguise halves it.",
-            type=["number", "string"],
-            pattern="^auto$",
-        ),
     )
-    distance = fields.String(
-        validate=OneOf(["mixed", "hamming", "manhattan"]),
+    distance = choice(
+        "How far apart two events are. `mixed` needs no scaling of features.",
+        ["mixed", "hamming", "manhattan"],
         load_default=GameOptions.distance,
-        metadata=_about("How far apart two events are. `mixed` needs no scaling of features."),
     )
     features = NamesField(
         "The fields that an attacker can change. By default the model's features, or else every field that "
@@ -126,43 +66,43 @@ class GameSchema(Schema):
     )
     ignore = NamesField("Fields that are no features, such as a label.")
     categorical_features = NamesField("Features whose numbers are codes and not quantities.")
-    feature_costs = fields.Dict(
+    feature_costs = described(
+        fields.Dict,
+        'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.',
         fields.String(),
         fields.Float(validate=Range(0, MAX_FEATURE_COST)),
-        metadata=_about('How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'),
     )
     fixed_features = NamesField("Features that an attacker cannot change.")
-    id_field = fields.String(metadata=_about("The field to return as each decision's `id`."))
-    time_limit = fields.Float(
+    id_field = described(fields.String, "The field to return as each decision's `id`.")
+    time_limit = described(
+        fields.Float,
+        "Seconds from the call's admission, after which the best policy so far is used.",
         validate=Range(0, MAX_TIME_LIMIT, min_inclusive=False),
         load_default=GameOptions.time_limit,
-        metadata=_about("Seconds from the call's admission, after which the best policy so far is used."),
     )
-    presolve = fields.Boolean(
+    presolve = described(
+        fields.Boolean,
+        "False leaves the whole LP to HiGHS, which is slower and reaches the same utility.",
         load_default=GameOptions.presolve,
-        metadata=_about("False leaves the whole LP to HiGHS, which is slower and reaches the same utility."),
     )
-    preset = fields.String(
-        validate=OneOf(list(PRESETS)),
-        metadata=_about("Defaults for an alert queue, which the other options override."),
-    )
+    preset = choice("Defaults for an alert queue, which the other options override.", PRESETS)
     group_by = NamesField("Events that agree on these fields are one case, which takes one inspection.")
-    score_map = fields.Dict(
+    score_map = described(
+        fields.Dict,
+        'Turns the values of the `scores` field into probabilities: {"high": 0.8}.',
         fields.String(),
         fields.Float(validate=Range(0, 1)),
-        metadata=_about('Turns the values of the `scores` field into probabilities: {"high": 0.8}.'),
     )
-    score_range = fields.List(
+    score_range = described(
+        fields.List,
+        "The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.",
         fields.Float(validate=Range(-MAX_VALUE, MAX_VALUE)),
         validate=Length(equal=2),
-        metadata=_about(
-            "The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score."
-        ),
     )
-    default_score = _share("The score of an event whose own is missing or is not in `score_map`.")
+    default_score = share("The score of an event whose own is missing or is not in `score_map`.")
     always_inspect = RulesField('Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.')
     never_inspect = RulesField('Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.')
-    explore_fraction = _share(
+    explore_fraction = share(
         "The share of the budget to spread evenly, so that nothing is certain to pass.",
         load_default=GameOptions.explore_fraction,
     )
@@ -177,13 +117,13 @@ class GameSchema(Schema):
 class DecisionSchema(GameSchema):
     options_class = DecisionOptions
 
-    best_response = fields.Boolean(
+    best_response = described(
+        fields.Boolean,
+        "Add the best move of the attacker behind each event.",
         load_default=DecisionOptions.best_response,
-        metadata=_about("Add the best move of the attacker behind each event."),
     )
-    only = fields.String(  # type: ignore[assignment]  # Marshmallow keeps it apart from its own `only`.
-        validate=OneOf(["inspected"]),
-        metadata=_about("Return the review list alone: one decision for each inspection, with its `index`."),
+    only = choice(
+        "Return the review list alone: one decision for each inspection, with its `index`.", ["inspected"]
     )
     echo_fields = NamesField(
         "Fields to copy into each decision, under `event`.", validate=Length(max=MAX_ECHO_FIELDS)
@@ -191,10 +131,6 @@ class DecisionSchema(GameSchema):
     seed = whole(
         "Makes the draw repeatable. For tests only: whoever knows it can predict the draw.", 0, 2**63 - 1
     )
-
-
-# They shape one call's draw and reply. Evaluations and fits take a decision's whole body, and use none.
-REPLY_OPTIONS = tuple(name for name in DecisionSchema().fields if name not in GameSchema().fields)
 
 
 def _check_budget(given: dict[str, Any]) -> None:

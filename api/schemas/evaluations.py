@@ -1,50 +1,29 @@
 """The options of evaluations and frontiers. Both take the body of a decision as it is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from marshmallow import fields, post_load
 from marshmallow.validate import Length, OneOf, Range
 
-from api.schemas.decisions import MAX_VALUE, DecisionOptions, DecisionSchema, GameOptions
-from api.schemas.models import LabelsField
+from api.schemas.decisions import DecisionSchema
+from api.schemas.fields import LabelsField, described
 from core.errors import InvalidError
+from decisions.options import MAX_VALUE, GameOptions
 from simulation.baselines import BASELINES
+from simulation.evaluations.options import EvaluationOptions, FrontierOptions
 
 MAX_POINTS = 100
 MAX_SCENARIOS = 20
 
 
-@dataclass(frozen=True, kw_only=True)
-class LabelledOptions(DecisionOptions):
-    label: str | None = None
-    malicious: Sequence[Any] | None = None
-    benign: Sequence[Any] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class EvaluationOptions(LabelledOptions):
-    sensitivity: bool = True
-    true_evasion_costs: Sequence[float] | None = None
-    true_adaptive_shares: Sequence[float] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class FrontierOptions(LabelledOptions):
-    budget_fractions: Sequence[float] | None = None
-    budget_totals: Sequence[float] | None = None
-    baselines: Sequence[str] = ()
-
-
 def _numbers(description: str, *, largest: float, longest: int) -> fields.List[float]:
     number = fields.Float(validate=Range(0, largest))
-    return fields.List(number, validate=Length(1, longest), metadata={"description": description})
+    return described(fields.List, description, number, validate=Length(1, longest))
 
 
 class _LabelledSchema(DecisionSchema):
-    label = fields.String(
-        metadata={"description": "The field that says what each event really was. Without it the scores do."}
+    label = described(
+        fields.String, "The field that says what each event really was. Without it the scores do."
     )
     malicious = LabelsField("The labels that mean malicious. By default the model's, or else 1 and true.")
     benign = LabelsField("The labels that mean benign, in place of `malicious`.")
@@ -61,9 +40,10 @@ class _LabelledSchema(DecisionSchema):
 class EvaluationSchema(_LabelledSchema):
     options_class = EvaluationOptions
 
-    sensitivity = fields.Boolean(
+    sensitivity = described(
+        fields.Boolean,
+        "Add what is lost if the attacker is another. Each one takes a solve.",
         load_default=EvaluationOptions.sensitivity,
-        metadata={"description": "Add what is lost if the attacker is another. Each one takes a solve."},
     )
     true_evasion_costs = _numbers(
         "The evasion costs to try. By default from a quarter of the assumed one to four times it.",
@@ -90,9 +70,10 @@ class FrontierSchema(_LabelledSchema):
         largest=MAX_VALUE,
         longest=MAX_POINTS,
     )
-    baselines = fields.List(
+    baselines = described(
+        fields.List,
+        f"Baselines to measure at each budget: {', '.join(BASELINES)}.",
         fields.String(validate=OneOf(list(BASELINES))),
-        metadata={"description": f"Baselines to measure at each budget: {', '.join(BASELINES)}."},
     )
 
     @post_load

@@ -1,14 +1,41 @@
-"""Marshmallow fields for the options whose shape marshmallow has no field for."""
+"""Marshmallow fields that carry their descriptions, and those that marshmallow lacks."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from marshmallow import ValidationError, fields
+from marshmallow.validate import OneOf, Range
 
-from core.arrays import Floats
+from decisions.options import PerEvent
 from decisions.rules import parse_rules
 
-PerEvent = float | Floats | str
+
+def described(kind: type[fields.Field[Any]], description: str, *inner: Any, **more: Any) -> Any:
+    """A field whose description shows in the OpenAPI document, in `--help` and in errors."""
+    return kind(*inner, metadata={"description": description, **more.pop("metadata", {})}, **more)
+
+
+required = partial(described, required=True)
+share = partial(described, fields.Float, validate=Range(0, 1))
+
+
+def choice(description: str, choices: Iterable[str], **more: Any) -> Any:
+    return described(fields.String, description, validate=OneOf(list(choices)), **more)
+
+
+def whole(description: str, least: int, most: int, **more: Any) -> Any:
+    return described(_WholeField, description, validate=Range(least, most), **more)
+
+
+class _WholeField(fields.Integer):
+    """Marshmallow would cut 2.5 to 2, or if strict refuse the text of a query string."""
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
+        if isinstance(value, float) and not value.is_integer():
+            raise self.make_error("invalid")
+        return super()._deserialize(value, *args, **kwargs)
 
 
 class PerEventField(fields.Field[PerEvent]):
@@ -59,3 +86,20 @@ class RulesField(fields.Dict):
             return parse_rules(value)
         except ValueError as error:
             raise ValidationError(str(error)) from error
+
+
+class LabelsField(fields.List[Any]):
+    """Label values. In JSON, one value needs no brackets."""
+
+    def __init__(self, description: str) -> None:
+        label = fields.Raw(validate=self._check, metadata={"type": ["string", "number", "boolean"]})
+        kinds = ["array", "string", "number", "boolean"]
+        super().__init__(label, metadata={"description": description, "type": kinds})
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        return super()._deserialize(value if isinstance(value, list) else [value], *args, **kwargs)
+
+    @staticmethod
+    def _check(label: Any) -> None:
+        if isinstance(label, list | dict):
+            raise ValidationError("A label is a text, a number or a boolean.")

@@ -5,7 +5,12 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, post_load
 from marshmallow.validate import Length, OneOf
 
-from api.whole_numbers import whole
+from api.schemas.fields import (
+    choice,
+    described,
+    required,
+    whole,
+)
 from simulation.options import MAX_TRIALS
 from simulation.people.export import SHEETS
 from simulation.people.questionnaire import LONGEST_ANSWER, QUESTIONS
@@ -15,14 +20,14 @@ LONGEST_CODE_NAME = 40
 
 
 def _numbers(**more: Any) -> fields.List[int]:
-    return fields.List(fields.Integer(), metadata={"description": "A, B and C."}, **more)
+    return described(fields.List, "A, B and C.", fields.Integer(), **more)
 
 
 class NewGameSchema(Schema):
-    code_name = fields.String(
-        required=True,
+    code_name = required(
+        fields.String,
+        "A made-up name that does not identify the player.",
         validate=Length(1, LONGEST_CODE_NAME),
-        metadata={"description": "A made-up name that does not identify the player."},
     )
 
     @post_load
@@ -39,10 +44,9 @@ class MoveSchema(Schema):
 
 AnswersSchema = Schema.from_dict(
     {
-        question.name: fields.String(
-            validate=OneOf(question.choices) if question.choices else Length(max=LONGEST_ANSWER),
-            metadata={"description": question.text},
-        )
+        question.name: choice(question.text, question.choices)
+        if question.choices
+        else described(fields.String, question.text, validate=Length(max=LONGEST_ANSWER))
         for question in QUESTIONS
     },
     name="AnswersSchema",
@@ -50,42 +54,40 @@ AnswersSchema = Schema.from_dict(
 
 
 class ExportSchema(Schema):
-    rows = fields.String(
-        load_default="attacks",
-        validate=OneOf(tuple(SHEETS)),
-        metadata={"description": "A row for each attack, or for each player with their answers."},
+    rows = choice(
+        "A row for each attack, or for each player with their answers.", SHEETS, load_default="attacks"
     )
 
 
 class RulesSchema(Schema):
     trials = fields.Integer(required=True)
     seconds = fields.Float(required=True)
-    reward = fields.Integer(required=True, metadata={"description": "Points gained by a success."})
-    penalty = fields.Integer(required=True, metadata={"description": "Points lost by a failure."})
+    reward = required(fields.Integer, "Points gained by a success.")
+    penalty = required(fields.Integer, "Points lost by a failure.")
 
 
 class PastAttackSchema(Schema):
     trial = fields.Integer(required=True)
     attack = _numbers(required=True)
-    success = fields.Boolean(required=True, metadata={"description": "As it was reported."})
+    success = required(fields.Boolean, "As it was reported.")
 
 
 class QuestionSchema(Schema):
     name = fields.String(required=True)
     text = fields.String(required=True)
-    choices = fields.List(fields.String(), required=True, metadata={"description": "Empty for free text."})
+    choices = required(fields.List, "Empty for free text.", fields.String())
 
 
 class HumanGameSchema(Schema):
     id = fields.String(required=True)
-    token = fields.String(metadata={"description": "Given once, when the game is made."})
+    token = described(fields.String, "Given once, when the game is made.")
     code_name = fields.String(required=True)
     stage = fields.String(required=True, validate=OneOf(["playing", "questionnaire", "finished"]))
     trials = fields.Integer(required=True)
     points = fields.Integer(required=True)
     history = fields.List(fields.Nested(PastAttackSchema), required=True)
-    trial = fields.Integer(metadata={"description": "While playing. It counts from 1."})
-    attacks = fields.List(_numbers(), metadata={"description": "While playing: the five to choose from."})
-    seconds_left = fields.Float(metadata={"description": "While playing."})
-    questions = fields.List(fields.Nested(QuestionSchema), metadata={"description": "Once play is over."})
-    debrief = fields.String(metadata={"description": "Once the questions are answered."})
+    trial = described(fields.Integer, "While playing. It counts from 1.")
+    attacks = described(fields.List, "While playing: the five to choose from.", _numbers())
+    seconds_left = described(fields.Float, "While playing.")
+    questions = described(fields.List, "Once play is over.", fields.Nested(QuestionSchema))
+    debrief = described(fields.String, "Once the questions are answered.")

@@ -1,19 +1,23 @@
 """The options of a simulation. The schema drives HTTP, the command line and openapi.yaml alike."""
 
 import secrets
-from dataclasses import dataclass
 from dataclasses import fields as fields_of
 from typing import Any
 
 from marshmallow import Schema, fields, post_load
-from marshmallow.validate import OneOf, Range
 
+from api.schemas.fields import (
+    choice,
+    described,
+    share,
+    whole,
+)
 from api.schemas.models import TrainingSchema
-from api.whole_numbers import whole
 from core.errors import InvalidError
 from models.options import ALGORITHMS, TrainingOptions
 from simulation import options as known
 from simulation.options import Experiment
+from simulation.request import SimulationOptions
 
 MAX_SEED = 2**32 - 1
 WITH_EVENTS = ("recipe", "traffic")
@@ -29,67 +33,45 @@ _ONLY_IN = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class SimulationOptions:
-    scenario: str
-    defender: str
-    experiment: Experiment
-    labelling: TrainingOptions
-    decoys: str = "all"
-    sequences: str = "all"
-    topics: int | None = None
-    model: str | None = None
-    scores: str | None = None
-    policy: str | None = None
-    threshold: float | None = None
-    inspection_rate: float | None = None
-
-
-def _text(description: str, choices: Any = None, **more: Any) -> fields.String:
-    return fields.String(validate=choices and OneOf(choices), metadata={"description": description}, **more)
-
-
-def _share(description: str) -> fields.Float:
-    return fields.Float(validate=Range(0, 1), metadata={"description": description})
-
-
 class _GameSchema(Schema):
-    scenario = _text(
+    scenario = choice(
         "What is attacked. By default simple-function; with labelled events, recipe; with a `model`, "
         "`scores` or `policy`, traffic.",
-        tuple(known.SCENARIOS),
+        known.SCENARIOS,
     )
-    adversary = _text("How each adversary learns.", known.ADVERSARIES, load_default=Experiment.adversary)
+    adversary = choice("How each adversary learns.", known.ADVERSARIES, load_default=Experiment.adversary)
     adversaries = whole("How many play.", 1, known.MAX_ADVERSARIES, load_default=Experiment.adversaries)
     trials = whole("How many attacks each sends.", 1, known.MAX_TRIALS, load_default=Experiment.trials)
-    defender = _text(
+    defender = choice(
         "static, or dynamic, which retrains on what it caught. In traffic: threshold or policy.",
         known.DEFENDERS,
     )
-    obfuscation_rate = _share(
+    obfuscation_rate = share(
         "The chance that a failed attack is reported as a success. By default 0, or "
         f"{known.REPORT_RATE} if `obfuscation` is given."
     )
-    obfuscation = _text(
+    obfuscation = choice(
         "A fixed rate (the default); twice the rate in the early or the late half only; or adaptive, twice "
         "the rate times the adversary's success over its last ten attacks.",
         known.SCHEDULES,
     )
-    decoys = _text(
+    decoys = choice(
         "Whether a trial's four failing attacks come from all events outside the gap (the default), or from "
         "the malicious ones.",
         known.DECOYS,
     )
     seed = whole("Makes the run repeatable. By default one is drawn, and the reply gives it.", 0, MAX_SEED)
-    sequences = _text("For sequence: all of them (the default), or the simple ones.", ("all", "simple"))
+    sequences = choice("For sequence: all of them (the default), or the simple ones.", ("all", "simple"))
 
-    policy = _text("For traffic: a stored policy, as name, name@3 or name@alias. It needs the admin role.")
-    model = _text("For a threshold: the stored model that scores the events.")
-    scores = _text("For a threshold: the field that holds each event's probability of being malicious.")
-    threshold = _share("Events with this score or more are inspected. By default 0.5.")
-    inspection_rate = _share(
-        "In place of `threshold`: inspect this share of the events, highest score first."
+    policy = described(
+        fields.String, "For traffic: a stored policy, as name, name@3 or name@alias. It needs the admin role."
     )
+    model = described(fields.String, "For a threshold: the stored model that scores the events.")
+    scores = described(
+        fields.String, "For a threshold: the field that holds each event's probability of being malicious."
+    )
+    threshold = share("Events with this score or more are inspected. By default 0.5.")
+    inspection_rate = share("In place of `threshold`: inspect this share of the events, highest score first.")
     topics = whole("Show text to the adversary as a mix of this many topics, and not as keywords.", 2, 100)
 
 
@@ -98,8 +80,8 @@ _LabellingSchema: Any = Schema.from_dict({name: _TRAINING[name] for name in _LAB
 
 
 class SimulationSchema(_LabellingSchema, _GameSchema):
-    label = _text("The field that holds each event's label. By default label.")
-    algorithm = _text("For recipe: the classifier of its second step. By default logistic.", ALGORITHMS)
+    label = described(fields.String, "The field that holds each event's label. By default label.")
+    algorithm = choice("For recipe: the classifier of its second step. By default logistic.", ALGORITHMS)
 
     def __init__(self, *, has_events: bool = False, **more: Any) -> None:
         super().__init__(**more)

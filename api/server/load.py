@@ -25,7 +25,7 @@ def threads_needed(settings: Settings) -> int:
     return settings.max_solves + settings.max_waiting + SMALL_CALLS + SPARE_THREADS
 
 
-class Lanes:
+class LoadLimiter:
     def __init__(self, settings: Settings, directory: Path) -> None:
         self._wait_seconds = settings.wait_seconds
         self._small = threading.Semaphore(SMALL_CALLS)

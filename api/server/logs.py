@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 import traceback
 import warnings
 from datetime import UTC, datetime
@@ -10,6 +11,9 @@ from typing import Any
 import orjson
 
 from core import calls
+
+_request_log = logging.getLogger("api.requests")
+_audit_log = logging.getLogger("audit")
 
 
 class JsonFormatter(logging.Formatter):
@@ -33,6 +37,27 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(line, default=str, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z).decode()
 
 
+def log_call(
+    call: calls.Call, method: str, route: str, status: int, client: str | None, *, quiet: bool = False
+) -> float:
+    """Writes the call's audit line, or else its request line. Returns the seconds that the call took."""
+    seconds = time.perf_counter() - call.arrived
+    facts = {
+        "method": method,
+        "route": route,
+        "http_status": status,
+        "seconds": round(seconds, 6),
+        "client": client,
+        "role": call.caller.role.name.lower(),
+        "key": call.caller.key,
+    }
+    if call.audit is not None:
+        _audit_log.info("audit", extra={"facts": facts | call.audit})
+    else:
+        _request_log.log(logging.DEBUG if quiet else logging.INFO, "request", extra={"facts": facts})
+    return seconds
+
+
 def _without_message(error: BaseException) -> dict[str, Any]:
     """Libraries quote the values that upset them, so only the type and the stack are safe to log."""
     frames = traceback.extract_tb(error.__traceback__)
@@ -47,7 +72,8 @@ def configure(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("api").setLevel(level)
+    for package in ("api", "decisions", "storage"):
+        logging.getLogger(package).setLevel(level)
     # Gunicorn's debug messages quote the bytes of a request that broke off, query string and key included.
     logging.getLogger("gunicorn.error").setLevel(max(logging.getLogger("api").level, logging.INFO))
     logging.getLogger("audit").setLevel(logging.INFO)

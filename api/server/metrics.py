@@ -2,15 +2,14 @@
 
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, values
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 
-from api.services import Services
 from core.calls import Work
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 300)
@@ -26,13 +25,12 @@ AUDIT_TOTALS = {
 class Metrics:
     """Each worker counts in its own files in `directory`. Those of a dead worker stay in the sums."""
 
-    def __init__(self, services: Services, directory: Path) -> None:
+    def __init__(self, directory: Path, shared: Collector) -> None:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(directory)
         values.ValueClass = values.MultiProcessValue()
-        self._services = services
         self._registry = CollectorRegistry()
         MultiProcessCollector(self._registry)
-        self._registry.register(_RedisCollector(services))
+        self._registry.register(shared)
 
         self._requests = _counter("requests", "Requests answered.", "method", "route", "status")
         self._request_seconds = _histogram("request_seconds", "Time to answer.", SECONDS, "route")
@@ -49,11 +47,10 @@ class Metrics:
         self._request_seconds(work.route).observe(seconds)
         self._count(work)
 
-    def render(self) -> bytes:
+    def render(self, jobs_work: Iterable[Work]) -> bytes:
         """Whichever replica is scraped first counts a job's work, so that the sum over replicas is right."""
-        if jobs := self._services.jobs:
-            for work in jobs.take_work():
-                self._count(work)
+        for work in jobs_work:
+            self._count(work)
         return generate_latest(self._registry)
 
     def _count(self, work: Work) -> None:
@@ -79,23 +76,3 @@ def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str
 def _by_labels(metric: Counter | Histogram) -> Any:
     """Looking a series up costs more than counting in it, so each is remembered."""
     return functools.cache(lambda *labels: metric.labels(*labels) if labels else metric)
-
-
-class _RedisCollector:
-    """Readings of what all replicas share. Every replica reports the same ones."""
-
-    def __init__(self, services: Services) -> None:
-        self._services = services
-
-    def collect(self) -> Iterator[Metric]:
-        redis, jobs = self._services.redis, self._services.jobs
-        if redis:
-            yield GaugeMetricFamily("spotcheck_redis_up", "Whether Redis takes writes.", redis.takes_writes())
-        if jobs and (census := jobs.census()):
-            yield GaugeMetricFamily("spotcheck_jobs_queued", "Jobs that wait for a worker.", census.queued)
-            yield GaugeMetricFamily("spotcheck_jobs_running", "Jobs that a worker has.", census.running)
-            yield GaugeMetricFamily("spotcheck_job_workers", "Job workers that are alive.", census.workers)
-            ended = CounterMetricFamily("spotcheck_jobs_ended", "Jobs that have ended.", labels=["status"])
-            for status, count in census.ended.items():
-                ended.add_metric([status], count)
-            yield ended

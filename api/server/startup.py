@@ -8,38 +8,38 @@ from contextlib import suppress
 from typing import Any
 
 from api import kernels
-from api.http import access
 from api.server import logs
-from api.services import Services
 from core.errors import UnavailableError
+from core.keys import fingerprint
 from core.settings import MEGABYTE
+from decisions.stores import Stores
 
 log = logging.getLogger(__name__)
 
 
-def prepare(services: Services) -> None:
-    settings = services.settings
+def prepare(stores: Stores) -> None:
+    settings = stores.settings
     logs.configure(settings.log_level)
     try:
-        services.start()
+        secret = stores.secret
     except OSError as error:
         raise UnavailableError(
             f"The data directory {settings.data_dir} cannot be used: {error.strerror}. "
             "Set SPOTCHECK_DATA_DIR to a directory that this user can write."
         ) from error
-    keys = [f"{key.role.name.lower()}:{access.fingerprint(services, key)}" for key in settings.keys]
+    keys = [f"{key.role.name.lower()}:{fingerprint(key, secret)}" for key in settings.keys]
     facts = {
         "data_dir": settings.data_dir,
         "keys": keys,
-        "redis": bool(services.redis),
+        "redis": bool(stores.redis),
         "jobs": settings.jobs,
     }
     log.info("Starting", extra={"facts": facts})
     if any(key.is_short for key in settings.keys):
         log.warning("An API key is short enough to guess. Make one with `openssl rand -hex 24`")
-    _check_redis_memory(services)
+    _check_redis_memory(stores)
     if settings.demo:
-        _add_demo_model(services)
+        _add_demo_model(stores)
 
     log.info("Loading kernels. The first start compiles them, which can take a minute")
     started = time.perf_counter()
@@ -50,21 +50,21 @@ def prepare(services: Services) -> None:
     gc.set_threshold(50_000)  # A parsed batch is thousands of lists, which each collection would walk again.
 
 
-def _check_redis_memory(services: Services) -> None:
-    if services.redis:
+def _check_redis_memory(stores: Stores) -> None:
+    if stores.redis:
         with suppress(UnavailableError):
-            memory: Any = services.redis.run(lambda client: client.info("memory"))
-            if 0 < memory.get("maxmemory", 0) < 2 * services.settings.cache_mb * MEGABYTE:
+            memory: Any = stores.redis.run(lambda client: client.info("memory"))
+            if 0 < memory.get("maxmemory", 0) < 2 * stores.settings.cache_mb * MEGABYTE:
                 log.warning(
                     "The cache could fill Redis. Set SPOTCHECK_CACHE_MB to half its maxmemory or less"
                 )
 
 
-def _add_demo_model(services: Services) -> None:
+def _add_demo_model(stores: Stores) -> None:
     """Trains in a child, since a process that has used OpenMP cannot fork safely."""
     from models.demo import ensure_demo
 
-    child = multiprocessing.get_context("fork").Process(target=ensure_demo, args=(services.models,))
+    child = multiprocessing.get_context("fork").Process(target=ensure_demo, args=(stores.models,))
     child.start()
     child.join()
     if child.exitcode:

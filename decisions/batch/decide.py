@@ -1,85 +1,63 @@
-"""One decision from end to end. HTTP, jobs and the command line all call `decide`."""
+"""A decision on a batch, from its events to its draw."""
 
-from collections.abc import Callable
-
-import numpy as np
-from blake3 import blake3
-
-from api.bodies import Body
-from api.schemas.decisions import DecisionSchema
-from api.services import Services
 from core import calls
+from core.progress import Progress, no_progress
+from core.retry import Retry
 from decisions.batch import caching
-from decisions.batch.plan import Decision, Plan, make_plan
+from decisions.batch.plan import Plan, make_plan
 from decisions.batch.solving import solve_once
+from decisions.draw import seed_for
 from decisions.game import set_up
+from decisions.options import DecisionOptions
+from decisions.reply import Decision
 from decisions.rules import may_end
-from decisions.scoring_model import identify, read_request
-
-_SCHEMA = DecisionSchema()
+from decisions.stores import Stores
+from ingest import Table
+from models.registry import identify
 
 
 def decide(
-    services: Services,
-    body: Body,
+    events: Table,
+    options: DecisionOptions,
+    stores: Stores,
+    progress: Progress = no_progress,
     *,
-    idempotency_key: str | None = None,
-    progress: Callable[[str], None] = calls.progress,
-) -> tuple[Decision, float]:
-    """Returns the decision and the seconds spent solving."""
+    retry: Retry | None = None,
+    cache_key: str | None = None,
+) -> Decision:
+    """Scores the events, solves their game and draws. `recall` finds the answer again by its `cache_key`."""
     started = calls.started()
-    digest = body.digest()
-    if plan := _recall_plan(services, digest):
-        cached, seconds = True, 0.0
-    else:
-        plan, cached, seconds = _make_plan(services, body, digest, started, progress)
-
-    decision = plan.decide(luck(services, digest, plan.seed, idempotency_key), cached=cached)
-    _audit(decision, seeded=plan.seed is not None)
-    return decision, seconds
-
-
-def luck(
-    services: Services, digest: str, seed: int | None, idempotency_key: str | None
-) -> np.random.Generator:
-    """The randomness of one call: the system's, unless the call has a seed or may be retried."""
-    if seed is None and idempotency_key:
-        # Keyed by the server's secret, so that whoever knows the request still cannot foretell the draw.
-        retry = f"{digest} {idempotency_key}".encode(errors="backslashreplace")
-        seed = int.from_bytes(blake3(retry, key=services.secret).digest())
-    return np.random.default_rng(seed)
-
-
-def _recall_plan(services: Services, digest: str) -> Plan | None:
-    """The plan made for the same request, unless its model's name has moved to another version since."""
-    plan = caching.find_plan(services.cache, digest)
-    if plan is None or plan.model is None:
-        return plan
-    return plan if identify(services.models.resolve(plan.model["ref"])) == plan.model["identity"] else None
-
-
-def _make_plan(
-    services: Services, body: Body, digest: str, started: float, progress: Callable[[str], None]
-) -> tuple[Plan, bool, float]:
-    progress("Reading events")
-    options, table, model, identity = read_request(services, body, _SCHEMA)
     progress("Scoring")
-    batch = set_up(options, table, model)
+    model, identity = stores.models.open(options.model)
+    batch = set_up(options, events, model)
     progress("Solving")
-    solved = solve_once(services, batch.game, options, identity, started)
-    source = {"ref": options.model, "identity": identity} if model else None
-    plan = make_plan(batch, solved.solution, options, source)
-    if solved.solution.status == "optimal" and not may_end([*options.always_inspect, *options.never_inspect]):
-        caching.keep_plan(services.cache, digest, plan)
-    return plan, solved.cached, solved.seconds
+    solution, cached, seconds = solve_once(stores, batch.game, options, identity, started)
+    plan = make_plan(batch, solution, options, identity and {"ref": options.model, "identity": identity})
+    rules = [*options.always_inspect, *options.never_inspect]
+    if cache_key and solution.status == "optimal" and not may_end(rules):
+        caching.keep_plan(stores.cache, cache_key, plan)
+    return _draw(plan, stores, retry, cached=cached, seconds=seconds)
 
 
-def _audit(decision: Decision, *, seeded: bool) -> None:
+def recall(cache_key: str, stores: Stores, retry: Retry | None = None) -> Decision | None:
+    """A new draw for a request that was decided before, unless its model's name has moved since."""
+    plan = caching.find_plan(stores.cache, cache_key)
+    if not plan or (
+        plan.model and identify(stores.models.resolve(plan.model["ref"])) != plan.model["identity"]
+    ):
+        return None
+    return _draw(plan, stores, retry, cached=True, seconds=0.0)
+
+
+def _draw(plan: Plan, stores: Stores, retry: Retry | None, *, cached: bool, seconds: float) -> Decision:
+    seed = seed_for(plan.seed, retry, stores.secret) if retry else plan.seed
+    decision = plan.decide(seed, cached=cached, seconds=seconds)
     summary, model = decision.report["summary"], decision.report["model"]
     facts = ("events", "inspected", "budget_total", "budget_used", "status", "utility")
     calls.audit(
         **{name: summary[name] for name in facts},
-        cached=decision.report["cached"],
+        cached=cached,
         model=model and f"{model['name']}@{model['version']}",
-        seeded=seeded,
+        seeded=plan.seed is not None,
     )
+    return decision

@@ -1,28 +1,19 @@
 """A plan is the whole answer to a call except its draw. It can be cached, and the draw still be fresh."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from api.schemas.decisions import DecisionOptions
 from core.arrays import Floats, Integers
 from decisions.batch.best_responses import response_columns
 from decisions.batch.warnings import warnings_about
+from decisions.draw import draw_cases
 from decisions.game import Batch
-from decisions.scoring_model import name_of
-from solver.draw import draw
+from decisions.options import DecisionOptions
+from decisions.reply import Columns, Decision, decision_columns, take_rows
+from models.registry import name_of
 from solver.game import Solution
-
-# One entry for each decision. A name such as `best_response.payoff` is nested in JSON.
-Columns = dict[str, np.ndarray | list[Any]]
-
-
-@dataclass(frozen=True)
-class Decision:
-    columns: Columns
-    report: dict[str, Any]  # the rest of the reply: summary, model, cached and warnings
 
 
 @dataclass(frozen=True)
@@ -36,9 +27,9 @@ class Plan:
     seed: int | None
     model: dict[str, Any] | None  # the `ref` that the caller gave, and the `identity` of what it stood for
 
-    def decide(self, rng: np.random.Generator, *, cached: bool) -> Decision:
+    def decide(self, seed: int | None, *, cached: bool, seconds: float) -> Decision:
         chances = np.asarray(self.columns["inspection_probability"])
-        chosen = self.candidates[draw(chances[self.candidates], self.costs, rng)]
+        chosen = self.candidates[np.sort(draw_cases(chances[self.candidates], self.costs, seed))]
         inspect = np.zeros(len(chances), bool)
         inspect[chosen] = True
         if "group" in self.columns and not self.only_inspected:
@@ -57,7 +48,7 @@ class Plan:
             "cached": cached,
             "warnings": self.warnings,
         }
-        return Decision(columns, report)
+        return Decision(columns, report, seconds)
 
 
 def make_plan(
@@ -70,14 +61,9 @@ def make_plan(
     # A review list can only hold candidates, so the other events need no columns.
     only_inspected = options.only == "inspected"
     rows = candidates if only_inspected else np.arange(len(batch.table))
-    columns: Columns = {"index": rows} if only_inspected else {}
-    columns |= decision_columns(batch, solution.inspection, rows)
-    if options.best_response:
-        columns |= response_columns(batch, solution.responses, rows)
-    columns |= echo_columns(batch, options.echo_fields, rows)
-
+    responses = response_columns(batch, solution.responses, rows) if options.best_response else {}
     return Plan(
-        columns=columns,
+        columns=decision_columns(batch, solution.inspection, rows, options, responses),
         candidates=np.arange(len(rows)) if only_inspected else candidates,
         costs=costs,
         summary=summarize(batch, solution),
@@ -103,27 +89,3 @@ def summarize(batch: Batch, solution: Solution) -> dict[str, Any]:
         "highs_variables": int(solution.highs_variables),
         "highs_rows": int(solution.highs_rows),
     }
-
-
-def take_rows(columns: Columns, rows: Integers) -> Columns:
-    return {
-        name: column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
-        for name, column in columns.items()
-    }
-
-
-def echo_columns(batch: Batch, names: Sequence[str], rows: Integers) -> Columns:
-    table, absent = batch.table, [None] * len(rows)
-    return {f"event.{name}": table.values(name, rows) if table.find(name) else absent for name in names}
-
-
-def decision_columns(batch: Batch, inspection: Floats, rows: Integers) -> Columns:
-    columns: Columns = {}
-    if batch.options.id_field is not None:
-        columns["id"] = batch.table.ids(batch.options.id_field, rows)
-    columns["score"] = batch.scores[rows]
-    columns["inspection_probability"] = batch.of_events(inspection, rows, otherwise=0.0)
-    if batch.cases is not None:
-        columns["group"] = batch.of_events(batch.leads, rows, otherwise=rows)
-        columns["count"] = batch.of_events(batch.cases.sizes(), rows, otherwise=1)
-    return columns

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from api.schemas.decisions import GameOptions
-from api.services import Services
 from core import calls
 from decisions.batch import caching
+from decisions.options import GameOptions
+from decisions.stores import Stores
 from solver.game import BestResponses, Game, Solution
 from solver.solve import solve
 
@@ -26,7 +26,7 @@ class Solved(NamedTuple):
     seconds: float = 0.0
 
 
-def solve_once(services: Services, game: Game, options: GameOptions, model: Any, started: float) -> Solved:
+def solve_once(stores: Stores, game: Game, options: GameOptions, model: Any, started: float) -> Solved:
     """Solves the game, or shares an identical solve. Waiting in vain for one costs no solving time.
 
     `model` identifies the version that scored the game. `started` is by `time.perf_counter`.
@@ -39,15 +39,15 @@ def solve_once(services: Services, game: Game, options: GameOptions, model: Any,
 
     def recall_or_solve() -> bytes:
         nonlocal own
-        recalled = caching.find_solution(services.cache, digest)
+        recalled = caching.find_solution(stores.cache, digest)
         own = Solved(recalled, cached=True) if recalled else _solve(game, options.presolve, seconds_left)
         entry = caching.pack_solution(own.solution)
         if not recalled and own.solution.status == "optimal":
-            caching.keep_solution(services.cache, digest, entry)
+            caching.keep_solution(stores.cache, digest, entry)
         return _SECONDS_GIVEN.pack(seconds_left) + entry
 
     key = f"solve {digest} {options.time_limit}"
-    result = services.flights.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
+    result = stores.single_flight.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
     if own is None:
         (seconds_given,) = _SECONDS_GIVEN.unpack_from(result)
         shared = caching.unpack_solution(result[_SECONDS_GIVEN.size :])

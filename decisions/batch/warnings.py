@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from api.schemas.decisions import DecisionOptions
 from core.arrays import Integers
 from decisions.game import Batch
+from decisions.options import DecisionOptions
 from models.features.schema import listing
 from models.training.quality import saturated_share
 from solver.game import Solution

@@ -1,29 +1,25 @@
 """Decisions from a standing policy: probabilities with no solve, a draw, and then the cap."""
 
-import random
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from api.bodies import Body
-from api.schemas.policies import CallOptions, CallSchema
-from api.services import Services
 from core import calls
 from core.arrays import Floats, Integers, Mask
-from decisions.batch.decide import luck
-from decisions.batch.plan import Columns, Decision, decision_columns, echo_columns
-from decisions.case_keys import case_keys, keyed
+from core.retry import Retry
+from decisions.cases import keyed_hash
+from decisions.draw import draw_cases, seed_for
 from decisions.game import Batch
+from decisions.options import ReplyOptions
 from decisions.policies.budgeting import costs_of
 from decisions.policies.limits.charging import Claim, Grant
 from decisions.policies.limits.pacing import UNPACED, Limit, bands_of
-from decisions.policies.loaded import Standing, open_policy
+from decisions.policies.loaded import LoadedPolicy, open_policy
 from decisions.policies.observed_rate import Traffic
-from decisions.scoring_model import name_of
-from solver.draw import draw
-
-_SCHEMA = CallSchema()
-_SYSTEM = random.SystemRandom()
+from decisions.reply import Columns, Decision, decision_columns
+from decisions.stores import Stores
+from ingest import Table
+from models.registry import name_of
 
 
 class _Outcome(NamedTuple):
@@ -35,55 +31,52 @@ class _Outcome(NamedTuple):
     grant: Grant | None = None
 
 
-def decide(services: Services, ref: str, body: Body, *, idempotency_key: str | None = None) -> Decision:
-    version, standing = open_policy(services, ref)
-    options, table = standing.read(body, _SCHEMA, may_be_empty=True)
-    batch, inspection = standing.apply(table, options.id_field)
-    costs, cases = costs_of(batch.game), case_keys(batch, services.secret)
+def decide_by_policy(
+    ref: str, events: Table, options: ReplyOptions, stores: Stores, *, retry: Retry | None = None
+) -> Decision:
+    version, loaded = open_policy(stores, ref)
+    batch, inspection = loaded.apply(events, options.id_field)
+    costs, cases = costs_of(batch.game), batch.case_hashes(stores.secret)
 
     # Under the policy's name and not its version, so that a retry is known also after an alias has moved.
-    digest = f"{version.name} {body.digest()}" if idempotency_key else ""
-    if len(inspection) == 1 and options.seed is None and not idempotency_key:
-        drawn = inspection > _SYSTEM.random()  # Seeding a generator would take longer than the search.
-        queue = drawn.nonzero()[0]
-    else:
-        rng = luck(services, digest, options.seed, idempotency_key)
-        drawn = draw(inspection, costs, rng)
-        queue = rng.permutation(drawn.nonzero()[0])
+    retry = retry and retry._replace(digest=f"{version.name} {retry.digest}")
+    queue = draw_cases(inspection, costs, seed_for(options.seed, retry, stores.secret))
+    drawn = np.zeros(len(inspection), bool)
+    drawn[queue] = True
 
     outcome = _Outcome(drawn, {"inspect": drawn})
-    if standing.limit:
-        retry_key = keyed([digest, idempotency_key], services.secret).hex() if idempotency_key else None
-        claim = _claim(standing, batch, queue, cases, retry_key)
-        outcome = _under_cap(batch, drawn, services.cap.charge(version.name, standing.limit, claim))
+    if loaded.limit:
+        retry_key = keyed_hash([retry.digest, retry.key], stores.secret).hex() if retry else None
+        claim = _claim(loaded, batch, queue, cases, retry_key)
+        outcome = _under_cap(batch, drawn, stores.limits.charge(version.name, loaded.limit, claim))
 
     inspected, spent = int(np.count_nonzero(outcome.ordered)), float(inspection @ costs)
     is_retry = bool(outcome.grant and outcome.grant.is_retry)
     if not is_retry:
-        traffic = Traffic(len(table), inspection, costs, cases, inspected, outcome.held_back)
-        services.watch.add(version, traffic)
-    summary = {"events": len(table), "cases": len(inspection), "budget_used": spent, "inspected": inspected}
+        traffic = Traffic(len(events), inspection, costs, cases, inspected, outcome.held_back)
+        stores.rates.add(version, traffic)
+    summary = {"events": len(events), "cases": len(inspection), "budget_used": spent, "inspected": inspected}
     report = {
         "summary": summary,
         "policy": {"name": version.name, "version": version.number},
-        "model": name_of(standing.policy.card["model"]),
+        "model": name_of(loaded.policy.card["model"]),
         "warnings": [*batch.warnings],
     }
-    if standing.limit and outcome.grant:
+    if loaded.limit and outcome.grant:
         summary["held_back"] = outcome.held_back
-        limited = _limit_report(standing.limit, outcome.grant, outcome.held_back)
+        limited = _limit_report(loaded.limit, outcome.grant, outcome.held_back)
         report |= limited | {"warnings": [*limited["warnings"], *batch.warnings]}
     calls.audit(**summary, policy=version.ref, seeded=options.seed is not None, retry=is_retry)
     return Decision(_columns(batch, inspection, outcome, options), report)
 
 
 def _claim(
-    standing: Standing, batch: Batch, drawn: Integers, cases: list[bytes] | None, retry_key: str | None
+    loaded: LoadedPolicy, batch: Batch, drawn: Integers, cases: list[bytes] | None, retry_key: str | None
 ) -> Claim:
     """`drawn` is shuffled, so that among equals an event's place in the call gives it no advantage."""
     game = batch.game
     values = game.scores * game.attack_value
-    bands = bands_of(values, standing.band_edges)
+    bands = bands_of(values, loaded.band_edges)
     if game.always_inspect is not None:
         values[game.always_inspect], bands[game.always_inspect] = np.inf, UNPACED
     drawn = drawn[np.argsort(-values[drawn], kind="stable")]
@@ -118,10 +111,9 @@ def _limit_report(limit: Limit, grant: Grant, held_back: int) -> dict[str, Any]:
     return {"budget_remaining": grant.remaining, "capped": bool(warnings), "warnings": warnings}
 
 
-def _columns(batch: Batch, inspection: Floats, outcome: _Outcome, options: CallOptions) -> Columns:
+def _columns(batch: Batch, inspection: Floats, outcome: _Outcome, options: ReplyOptions) -> Columns:
     rows = batch.leads[outcome.ordered] if options.only else np.arange(len(batch.table))
-    columns: Columns = {"index": rows} if options.only else {}
-    columns |= decision_columns(batch, inspection, rows)
-    for name, mark in outcome.marks.items():
-        columns[name] = batch.of_events(mark, rows, otherwise=0).astype(bool)
-    return columns | echo_columns(batch, options.echo_fields, rows)
+    marks = {
+        name: batch.of_events(mark, rows, otherwise=0).astype(bool) for name, mark in outcome.marks.items()
+    }
+    return decision_columns(batch, inspection, rows, options, dict(marks))

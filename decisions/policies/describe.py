@@ -2,18 +2,18 @@
 
 import math
 
-from api.services import Services
-from decisions.policies.observed_rate import Plan
-from decisions.scoring_model import name_of
+from decisions.policies.observed_rate import PlannedRate
+from decisions.stores import Stores
+from models.registry import name_of
 from models.version_cache import Description
 from storage.versions import Version
 
 _IN_BRIEF = ("created", "model", "limit", "planned_rate", "expected_rate", "expected_range")
 
 
-def describe(services: Services, version: Version) -> Description:
-    card = services.policies.describe(version)
-    observed = services.watch.report(version, _plan_of(card))
+def describe(stores: Stores, version: Version) -> Description:
+    card = stores.policies.describe(version)
+    observed = stores.rates.report(version, _plan_of(card))
     return card | {
         "model": name_of(card["model"]),
         "observed_rate": observed.pop("rate"),
@@ -22,21 +22,21 @@ def describe(services: Services, version: Version) -> Description:
     }
 
 
-def _plan_of(card: Description) -> Plan:
+def _plan_of(card: Description) -> PlannedRate:
     """The rate that was asked, unless the policy has no use for so much."""
     summary, planned, expected = card["summary"], card["planned_rate"], card["expected_rate"]
     error = math.inf if expected is None else card["expected_error"]
     if summary["budget_price"] > 0:
-        return Plan(planned, error)
+        return PlannedRate(planned, error)
     if expected is None:
-        return Plan(planned * summary["budget_used"] / (summary["budget_total"] or 1.0), error)
-    return Plan(min(expected, planned), error)
+        return PlannedRate(planned * summary["budget_used"] / (summary["budget_total"] or 1.0), error)
+    return PlannedRate(min(expected, planned), error)
 
 
-def list_policies(services: Services) -> list[Description]:
+def list_policies(stores: Stores) -> list[Description]:
     def brief(version: Version) -> Description:
-        whole = describe(services, version)
+        whole = describe(stores, version)
         shown = {name: whole[name] for name in (*_IN_BRIEF, "observed_rate", "drifting")}
         return shown | {"observed_events": whole["observed"]["events"]}
 
-    return services.policies.catalogue(brief)
+    return stores.policies.catalogue(brief)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from api.schemas.decisions import GameOptions
-from decisions.game import Reading
+from decisions.options import GameOptions
+from decisions.scoring import Reading
 from ingest import Table
 from ingest.tools.description import Condition, Tool
 

@@ -1,19 +1,17 @@
-"""Makes a policy version from a reference batch, for HTTP and the command line alike."""
+"""Fits a standing policy to a reference batch."""
 
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from api.bodies import Body
-from api.schemas.decisions import REPLY_OPTIONS
-from api.schemas.policies import PolicyOptions, PolicySchema
-from api.services import Services
 from core import calls
 from core.errors import InvalidError
+from core.progress import Progress, no_progress
 from decisions.batch.plan import summarize
 from decisions.batch.warnings import warnings_about
 from decisions.game import Batch, set_up
+from decisions.options import REPLY_OPTIONS
 from decisions.policies.budgeting import (
     FEWEST_EVENTS,
     Budgeted,
@@ -21,37 +19,32 @@ from decisions.policies.budgeting import (
     costs_of,
     solve_for_fresh_traffic,
 )
-from decisions.policies.describe import describe
 from decisions.policies.limits.pacing import band_edges
 from decisions.policies.loaded import settings_of
+from decisions.policies.options import PolicyOptions
 from decisions.policies.policy import Policy
-from decisions.scoring_model import Request, read_request
-
-_SCHEMA = PolicySchema()
-
-
-def create_version(
-    services: Services,
-    name: str,
-    body: Body,
-    *,
-    idempotency_key: str | None = None,
-    progress: calls.Progress = calls.progress,
-) -> dict[str, Any]:
-    """Describes the new version, or the one that the same key and body made before."""
-    store = services.policies
-    key = f"{idempotency_key} {body.digest()}" if idempotency_key else None
-    if not (version := store.find(name, key)):
-        progress("Reading events", None)
-        version = store.save(name, fit_policy(read_request(services, body, _SCHEMA), progress), key)
-    return describe(services, version)
+from decisions.stores import Stores
+from ingest import Table
+from models.model import Model
+from models.registry import Identity
 
 
-def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> Policy:
-    options: PolicyOptions = request.options
-    if not len(request.table):
+def fit_policy(
+    events: Table, options: PolicyOptions, stores: Stores, progress: Progress = no_progress
+) -> Policy:
+    return fit_with_model(events, options, *stores.models.open(options.model), progress)
+
+
+def fit_with_model(
+    events: Table,
+    options: PolicyOptions,
+    model: Model | None,
+    identity: Identity | None,
+    progress: Progress = no_progress,
+) -> Policy:
+    if not len(events):
         raise InvalidError("There are no events. Fit the policy on a batch that has some.", field="events")
-    batch = set_up(options, request.table, request.model)
+    batch = set_up(options, events, model)
     if batch.space is None:
         raise InvalidError(
             "None of the records is an alert. Fit the policy on a log that has some.", field="events"
@@ -75,8 +68,8 @@ def fit_policy(request: Request, progress: calls.Progress = calls.progress) -> P
     )
     return replace(
         policy,
-        settings=settings_of(batch, request.model, options.limit, edges),
-        card={"model": request.identity, **_card(batch, fit, policy, options)},
+        settings=settings_of(batch, model, options.limit, edges),
+        card={"model": identity, **_card(batch, fit, policy, options)},
     )
 
 

@@ -6,19 +6,18 @@ from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
-from marshmallow import Schema
 
-from api.bodies import Body, read_body
-from api.schemas.decisions import AMOUNTS, GameOptions
-from api.services import Services
 from core.arrays import Floats
-from decisions.game import Batch, Reading, set_up
+from decisions.game import Batch, set_up
+from decisions.options import AMOUNTS, GameOptions
 from decisions.policies import first_release
 from decisions.policies.budgeting import inspection_in
 from decisions.policies.limits.pacing import Limit
 from decisions.policies.policy import Policy
-from decisions.policies.registry import CAPACITY, PolicyStore
+from decisions.policies.registry import CAPACITY, PolicyRegistry
 from decisions.rules import conditions_of
+from decisions.scoring import Reading
+from decisions.stores import Stores
 from ingest import Table
 from ingest.table.overlay import with_blanks
 from ingest.tools.spelling import AnySpelling
@@ -33,7 +32,7 @@ _STORED_OPTIONS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class LoadedPolicy:
     policy: Policy
     model: Model | None
     options: GameOptions
@@ -51,12 +50,6 @@ class Standing:
         reading = Reading.from_json(stored) if stored else first_release.reading_of(options)
         optional = [*settings["optional_fields"], *(model.schema.optional if model else ())]
         return cls(policy, model, options, reading, optional, limit, settings["band_edges"])
-
-    def read(self, body: Body, schema: Schema, *, may_be_empty: bool = False) -> tuple[Any, Table]:
-        names = self.model.schema.names if self.model else None
-        return read_body(
-            body, schema, row_order=lambda _: names, needs_options=False, may_be_empty=may_be_empty
-        )
 
     def apply(self, table: Table, id_field: str | None = None) -> tuple[Batch, Floats]:
         """The events as a batch, and the inspection probability of each of its cases, before any cap."""
@@ -88,18 +81,18 @@ class Standing:
         return batch, inspection_in(batch.game, self.policy.standing) if batch.space else np.empty(0)
 
 
-def open_policy(services: Services, ref: str) -> tuple[Version, Standing]:
-    version = services.policies.resolve(ref)
-    return version, _ready(services.policies, services.policies.load(version))
+def open_policy(stores: Stores, ref: str) -> tuple[Version, LoadedPolicy]:
+    version = stores.policies.resolve(ref)
+    return version, _ready(stores.policies, stores.policies.load(version))
 
 
 @lru_cache(maxsize=CAPACITY)
-def _ready(store: PolicyStore, policy: Policy) -> Standing:
-    return Standing.of(policy, store.model_of(policy))
+def _ready(store: PolicyRegistry, policy: Policy) -> LoadedPolicy:
+    return LoadedPolicy.of(policy, store.model_of(policy))
 
 
 def settings_of(batch: Batch, model: Model | None, limit: Limit | None, edges: list[float]) -> dict[str, Any]:
-    """What `Standing.of` reads back."""
+    """What `LoadedPolicy.of` reads back."""
     return {
         "options": {name: getattr(batch.options, name) for name in _STORED_OPTIONS},
         "reading": asdict(batch.reading),

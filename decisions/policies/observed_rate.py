@@ -31,7 +31,7 @@ _SURE = 3.0  # standard errors
 log = logging.getLogger(__name__)
 
 
-class Plan(NamedTuple):
+class PlannedRate(NamedTuple):
     """The rate that a policy should spend, and the standard error with which its fit could aim at it."""
 
     rate: float
@@ -69,7 +69,7 @@ _ROW = struct.Struct(f"<q{len(Tally._fields)}d")  # the hour since 1970, and its
 _MARKS = 2**16  # places after the rows, where a case leaves a mark so that it counts once in an hour
 
 
-class Watch:
+class RateMonitor:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._file = f"{socket.gethostname()}.v{FORMAT}"
@@ -87,7 +87,7 @@ class Watch:
         except OSError as error:
             log.warning("A policy's rate was not recorded", extra={"facts": {"error": error.strerror}})
 
-    def report(self, version: Version, plan: Plan) -> dict[str, Any]:
+    def report(self, version: Version, plan: PlannedRate) -> dict[str, Any]:
         """Drift is judged over the whole day, and over this hour with the last."""
         hours = self._hours(version)
         day = recent = Tally()
@@ -132,7 +132,7 @@ def _mark(file: int, key: bytes, hour: int) -> bool:
     return os.pread(file, len(mark), offset) != mark and os.pwrite(file, mark, offset) > 0
 
 
-def _has_drifted(tally: Tally, plan: Plan) -> bool:
+def _has_drifted(tally: Tally, plan: PlannedRate) -> bool:
     """Whether the rate is further from the plan than the fit's error allows, and than chance explains."""
     if tally.cases < _FEWEST_CASES or not tally.cost:
         return False

@@ -8,15 +8,15 @@ from core.errors import ConflictError, DamagedError, NotFoundError
 from decisions.policies.archive import pack_policy, unpack_policy
 from decisions.policies.policy import Policy
 from models.model import Model
-from models.registry import ModelStore
-from models.version_cache import Shelf
+from models.registry import ModelRegistry
+from models.version_cache import VersionCache
 from storage.versions import Version, VersionStore
 
 CAPACITY = 16
 
 
-class PolicyStore(Shelf[Policy]):
-    def __init__(self, data_dir: Path, models: ModelStore) -> None:
+class PolicyRegistry(VersionCache[Policy]):
+    def __init__(self, data_dir: Path, models: ModelRegistry) -> None:
         super().__init__(VersionStore(Path(data_dir) / "policies", "policy"), CAPACITY)
         self._models = models
 

@@ -1,53 +1,53 @@
-"""One evaluation from end to end. HTTP, jobs and the command line all call `evaluate`."""
+"""Compares the optimal policy with the baselines, and against other attackers."""
 
 from collections.abc import Callable
 
-from api.bodies import Body
-from api.schemas.evaluations import EvaluationSchema
-from api.services import Services
-from core import calls
+from core.progress import Progress, no_progress
 from decisions.batch.plan import summarize
 from decisions.batch.solving import Solved, solve_once
 from decisions.batch.warnings import warnings_about
+from decisions.stores import Stores
+from ingest import Table
 from simulation.evaluations.comparison import AttackerScenario, Comparison
-from simulation.evaluations.labelled_batch import Progress, Report, Study
+from simulation.evaluations.labelled_batch import LabelledBatch, Report
+from simulation.evaluations.options import EvaluationOptions
 from solver.game import Game
 
 EVASION_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 ADAPTIVE_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
-_SCHEMA = EvaluationSchema()
 
-
-def evaluate(services: Services, body: Body, *, progress: Progress = calls.progress) -> Report:
-    study = Study.read(services, body, _SCHEMA, progress)
+def evaluate(
+    events: Table, options: EvaluationOptions, stores: Stores, progress: Progress = no_progress
+) -> Report:
+    labelled = LabelledBatch.of(events, options, stores, progress)
 
     def solve(game: Game) -> Solved:
-        return solve_once(services, game, study.options, study.model, study.started)
+        return solve_once(stores, game, labelled.options, labelled.model, labelled.started)
 
     progress("Solving")
-    solution, cached, _ = solve(study.batch.game)
+    solution, cached, _ = solve(labelled.batch.game)
     progress("Measuring the baselines")
-    comparison = Comparison(study.batch.game, solution, study.truth.malicious)
-    findings = {"policies": study.describe(comparison.outcomes)}
-    warnings = warnings_about(study.batch, solution)
+    comparison = Comparison(labelled.batch.game, solution, labelled.truth.malicious)
+    findings = {"policies": labelled.describe(comparison.outcomes)}
+    warnings = warnings_about(labelled.batch, solution)
 
-    if study.options.sensitivity:
-        findings["sensitivity"], missing = _sensitivity(study, comparison, solve, progress)
+    if labelled.options.sensitivity:
+        findings["sensitivity"], missing = _sensitivity(labelled, comparison, solve, progress)
         if missing:
             warnings.append(
                 f"Time ran out, and `sensitivity` lacks {missing} of its attackers. Raise `time_limit`."
             )
-    return study.conclude(
-        findings | {"summary": summarize(study.batch, solution), "cached": cached}, warnings
+    return labelled.conclude(
+        findings | {"summary": summarize(labelled.batch, solution), "cached": cached}, warnings
     )
 
 
 def _sensitivity(
-    study: Study, comparison: Comparison, solve: Callable[[Game], Solved], progress: Progress
+    labelled: LabelledBatch, comparison: Comparison, solve: Callable[[Game], Solved], progress: Progress
 ) -> tuple[Report, int]:
     """Varies one assumption at a time. Also returns the number of attackers that there was no time for."""
-    options, cost, share = study.options, comparison.evasion_cost, study.options.adaptive_share
+    options, cost, share = labelled.options, comparison.evasion_cost, labelled.options.adaptive_share
     costs = options.true_evasion_costs or sorted({cost * factor for factor in EVASION_FACTORS})
     shares = options.true_adaptive_shares or sorted({share, *ADAPTIVE_SHARES})
     series = {
@@ -59,7 +59,7 @@ def _sensitivity(
     attackers = sorted({*series["evasion_cost"], *series["adaptive_share"]}, key=lambda it: (-it[0], it[1]))
     found: dict[tuple[float, float], Report] = {}
     for number, attacker in enumerate(attackers, 1):
-        if not study.seconds_left:
+        if not labelled.seconds_left:
             break
         progress(f"Trying attacker {number} of {len(attackers)}")
         scenario = comparison.against(*attacker, solve=lambda game: solve(game).solution)

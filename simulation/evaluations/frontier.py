@@ -1,57 +1,60 @@
-"""One frontier from end to end. HTTP, jobs and the command line all call `trace_frontier`."""
+"""Solves one batch for a range of budgets."""
 
 import time
 from dataclasses import replace
 
 import numpy as np
 
-from api.bodies import Body
-from api.schemas.evaluations import FrontierSchema
-from api.services import Services
 from core import calls
+from core.progress import Progress, no_progress
 from decisions.batch.plan import summarize
 from decisions.batch.warnings import warnings_about
 from decisions.game import Batch
 from decisions.policies.budgeting import cost_of_rules, costs_of
+from decisions.stores import Stores
+from ingest import Table
 from simulation.evaluations.comparison import Comparison
-from simulation.evaluations.labelled_batch import Progress, Report, Study
+from simulation.evaluations.labelled_batch import LabelledBatch, Report
+from simulation.evaluations.options import FrontierOptions
 from solver.frontier import solve_frontier
 from solver.game import Game, Solution
 
 DEFAULT_POINTS = 20
 _TIME_FOR_BASELINES = 0.2  # of what is left: each takes a search at each budget
 
-_SCHEMA = FrontierSchema()
 
-
-def trace_frontier(services: Services, body: Body, *, progress: Progress = calls.progress) -> Report:
+def trace_frontier(
+    events: Table, options: FrontierOptions, stores: Stores, progress: Progress = no_progress
+) -> Report:
     """`time_limit` covers all points."""
-    study = Study.read(services, body, _SCHEMA, progress)
-    fractions, totals = _budgets(study)
+    labelled = LabelledBatch.of(events, options, stores, progress)
+    fractions, totals = _budgets(labelled)
     progress(f"Solving for {len(totals)} budgets")
-    solutions = _solve(study, totals)
-    batches = [replace(study.batch, game=replace(study.batch.game, budget_total=total)) for total in totals]
+    solutions = _solve(labelled, totals)
+    batches = [
+        replace(labelled.batch, game=replace(labelled.batch.game, budget_total=total)) for total in totals
+    ]
 
     progress("Measuring the policies")
-    points = [_point(study, *each) for each in zip(fractions, batches, solutions, strict=True)]
+    points = [_point(labelled, *each) for each in zip(fractions, batches, solutions, strict=True)]
 
     # What holds at one end of the range only, such as unspent budget, is a finding and not a warning.
     least, most = np.argmin(totals), np.argmax(totals)
     at_least = warnings_about(batches[least], solutions[least])
     at_most = warnings_about(batches[most], solutions[most])
     warnings = [warning for warning in at_least if warning in at_most]
-    measured = len(set(study.options.baselines)) + 1
+    measured = len(set(labelled.options.baselines)) + 1
     if late := sum(point["status"] != "optimal" or len(point["policies"]) < measured for point in points):
         warnings.append(
             f"Time ran out, and {late} of the {len(points)} points are not proven optimal or lack their "
             "baselines. Raise `time_limit`, or ask for fewer budgets."
         )
-    return study.conclude({"points": points}, warnings)
+    return labelled.conclude({"points": points}, warnings)
 
 
-def _budgets(study: Study) -> tuple[list[float], list[float]]:
+def _budgets(labelled: LabelledBatch) -> tuple[list[float], list[float]]:
     """As shares of the batch, and as totals."""
-    game, options = study.batch.game, study.options
+    game, options = labelled.batch.game, labelled.options
     whole = float(costs_of(game).sum())
     if options.budget_fractions:
         return options.budget_fractions, [fraction * whole for fraction in options.budget_fractions]
@@ -67,10 +70,10 @@ def _default_totals(game: Game, whole: float) -> list[float]:
     return [total for total in totals if charged <= total < most] + [most]
 
 
-def _solve(study: Study, totals: list[float]) -> list[Solution]:
-    start, presolve = time.perf_counter(), study.options.presolve
-    time_limit = study.seconds_left * (1 - _TIME_FOR_BASELINES if study.options.baselines else 1)
-    solutions = solve_frontier(study.batch.game, totals, time_limit=time_limit, presolve=presolve)
+def _solve(labelled: LabelledBatch, totals: list[float]) -> list[Solution]:
+    start, presolve = time.perf_counter(), labelled.options.presolve
+    time_limit = labelled.seconds_left * (1 - _TIME_FOR_BASELINES if labelled.options.baselines else 1)
+    solutions = solve_frontier(labelled.batch.game, totals, time_limit=time_limit, presolve=presolve)
     worst = max(
         solutions,
         key=lambda solution: (solution.status != "optimal", solution.upper_bound - solution.utility),
@@ -79,7 +82,11 @@ def _solve(study: Study, totals: list[float]) -> list[Solution]:
     return solutions
 
 
-def _point(study: Study, fraction: float, batch: Batch, solution: Solution) -> Report:
-    baselines = study.options.baselines if study.seconds_left else ()
-    outcomes = Comparison(batch.game, solution, study.truth.malicious, baselines).outcomes
-    return {"budget_fraction": fraction, **summarize(batch, solution), "policies": study.describe(outcomes)}
+def _point(labelled: LabelledBatch, fraction: float, batch: Batch, solution: Solution) -> Report:
+    baselines = labelled.options.baselines if labelled.seconds_left else ()
+    outcomes = Comparison(batch.game, solution, labelled.truth.malicious, baselines).outcomes
+    return {
+        "budget_fraction": fraction,
+        **summarize(batch, solution),
+        "policies": labelled.describe(outcomes),
+    }

@@ -1,28 +1,27 @@
-"""What evaluations and frontiers share: reading the request, and the parts of the reply."""
+"""What evaluations and frontiers share: the batch with its labels, and the parts of the reply."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from marshmallow import Schema
-
-from api.bodies import Body
-from api.services import Services
 from core import calls
 from core.errors import InvalidError
+from core.progress import Progress
 from decisions.game import Batch, set_up
-from decisions.scoring_model import name_of, read_request
+from decisions.stores import Stores
+from ingest import Table
 from models.features.schema import find_fields
+from models.registry import name_of
 from simulation.evaluations.comparison import Outcome
+from simulation.evaluations.options import LabelledOptions
 from simulation.evaluations.truth import Truth, find_truth
 
-Progress = Callable[[str], None]
 Report = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Study:
+class LabelledBatch:
     options: Any  # as the schema loaded them
     batch: Batch
     truth: Truth
@@ -30,14 +29,11 @@ class Study:
     started: float  # by `time.perf_counter`
 
     @classmethod
-    def read(cls, services: Services, body: Body, schema: Schema, progress: Progress) -> Self:
+    def of(cls, table: Table, options: LabelledOptions, stores: Stores, progress: Progress) -> Self:
         started = calls.started()
-        progress("Reading events")
-        options, table, model, identity = read_request(services, body, schema)
         if not len(table):
-            raise InvalidError(
-                "There are no events, so there is nothing to measure. Send some.", field="events"
-            )
+            raise InvalidError("There are no events. Send at least one.", field="events")
+        model, identity = stores.models.open(options.model)
         if options.label is not None:
             find_fields(table, [options.label], "label")
         progress("Scoring")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from api.schemas.evaluations import LabelledOptions
 from core.arrays import Floats, Mask
 from core.errors import InvalidError
 from decisions.game import Batch
@@ -14,6 +13,7 @@ from ingest.table.cells import fold
 from models.features.schema import listing
 from models.model import Model
 from models.training.labels import interpret_labels
+from simulation.evaluations.options import LabelledOptions
 
 _YES, _NO = {"1", "true"}, {"0", "false"}
 _MOST_LABELS_LISTED = 100

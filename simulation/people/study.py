@@ -1,13 +1,16 @@
 """Enrols players: the same trials for all, as in the report, and conditions of equal size."""
 
+import hmac
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from core.errors import ConflictError
+from core.settings import Settings
 from simulation.people.game import HumanGame
 from simulation.people.records import Records
 from simulation.scenarios import simple_function
@@ -24,6 +27,18 @@ class Study:
     conditions: Sequence[str]
     rate: float
     max_games: int
+
+    @classmethod
+    def open(cls, settings: Settings, secret: bytes) -> Self:
+        return cls(
+            Records(settings.data_dir / "games.sqlite"),
+            seed=int.from_bytes(hmac.digest(secret, b"game trials", "sha256")),
+            trials=settings.game_trials,
+            seconds=settings.game_seconds,
+            conditions=settings.game_conditions,
+            rate=settings.game_obfuscation_rate,
+            max_games=settings.max_games,
+        )
 
     def enrol(self, code_name: str, now: float) -> tuple[HumanGame, str]:
         """A new game, and the token that opens it."""

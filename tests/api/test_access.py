@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from api.http.access import check_address
-from api.server.serve import serve
+from api.service import serve
 from core.errors import InvalidError, UnavailableError
 from core.settings import Settings
 from tests.support.calls import batch, bearer, problem, training

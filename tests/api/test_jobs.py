@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from api.http.routes.jobs import JobSchema
 from api.jobs.queue import queue_on
+from api.schemas.replies.jobs import JobSchema
 from storage import disk
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
 from tests.support.processes import JobWorker, RedisServer, Server, free_port, wait_until

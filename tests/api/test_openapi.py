@@ -5,11 +5,12 @@ import jsonschema_rs
 import pytest
 import yaml
 
-from api.http import openapi
-from api.http.app import create_app
+from api import openapi
 from api.http.operations import UNDECLARED, declared
 from api.schemas.models import TrainingSchema
+from api.service import create_app
 from core.settings import Settings
+from decisions.stores import Stores
 from models.options import TrainingOptions
 from tests.support.fuzzing import fuzz
 from tests.support.processes import ROOT, Server
@@ -20,7 +21,7 @@ DOCUMENT = yaml.safe_load(WRITTEN)
 
 @pytest.fixture(scope="module")
 def app():
-    return create_app(Settings())
+    return create_app(Stores(Settings()))
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from api.bodies import Body
+from api.reading import read_batch
 from api.schemas.decisions import DecisionSchema
-from api.services import Services
 from core.settings import Settings
 from decisions.batch.solving import solve_once
 from decisions.game import set_up
-from decisions.scoring_model import read_request
-from storage.single_flight import Flights
+from decisions.stores import Stores
+from storage.single_flight import SingleFlight
 from tests.support.calls import HeldCall, batch
 from tests.support.processes import wait_until
 
@@ -42,16 +42,16 @@ def test_neither_the_waiting_room_nor_a_slow_upload_counts(start_server):
 
 @pytest.mark.parametrize("other_call", ["freezes", "has no time left"])
 def test_waiting_in_vain_for_an_identical_solve_does_not_count(tmp_path, monkeypatch, other_call):
-    services = Services(Settings(data_dir=tmp_path, cache_mb=0))
+    stores = Stores(Settings(data_dir=tmp_path, cache_mb=0))
     body = Body(json.dumps(batch(60, time_limit=TIME_LIMIT)).encode())
-    options, table, model, _ = read_request(services, body, DecisionSchema())
-    game = set_up(options, table, model).game
+    table, options = read_batch(body, DecisionSchema(), stores)
+    game = set_up(options, table, None).game
 
     def status(started):
-        return solve_once(services, game, options, None, started).solution.status
+        return solve_once(stores, game, options, None, started).solution.status
 
     status(time.perf_counter())  # Loads the kernels.
-    once, waiters = Flights.once, []
+    once, waiters = SingleFlight.once, []
 
     def lead(flights, key, compute, patience):
         def compute_with_a_waiter():
@@ -62,7 +62,7 @@ def test_waiting_in_vain_for_an_identical_solve_does_not_count(tmp_path, monkeyp
         monkeypatch.undo()
         return once(flights, key, compute_with_a_waiter, patience=patience)
 
-    monkeypatch.setattr(Flights, "once", lead)
+    monkeypatch.setattr(SingleFlight, "once", lead)
     with ThreadPoolExecutor() as pool:
         assert status(time.perf_counter() - TIME_LIMIT) == "time_limit"
     assert waiters[0].result() == "optimal"

@@ -107,7 +107,7 @@ def test_a_header_alone_is_an_empty_table():
 
 @both_sizes
 def test_an_iis_log_whose_fields_change(copies):
-    head = "#Software: Microsoft Internet Information Services 10.0\r\n#Version: 1.0\r\n#Fields: "
+    head = "#Software: Microsoft Internet Information Stores 10.0\r\n#Version: 1.0\r\n#Fields: "
     first = head + "date s-ip cs-uri-query\r\n" + '2026-03-01 10.0.0.1 "a,b\r\n' * copies
     table = read(first + head + "date s-ip sc-status\r\n2026-03-02 10.0.0.2 404\r\n2026-03")
     assert table.values("cs-uri-query") == ['"a,b'] * copies + [None]

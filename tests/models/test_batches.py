@@ -10,7 +10,7 @@ from ingest import table_from_json
 from models.demo import demo_events
 from models.features.distances import Space
 from models.features.tokens import TOKENIZER, tokenize
-from models.registry import ModelStore
+from models.registry import ModelRegistry
 from models.training.train import TrainingOptions, train
 from tests.support.sparse_events import OPTIONAL, sparse_events
 
@@ -29,13 +29,13 @@ def score(model, *events):
 
 @pytest.fixture(scope="module")
 def fresh(tmp_path_factory):
-    store = ModelStore(tmp_path_factory.mktemp("store"))
+    store = ModelRegistry(tmp_path_factory.mktemp("store"))
     return store.load(store.save("fresh", fit(sparse_events())))
 
 
 @pytest.fixture(params=["fresh", *FORMAT_1])
 def model(request, fresh):
-    store = ModelStore(STORED)
+    store = ModelRegistry(STORED)
     return fresh if request.param == "fresh" else store.load(store.resolve(request.param))
 
 
@@ -65,7 +65,7 @@ def test_punctuation_tells_an_injection_from_a_name(fresh):
 
 @pytest.mark.parametrize("name", FORMAT_1)
 def test_a_model_stored_without_punctuation_scores_as_it_did(name):
-    store, expected = ModelStore(STORED), orjson.loads((STORED / "sparse_scores.json").read_bytes())
+    store, expected = ModelRegistry(STORED), orjson.loads((STORED / "sparse_scores.json").read_bytes())
     events = [*sparse_events(12), BARE | {"query": "%2fadmin ${5}"}]
     assert score(store.load(store.resolve(name)), *events) == pytest.approx(expected[name], rel=1e-12)
 

@@ -10,7 +10,7 @@ from core.errors import DamagedError, InvalidError
 from ingest import table_from_json
 from models.demo import demo_events, ensure_demo
 from models.model import TrainedScorer
-from models.registry import ModelStore
+from models.registry import ModelRegistry
 from models.training.train import TrainingOptions, train
 
 EVENTS = table_from_json(demo_events(200))
@@ -25,7 +25,7 @@ def fit(algorithm="naive_bayes"):
 
 @pytest.fixture
 def store(tmp_path):
-    return ModelStore(tmp_path, capacity=2)
+    return ModelRegistry(tmp_path, capacity=2)
 
 
 @pytest.mark.parametrize("algorithm", ["logistic", "naive_bayes", "dalvi", "decision_tree"])
@@ -34,7 +34,7 @@ def test_another_replica_gives_the_same_scores_from_a_file_that_names_no_class_o
 ):
     model = fit(algorithm)
     version = store.save("mail", model)
-    replica = ModelStore(tmp_path)
+    replica = ModelRegistry(tmp_path)
     assert (replica.load(replica.resolve("mail")).score(EVENTS) == model.score(EVENTS)).all()
     with zipfile.ZipFile(io.BytesIO(store.versions.read(version, "model.skops"))) as archive:
         assert b'"models.' not in archive.read("schema.json")
@@ -42,7 +42,7 @@ def test_another_replica_gives_the_same_scores_from_a_file_that_names_no_class_o
 
 @pytest.mark.parametrize("name", ["logistic", "naive_bayes", "dalvi", "decision_tree", "uploaded"])
 def test_models_stored_in_format_1_still_open_and_pass_their_probes(name):
-    store = ModelStore(STORED)
+    store = ModelRegistry(STORED)
     event = {"links": 9, "has_ip": 1, "spf": "fail", "subject": "urgent: verify your account"}
     assert store.load(store.resolve(name)).score(table_from_json([event]))[0] > 0.5
 

@@ -29,7 +29,7 @@ from models.features.distances import Space
 from models.imported import accept_upload, is_model_file
 from models.imported.scorer import open_upload
 from models.options import TrainingOptions
-from models.registry import ModelStore
+from models.registry import ModelRegistry
 
 EVENTS = [event | {"text": f"{event['spf']} with {event['attachment']}"} for event in demo_events(200)]
 TABLE = table_from_json(EVENTS)
@@ -58,7 +58,7 @@ def opened(estimator, **options):
 
 
 def test_a_pipeline_scores_as_it_did_at_home_after_upload_and_storage(tmp_path):
-    pipeline, store = fitted(mixed_pipeline(), FRAME), ModelStore(tmp_path)
+    pipeline, store = fitted(mixed_pipeline(), FRAME), ModelRegistry(tmp_path)
     data = skops.io.dumps(pipeline)
     assert is_model_file(data)
     model = store.load(store.save("own", accept_upload(data, PHISHING)))

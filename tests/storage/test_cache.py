@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storage.cache import PIECE_BYTES, SEAL_BYTES, Cache
-from storage.redis_client import RedisLink
-from storage.single_flight import Flights
+from storage.redis_client import RedisClient
+from storage.single_flight import SingleFlight
 from tests.support.processes import RedisServer, free_port, wait_until
 
 SIZE = 100_000
@@ -18,7 +18,7 @@ SIZE = 100_000
 
 @pytest.fixture
 def link(redis_url):
-    link = RedisLink(redis_url, timeout=0.5)
+    link = RedisClient(redis_url, timeout=0.5)
     yield link
     link.client.close()
 
@@ -103,7 +103,7 @@ def test_memory_stands_in_until_redis_is_back(link, redis_server, caplog, fault)
 
 @pytest.mark.parametrize("size", [PIECE_BYTES - SEAL_BYTES, 3 * PIECE_BYTES, 32 * 2**20])
 def test_a_large_entry_reaches_redis_in_short_commands(redis_server, caplog, cleanup, size):
-    link = RedisLink(redis_server.url, timeout=0.04 if size > 2**20 else 1)
+    link = RedisClient(redis_server.url, timeout=0.04 if size > 2**20 else 1)
     cleanup.callback(link.client.close)
     value = random.Random(0).randbytes(size)
     Cache(link, 2**27, seconds=60).set("key", value)
@@ -111,7 +111,7 @@ def test_a_large_entry_reaches_redis_in_short_commands(redis_server, caplog, cle
     names = redis_server.client.keys("spotcheck:cache:*")
     assert max(map(redis_server.client.strlen, names)) <= PIECE_BYTES
 
-    reader = Cache(RedisLink(redis_server.url, timeout=5), 2**27, seconds=60)
+    reader = Cache(RedisClient(redis_server.url, timeout=5), 2**27, seconds=60)
     assert reader.get("key") == value
     redis_server.client.delete("spotcheck:cache:key#1")
     assert reader.get("key") is None
@@ -130,7 +130,7 @@ def test_a_large_entry_reaches_redis_in_short_commands(redis_server, caplog, cle
 def test_the_first_write_after_a_failover_reaches_the_new_primary(require, tmp_path, cleanup, write):
     require("redis-server")
     old, new = (cleanup.enter_context(RedisServer(tmp_path)) for _ in range(2))
-    link = RedisLink(old.url, timeout=5)
+    link = RedisClient(old.url, timeout=5)
     cleanup.callback(link.client.close)
     assert link.takes_writes()
 
@@ -170,13 +170,13 @@ def test_callers_who_wait_get_one_result_and_leave_nothing_behind(tmp_path, monk
 
     monkeypatch.setattr("storage.disk.time.sleep", note_waiting)
     with ThreadPoolExecutor(4) as pool:
-        calls = [pool.submit(Flights(tmp_path).once, "key", compute, patience=60) for _ in range(4)]
+        calls = [pool.submit(SingleFlight(tmp_path).once, "key", compute, patience=60) for _ in range(4)]
     assert [call.result() for call in calls if not call.exception()] == [b"result"] * (4 - first_fails)
     assert len(computed) == 1 + first_fails
     assert not list(tmp_path.iterdir())
 
 
 def test_a_caller_computes_for_itself_if_it_cannot_wait_or_write(tmp_path):
-    flights = Flights(tmp_path)
+    flights = SingleFlight(tmp_path)
     assert flights.once("key", lambda: flights.once("key", lambda: b"own", patience=0), patience=0) == b"own"
-    assert Flights(tmp_path / "no" / "such").once("key", lambda: b"own", patience=0) == b"own"
+    assert SingleFlight(tmp_path / "no" / "such").once("key", lambda: b"own", patience=0) == b"own"

@@ -3,14 +3,18 @@
 from typing import Any
 
 import numpy as np
-from flask import Response, request
+from flask import Response
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields
 
-from api.bodies import Body, read_body
+from api.bodies import read_body
+from api.http.app import current_body
 from api.http.body_docs import document_body
 from api.http.operations import operation
-from api.http.replies import json_reply
+from api.http.replies import json_response
+from api.schemas.fields import (
+    required,
+)
 from ingest import Table
 
 MOST_FIELDS = 1000
@@ -25,16 +29,14 @@ class FieldsSchema(Schema):
 
 class EventFieldSchema(Schema):
     name = fields.String(required=True)
-    distinct = fields.Integer(required=True, metadata={"description": "The number of different values."})
-    missing = fields.Integer(required=True, metadata={"description": "The number of events without one."})
-    probability = fields.Boolean(
-        required=True, metadata={"description": "Whether every event has a number from 0 to 1, as scores do."}
-    )
-    labels = fields.List(
+    distinct = required(fields.Integer, "The number of different values.")
+    missing = required(fields.Integer, "The number of events without one.")
+    probability = required(fields.Boolean, "Whether every event has a number from 0 to 1, as scores do.")
+    labels = required(
+        fields.List,
+        f"The values as labels, if there are at most {MOST_LABELS}.",
         fields.String(),
-        required=True,
         allow_none=True,
-        metadata={"description": f"The values as labels, if there are at most {MOST_LABELS}."},
     )
 
 
@@ -59,9 +61,9 @@ def list_fields() -> Response:
 
     Reads the events as every other call does, and describes their first 1,000 fields. Nothing is kept.
     """
-    _, table = read_body(Body.of(request), _SCHEMA)
+    table, _ = read_body(current_body(), _SCHEMA)
     described = [_describe(table, name) for name in table.names[:MOST_FIELDS]]
-    return json_reply({"events": len(table), "fields": described})
+    return json_response({"events": len(table), "fields": described})
 
 
 def _describe(table: Table, name: str) -> dict[str, Any]:

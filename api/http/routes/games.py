@@ -8,11 +8,12 @@ from flask import Response, current_app, request, url_for
 from flask_smorest import Blueprint
 from marshmallow import Schema
 
-from api import services
-from api.bodies import Body, load_query, read_options
+from api.bodies import read_options
+from api.http.app import app, current_body
 from api.http.operations import declared, operation
-from api.http.replies import json_reply, no_content
+from api.http.replies import json_response, no_content
 from api.http.request import Request
+from api.option_texts import load_texts
 from api.schemas import games as schemas
 from core import calls
 from core.errors import NotFoundError, TooLargeError
@@ -42,7 +43,7 @@ def forget_address() -> None:
 
 
 def current_study() -> Study:
-    if study := services.current().study:
+    if study := app.study:
         return study
     raise NotFoundError("Human play is switched off. Set SPOTCHECK_GAMES=on.")
 
@@ -55,7 +56,7 @@ def _read(schema: Schema) -> Any:
     """These calls are open to anyone, so a large body is refused before it is read."""
     if cast(Request, request).is_large():
         raise TooLargeError("The body is packed, or far larger than any that a game needs. Send plain JSON.")
-    return read_options(Body.of(request), schema)
+    return read_options(current_body(), schema)
 
 
 def _token() -> str:
@@ -65,7 +66,7 @@ def _token() -> str:
 def _change(study: Study, game_id: str, change: Callable[[HumanGame, float], None]) -> Response:
     with study.records.changing(game_id, _token()) as game:
         change(game, now := time.time())
-    return json_reply(game.view(now))
+    return json_response(game.view(now))
 
 
 @blueprint.post("")
@@ -79,7 +80,7 @@ def create_game() -> Response:
     """
     game, token = current_study().enrol(_read(_NEW_GAME), now := time.time())
     location = url_for(".get_game", game_id=game.id)
-    return json_reply({"token": token} | game.view(now), 201, {"Location": location})
+    return json_response({"token": token} | game.view(now), 201, {"Location": location})
 
 
 @blueprint.get("/rules")
@@ -88,7 +89,7 @@ def create_game() -> Response:
 def get_game_rules() -> Response:
     """Get the length and the scoring of a new game"""
     study = current_study()
-    return json_reply(
+    return json_response(
         {"trials": study.trials, "seconds": study.seconds, "reward": REWARD, "penalty": PENALTY}
     )
 
@@ -107,7 +108,7 @@ def export_games() -> Response:
     A row for each attack, or with `rows=players` for each player, with their totals and answers.
     """
     study = current_study()
-    sheet = load_query(tuple(request.args.items(multi=True)), _EXPORT)["rows"]
+    sheet = load_texts(current_body().texts, _EXPORT)["rows"]
     calls.audit(export=sheet)
     headers = {"Content-Disposition": f'attachment; filename="{sheet}.csv"'}
     return Response(export(study.records, sheet, time.time()), headers=headers, mimetype="text/csv")
@@ -119,7 +120,7 @@ def export_games() -> Response:
 @blueprint.response(200, schemas.HumanGameSchema)
 def get_game(game_id: str) -> Response:
     """Get a game, as its player sees it"""
-    return json_reply(current_study().records.get(game_id, _token()).view(time.time()))
+    return json_response(current_study().records.get(game_id, _token()).view(time.time()))
 
 
 @blueprint.delete("/<game_id>", parameters=[GAME])

@@ -1,18 +1,17 @@
 """Liveness, readiness and metrics."""
 
 import os
-from typing import cast
 
-from flask import Response, current_app
+from flask import Response
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from api import services
-from api.http.dispatch import App
+from api.http.app import app
 from api.http.operations import operation
-from api.http.replies import json_reply
+from api.http.replies import json_response
 from core.errors import UnavailableError
+from decisions.stores import Stores
 
 blueprint = Blueprint("Health", __name__, description="Probes and metrics.")
 
@@ -31,7 +30,7 @@ class ReadinessSchema(Schema):
 @blueprint.response(200, HealthSchema, example={"status": "ok"})
 def check_health() -> Response:
     """Check that the process answers"""
-    return json_reply({"status": "ok"})
+    return json_response({"status": "ok"})
 
 
 @blueprint.get("/readyz")
@@ -43,13 +42,15 @@ def check_readiness() -> Response:
     It answers 503 when the data directory is gone. Without Redis, or with a full disk, it can still decide,
     and answers 200 with the status `degraded`.
     """
-    if cast(App, current_app).stopping:
+    if app.stopping:
         raise UnavailableError("This server is shutting down. Call another.")
-    shared = services.current()
+    shared = app.stores
     checks = {"data_dir": _check_data_dir(shared)}
     if shared.redis:
         checks["redis"] = "ok" if shared.redis.takes_writes() else "down"
-    return json_reply({"status": "ready" if set(checks.values()) == {"ok"} else "degraded", "checks": checks})
+    return json_response(
+        {"status": "ready" if set(checks.values()) == {"ok"} else "degraded", "checks": checks}
+    )
 
 
 @blueprint.get("/metrics")
@@ -57,11 +58,13 @@ def check_readiness() -> Response:
 @blueprint.response(200, {"type": "string"}, content_type="text/plain")
 def get_metrics() -> Response:
     """Get Prometheus metrics, summed over this server's workers"""
-    metrics = cast(App, current_app).metrics
-    return Response(metrics.render() if metrics else b"", content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    jobs_work = app.jobs.take_work() if app.jobs else ()
+    return Response(
+        app.metrics.render(jobs_work) if app.metrics else b"", content_type=CONTENT_TYPE_PLAIN_0_0_4
+    )
 
 
-def _check_data_dir(shared: services.Services) -> str:
+def _check_data_dir(shared: Stores) -> str:
     directory = shared.settings.data_dir
     # The secret is made at start, so it is missing from the empty directory that a lost mount leaves.
     if not os.access(directory / "secret", os.R_OK):

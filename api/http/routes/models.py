@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from flask import Response, request, url_for
+from flask import Response
 from flask_smorest import Blueprint
 
-from api import services
-from api.bodies import Body
+from api import handlers
+from api.http.app import answer, app
 from api.http.body_docs import document_body
 from api.http.operations import operation
-from api.http.replies import json_reply
+from api.http.replies import json_response
 from api.http.routes import versions
-from api.schemas import models as schemas
-from core import calls
-from models.create import create_version
+from api.schemas.models import TrainingSchema
+from api.schemas.replies import models as replies
 from storage.versions import NAME_PATTERN
 
 blueprint = Blueprint(
@@ -36,60 +35,40 @@ IDEMPOTENCY_KEY = {
     "description": "A retry with the same key, query string and body gets the same version.",
     "schema": {"type": "string"},
 }
-TRAINING_EXAMPLE = {
-    "label": "verdict",
-    "malicious": ["attack"],
-    "columns": ["failures", "country", "verdict"],
-    "events": [
-        [0, "home", "fine"],
-        [1, "home", "fine"],
-        [2, "home", "fine"],
-        [1, "abroad", "fine"],
-        [4, "home", "fine"],
-        [3, "abroad", "attack"],
-        [9, "abroad", "attack"],
-        [14, "home", "attack"],
-    ],
-}
 
 
 @blueprint.get("")
 @operation("decide")
-@blueprint.response(200, schemas.ModelListSchema)
+@blueprint.response(200, replies.ModelListSchema)
 def list_models() -> Response:
     """List the models, with their versions and aliases"""
-    return json_reply({"models": services.current().models.list()})
+    return json_response({"models": app.stores.models.list()})
 
 
 @blueprint.post("/<name>/versions", parameters=[NAME])
-@operation("admin", job=True, slot="large")
+@operation("admin", job=handlers.create_model_version, slot="large")
 @blueprint.doc(
     **document_body(
-        schemas.TrainingSchema, {"Train on labelled logins": TRAINING_EXAMPLE}, parameters=[IDEMPOTENCY_KEY]
+        TrainingSchema, {"Train on labelled logins": replies.TRAINING_EXAMPLE}, parameters=[IDEMPOTENCY_KEY]
     )
 )
-@blueprint.response(201, schemas.ModelVersionSchema)
+@blueprint.response(201, replies.ModelVersionSchema)
 def create_model_version(name: str) -> Response:
     """Train or upload a version
 
     The body is labelled events, or a scikit-learn pipeline as a skops file. A version never changes, and its
     number is never used again.
     """
-    key = request.headers.get("Idempotency-Key")
-    made = create_version(services.current(), name, Body.of(request), idempotency_key=key)
-    calls.audit(model=f"{name}@{made['version']}")
-    return json_reply(
-        made, 201, {"Location": url_for(".get_model_version", name=name, version=made["version"])}
-    )
+    return answer(handlers.create_model_version)
 
 
 @blueprint.get("/<name>/versions/<version>", parameters=[NAME, VERSION])
 @operation("decide")
-@blueprint.response(200, schemas.ModelVersionSchema)
+@blueprint.response(200, replies.ModelVersionSchema)
 def get_model_version(name: str, version: str) -> Response:
     """Get a version's features, held-out quality and warnings"""
-    store = services.current().models
-    return json_reply(store.describe(store.resolve(f"{name}@{version}")))
+    store = app.stores.models
+    return json_response(store.describe(store.resolve(f"{name}@{version}")))
 
 
 @blueprint.delete("/<name>/versions/<version>", parameters=[NAME, VERSION])
@@ -100,20 +79,20 @@ def delete_model_version(name: str, version: str) -> Response:
 
     It is a 409 while an alias or a policy uses the version.
     """
-    current = services.current()
+    current = app.stores
     return versions.delete_version(current.models.versions, name, version, current.policies.keep_pinned)
 
 
 @blueprint.put("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])
 @operation("admin")
 @blueprint.doc(requestBody=versions.ALIAS_BODY)
-@blueprint.response(200, schemas.AliasSchema)
+@blueprint.response(200, replies.AliasSchema)
 def set_model_alias(name: str, alias: str) -> Response:
     """Point an alias at a version
 
     The move is atomic, and counts at once on every replica.
     """
-    return versions.set_alias(services.current().models.versions, name, alias)
+    return versions.set_alias(app.stores.models.versions, name, alias)
 
 
 @blueprint.delete("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])
@@ -121,4 +100,4 @@ def set_model_alias(name: str, alias: str) -> Response:
 @blueprint.response(204)
 def delete_model_alias(name: str, alias: str) -> Response:
     """Delete an alias"""
-    return versions.delete_alias(services.current().models.versions, name, alias)
+    return versions.delete_alias(app.stores.models.versions, name, alias)

@@ -1,23 +1,19 @@
 """The calls under /v1/policies."""
 
-from flask import Response, request, url_for
+from flask import Response
 from flask_smorest import Blueprint
 
-from api import services
-from api.bodies import Body
+from api import handlers
+from api.http.app import answer, app
 from api.http.body_docs import document_body
 from api.http.operations import operation
-from api.http.replies import json_reply
+from api.http.replies import json_response
 from api.http.routes import decisions, versions
 from api.http.routes.models import ALIAS, IDEMPOTENCY_KEY, VERSION, path_name
-from api.schemas.models import AliasSchema
 from api.schemas.policies import AttackSchema, CallSchema, PolicySchema
 from api.schemas.replies import policies as replies
-from core import calls
-from decisions.policies import describe as describing
-from decisions.policies.attacks.attack import attack
-from decisions.policies.decide import decide
-from decisions.policies.fit import create_version
+from api.schemas.replies.models import AliasSchema
+from decisions.policies import describe
 
 blueprint = Blueprint(
     "Policies",
@@ -41,11 +37,11 @@ REF = {
 @blueprint.response(200, replies.PolicyListSchema)
 def list_policies() -> Response:
     """List the policies, with each version's planned and observed rate"""
-    return json_reply({"policies": describing.list_policies(services.current())})
+    return json_response({"policies": describe.list_policies(app.stores)})
 
 
 @blueprint.post("/<name>/versions", parameters=[NAME])
-@operation("admin", job=True, slot="always")
+@operation("admin", job=handlers.create_policy_version, slot="always")
 @blueprint.doc(
     **document_body(PolicySchema, {"With the demo model": replies.FIT_EXAMPLE}, parameters=[IDEMPOTENCY_KEY])
 )
@@ -56,15 +52,11 @@ def create_policy_version(name: str) -> Response:
     The body is that of a decision, on a few thousand typical events. The version never changes, and pins the
     version of its model.
     """
-    key = request.headers.get("Idempotency-Key")
-    made = create_version(services.current(), name, Body.of(request), idempotency_key=key)
-    calls.audit(policy=f"{name}@{made['version']}")
-    location = url_for(".get_policy_version", name=name, version=made["version"])
-    return json_reply(made, 201, {"Location": location})
+    return answer(handlers.create_policy_version)
 
 
 @blueprint.post("/<ref>/decisions", parameters=[REF])
-@operation("decide", job=True, slot="large")
+@operation("decide", job=handlers.create_policy_decisions, slot="large")
 @blueprint.doc(
     responses={200: decisions.document_reply(replies.PolicyDecisionsSchema)},
     **document_body(CallSchema, {"One event": replies.EVENT_EXAMPLE}, parameters=[decisions.IDEMPOTENCY_KEY]),
@@ -75,13 +67,11 @@ def create_policy_decisions(ref: str) -> Response:
     An event gets the same probability whether it comes alone or with others. With a limit, the inspections
     are charged to it, and a retry is not charged again.
     """
-    media_type, key = decisions.accepted_type(), request.headers.get("Idempotency-Key")
-    decision = decide(services.current(), ref, Body.of(request), idempotency_key=key)
-    return decisions.decision_reply(decision, media_type)
+    return answer(handlers.create_policy_decisions)
 
 
 @blueprint.post("/<ref>/attacks", parameters=[REF])
-@operation("admin", job=True, slot="always")
+@operation("admin", job=handlers.create_policy_attacks, slot="always")
 @blueprint.doc(**document_body(AttackSchema, {"One phishing mail": replies.EVENT_EXAMPLE}))
 @blueprint.response(200, replies.AttacksSchema)
 def create_policy_attacks(ref: str) -> Response:
@@ -89,7 +79,7 @@ def create_policy_attacks(ref: str) -> Response:
 
     Searches the whole feature space for each event's most profitable disguise. The limit is not charged.
     """
-    return json_reply(attack(services.current(), ref, Body.of(request)))
+    return answer(handlers.create_policy_attacks)
 
 
 @blueprint.get("/<name>/versions/<version>", parameters=[NAME, VERSION])
@@ -97,8 +87,8 @@ def create_policy_attacks(ref: str) -> Response:
 @blueprint.response(200, replies.PolicyVersionSchema)
 def get_policy_version(name: str, version: str) -> Response:
     """Get a version's options, warnings, and rates hour by hour"""
-    current = services.current()
-    return json_reply(describing.describe(current, current.policies.resolve(f"{name}@{version}")))
+    current = app.stores
+    return json_response(describe.describe(current, current.policies.resolve(f"{name}@{version}")))
 
 
 @blueprint.delete("/<name>/versions/<version>", parameters=[NAME, VERSION])
@@ -109,7 +99,7 @@ def delete_policy_version(name: str, version: str) -> Response:
 
     It is a 409 while an alias uses the version.
     """
-    return versions.delete_version(services.current().policies.versions, name, version)
+    return versions.delete_version(app.stores.policies.versions, name, version)
 
 
 @blueprint.put("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])
@@ -118,7 +108,7 @@ def delete_policy_version(name: str, version: str) -> Response:
 @blueprint.response(200, AliasSchema)
 def set_policy_alias(name: str, alias: str) -> Response:
     """Point an alias at a version"""
-    return versions.set_alias(services.current().policies.versions, name, alias)
+    return versions.set_alias(app.stores.policies.versions, name, alias)
 
 
 @blueprint.delete("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])
@@ -126,4 +116,4 @@ def set_policy_alias(name: str, alias: str) -> Response:
 @blueprint.response(204)
 def delete_policy_alias(name: str, alias: str) -> Response:
     """Delete an alias"""
-    return versions.delete_alias(services.current().policies.versions, name, alias)
+    return versions.delete_alias(app.stores.policies.versions, name, alias)

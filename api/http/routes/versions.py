@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from flask import Response, request
+from flask import Response
 
-from api.bodies import Body, load_options, read_options
-from api.http.replies import json_reply, no_content
+from api.bodies import read_options
+from api.http.app import current_body
+from api.http.replies import json_response, no_content
+from api.option_texts import load_options
 from api.schemas.models import AliasTargetSchema
 from core import calls
 from storage.versions import VersionStore
@@ -28,9 +30,9 @@ def delete_version(
 
 
 def set_alias(store: VersionStore, name: str, alias: str) -> Response:
-    version = store.set_alias(name, alias, read_options(Body.of(request), _TARGET)["version"])
+    version = store.set_alias(name, alias, read_options(current_body(), _TARGET)["version"])
     calls.audit(**{store.noun: version.ref}, alias=alias)
-    return json_reply({"name": name, "alias": alias, "version": version.number})
+    return json_response({"name": name, "alias": alias, "version": version.number})
 
 
 def delete_alias(store: VersionStore, name: str, alias: str) -> Response:

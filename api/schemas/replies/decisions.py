@@ -5,48 +5,47 @@ from typing import Any
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf, Range
 
-
-def _always(kind: type[fields.Field[Any]], description: str, **kwargs: Any) -> Any:
-    return kind(required=True, metadata={"description": description}, **kwargs)
+from api.schemas.fields import (
+    described,
+    required,
+)
 
 
 class BestResponseSchema(Schema):
-    index = _always(fields.Integer, "The event to imitate. Its own index means that the attacker stays put.")
-    distance = _always(fields.Float, "How far that event is.")
-    payoff = _always(fields.Float, "Attack value × the share that the disguise keeps × the chance to pass.")
-    changes = _always(fields.Dict, "The features that differ, with the values of the event to imitate.")
+    index = required(fields.Integer, "The event to imitate. Its own index means that the attacker stays put.")
+    distance = required(fields.Float, "How far that event is.")
+    payoff = required(fields.Float, "Attack value × the share that the disguise keeps × the chance to pass.")
+    changes = required(fields.Dict, "The features that differ, with the values of the event to imitate.")
 
 
 class EventDecisionSchema(Schema):
-    index = fields.Integer(metadata={"description": "With `only`: the event's position, counted from 0."})
-    id = fields.Raw(allow_none=True, metadata={"description": "With `id_field`: that field's value."})
-    score = _always(fields.Float, "The probability that the event is malicious.", validate=Range(0, 1))
-    inspection_probability = _always(fields.Float, "The policy for this event.", validate=Range(0, 1))
-    inspect = _always(fields.Boolean, "This call's draw from that probability.")
-    group = fields.Integer(
-        metadata={"description": "With cases: the index of the event that leads its case."}
-    )
-    count = fields.Integer(metadata={"description": "With cases: the number of events in its case."})
+    index = described(fields.Integer, "With `only`: the event's position, counted from 0.")
+    id = described(fields.Raw, "With `id_field`: that field's value.", allow_none=True)
+    score = required(fields.Float, "The probability that the event is malicious.", validate=Range(0, 1))
+    inspection_probability = required(fields.Float, "The policy for this event.", validate=Range(0, 1))
+    inspect = required(fields.Boolean, "This call's draw from that probability.")
+    group = described(fields.Integer, "With cases: the index of the event that leads its case.")
+    count = described(fields.Integer, "With cases: the number of events in its case.")
     best_response = fields.Nested(BestResponseSchema)
-    event = fields.Dict(metadata={"description": "With `echo_fields`: those fields."})
+    event = described(fields.Dict, "With `echo_fields`: those fields.")
 
 
 class SummarySchema(Schema):
-    status = _always(fields.String, "Whether the gap was closed.", validate=OneOf(["optimal", "time_limit"]))
-    utility = _always(
+    status = required(fields.String, "Whether the gap was closed.", validate=OneOf(["optimal", "time_limit"]))
+    utility = required(
         fields.Float, "The expected value of benign events passed, less that of attacks passed."
     )
-    upper_bound = _always(fields.Float, "No policy within the budget has a higher utility.")
-    budget_total = _always(fields.Float, "The budget, in the units of `inspection_cost`.")
-    budget_used = _always(fields.Float, "The expected cost of the policy.")
-    budget_price = _always(fields.Float, "The utility that one more unit of budget buys.")
-    evasion_cost = _always(fields.Float, "As given, or as `auto` chose it.")
-    events = _always(fields.Integer, "The number of events read.")
-    cases = _always(fields.Integer, "The number of cases. Without grouping, each event is one.")
-    distinct_events = _always(fields.Integer, "The number left once the solver merged equal ones.")
-    highs_variables = _always(fields.Integer, "The variables of the largest LP that was left to HiGHS.")
-    highs_rows = _always(fields.Integer, "The rows of that LP.")
-    inspected = _always(fields.Integer, "The number of inspections in this call's draw.")
+    upper_bound = required(fields.Float, "No policy within the budget has a higher utility.")
+    budget_total = required(fields.Float, "The budget, in the units of `inspection_cost`.")
+    budget_used = required(fields.Float, "The expected cost of the policy.")
+    budget_price = required(fields.Float, "The utility that one more unit of budget buys.")
+    evasion_cost = required(fields.Float, "As given, or as `auto` chose it.")
+    events = required(fields.Integer, "The number of events read.")
+    cases = required(fields.Integer, "The number of cases. Without grouping, each event is one.")
+    distinct_events = required(fields.Integer, "The number left once the solver merged equal ones.")
+    highs_variables = required(fields.Integer, "The variables of the largest LP that was left to HiGHS.")
+    highs_rows = required(fields.Integer, "The rows of that LP.")
+    inspected = required(fields.Integer, "The number of inspections in this call's draw.")
 
 
 class ScoringModelSchema(Schema):
@@ -58,7 +57,7 @@ class DecisionReplySchema(Schema):
     decisions = fields.List(fields.Nested(EventDecisionSchema), required=True)
     summary = fields.Nested(SummarySchema, required=True)
     model = fields.Nested(ScoringModelSchema, required=True, allow_none=True)
-    cached = _always(fields.Boolean, "Whether the policy came from the cache. The draw never does.")
+    cached = required(fields.Boolean, "Whether the policy came from the cache. The draw never does.")
     warnings = fields.List(fields.String(), required=True)
 
 

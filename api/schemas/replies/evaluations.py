@@ -5,42 +5,44 @@ from typing import Any
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf
 
+from api.schemas.fields import (
+    described,
+    required,
+)
 from api.schemas.replies import decisions
 from api.schemas.replies.decisions import ScoringModelSchema, SummarySchema
 from simulation.baselines import BASELINES
 from simulation.evaluations.comparison import OPTIMAL
 
 
-def _number(description: str) -> fields.Float:
-    return fields.Float(required=True, metadata={"description": description})
-
-
 def _by_policy(values: fields.Field[Any], description: str) -> fields.Dict:
     names = ", ".join([OPTIMAL, *BASELINES])
-    return fields.Dict(values=values, required=True, metadata={"description": f"{description} ({names})."})
+    return required(fields.Dict, f"{description} ({names}).", values=values)
 
 
 class AgainstSchema(Schema):
-    static = _number("If no attacker adapts.")
-    adaptive = _number("If every attacker adapts.")
+    static = required(fields.Float, "If no attacker adapts.")
+    adaptive = required(fields.Float, "If every attacker adapts.")
 
 
 class OutcomeSchema(Schema):
-    static = _number("The share of the value at stake that is kept (equation 6), if no attacker adapts.")
-    adaptive = _number("The same, if every attacker adapts.")
-    mixed = _number("The same, if `adaptive_share` of them do.")
+    static = required(
+        fields.Float, "The share of the value at stake that is kept (equation 6), if no attacker adapts."
+    )
+    adaptive = required(fields.Float, "The same, if every attacker adapts.")
+    mixed = required(fields.Float, "The same, if `adaptive_share` of them do.")
     attacks_passed = fields.Nested(AgainstSchema, required=True)
     attack_value_lost = fields.Nested(AgainstSchema, required=True)
-    benign_inspected = _number("The expected number of benign events inspected.")
-    budget_used = _number("The expected cost of the policy.")
+    benign_inspected = required(fields.Float, "The expected number of benign events inspected.")
+    budget_used = required(fields.Float, "The expected cost of the policy.")
 
 
 class ScenarioSchema(Schema):
-    evasion_cost = _number("The true one.")
-    adaptive_share = _number("The true one.")
+    evasion_cost = required(fields.Float, "The true one.")
+    adaptive_share = required(fields.Float, "The true one.")
     policies = _by_policy(fields.Float(), "Equation 6 against the true attacker, for each policy as it was")
-    informed = _number("Equation 6 for the policy that is optimal against the true attacker.")
-    regret = _number("What the wrong assumption loses: `informed` less `policies.optimal`.")
+    informed = required(fields.Float, "Equation 6 for the policy that is optimal against the true attacker.")
+    regret = required(fields.Float, "What the wrong assumption loses: `informed` less `policies.optimal`.")
 
 
 class SensitivitySchema(Schema):
@@ -50,10 +52,10 @@ class SensitivitySchema(Schema):
 
 class TruthSchema(Schema):
     source = fields.String(required=True, validate=OneOf(["labels", "scores"]))
-    attacks = _number("The number of attacks in the batch, or the number expected.")
-    benign = _number("The same for benign events.")
-    malicious = fields.List(fields.String(), metadata={"description": "The labels read as malicious."})
-    unlabelled = fields.Integer(metadata={"description": "How many had no label, and count by their score."})
+    attacks = required(fields.Float, "The number of attacks in the batch, or the number expected.")
+    benign = required(fields.Float, "The same for benign events.")
+    malicious = described(fields.List, "The labels read as malicious.", fields.String())
+    unlabelled = described(fields.Integer, "How many had no label, and count by their score.")
 
 
 class PolicySummarySchema(SummarySchema):
@@ -62,7 +64,7 @@ class PolicySummarySchema(SummarySchema):
 
 
 class PointSchema(PolicySummarySchema):
-    budget_fraction = _number("The budget as a share of the batch.")
+    budget_fraction = required(fields.Float, "The budget as a share of the batch.")
     policies = _by_policy(fields.Nested(OutcomeSchema), "The optimal policy and the chosen `baselines`")
 
 
@@ -76,9 +78,7 @@ class EvaluationReplySchema(_StudySchema):
     policies = _by_policy(fields.Nested(OutcomeSchema), "What each policy achieves")
     sensitivity = fields.Nested(SensitivitySchema)
     summary = fields.Nested(PolicySummarySchema, required=True)
-    cached = fields.Boolean(
-        required=True, metadata={"description": "Whether the policy came from the cache."}
-    )
+    cached = required(fields.Boolean, "Whether the policy came from the cache.")
 
 
 class FrontierReplySchema(_StudySchema):

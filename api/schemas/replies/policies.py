@@ -5,17 +5,17 @@ from typing import Any
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf
 
-from api.schemas.models import CatalogueEntrySchema, FeatureSchema
+from api.schemas.fields import (
+    described,
+    required,
+)
 from api.schemas.policies import LimitSchema
 from api.schemas.replies.decisions import EventDecisionSchema, ScoringModelSchema
-
-
-def _field(kind: type[fields.Field[Any]], description: str, *inner: Any, **more: Any) -> Any:
-    return kind(*inner, metadata={"description": description}, **more)
+from api.schemas.replies.models import CatalogueEntrySchema, FeatureSchema
 
 
 def _rate(description: str) -> Any:
-    return _field(fields.Float, description, allow_none=True)
+    return described(fields.Float, description, allow_none=True)
 
 
 class _PolicyRatesSchema(Schema):
@@ -25,18 +25,18 @@ class _PolicyRatesSchema(Schema):
     created = fields.DateTime()
     model = fields.Nested(ScoringModelSchema, allow_none=True)
     limit = fields.Nested(LimitSchema, allow_none=True)
-    planned_rate = _field(fields.Float, "The budget that was asked for, as a share of the traffic.")
+    planned_rate = described(fields.Float, "The budget that was asked for, as a share of the traffic.")
     expected_rate = _rate("The share that fresh traffic should spend, judged on held-out events.")
-    expected_range = _field(fields.List, "Its 95% interval.", fields.Float(), allow_none=True)
+    expected_range = described(fields.List, "Its 95% interval.", fields.Float(), allow_none=True)
     observed_rate = _rate("The share that the last 24 hours' traffic asked for, before any cap.")
-    drifting = _field(
+    drifting = described(
         fields.Boolean, "Whether the observed rate is clearly off the plan, in either direction."
     )
 
 
 class PolicyBriefSchema(_PolicyRatesSchema):
     observed_events = fields.Integer()
-    damaged = _field(fields.String, "Why the version cannot be used, if it cannot.")
+    damaged = described(fields.String, "Why the version cannot be used, if it cannot.")
 
 
 class PolicyEntrySchema(CatalogueEntrySchema):
@@ -50,8 +50,8 @@ class PolicyListSchema(Schema):
 class _CountsSchema(Schema):
     events = fields.Integer(required=True)
     cases = fields.Integer(required=True)
-    inspected = _field(fields.Integer, "New inspections ordered.", required=True)
-    held_back = _field(fields.Integer, "Inspections that the limit refused.")
+    inspected = required(fields.Integer, "New inspections ordered.")
+    held_back = described(fields.Integer, "Inspections that the limit refused.")
 
 
 class ObservedHourSchema(_CountsSchema):
@@ -65,11 +65,13 @@ class ObservedSchema(_CountsSchema):
 
 class PolicyVersionSchema(_PolicyRatesSchema):
     expected_error = _rate("The standard error of `expected_rate`.")
-    matching_threshold = _field(fields.Float, "The score above which that share of the reference batch lies.")
+    matching_threshold = described(
+        fields.Float, "The score above which that share of the reference batch lies."
+    )
     observed = fields.Nested(ObservedSchema, required=True)
     features = fields.List(fields.Nested(FeatureSchema), required=True)
-    options = _field(fields.Dict, "The options that it was fitted with, defaults included.", required=True)
-    summary = _field(fields.Dict, "The solve's, as in a decision, with `events_kept`.", required=True)
+    options = required(fields.Dict, "The options that it was fitted with, defaults included.")
+    summary = required(fields.Dict, "The solve's, as in a decision, with `events_kept`.")
     warnings = fields.List(fields.String(), required=True)
 
 
@@ -83,42 +85,39 @@ class PolicyDecisionSchema(EventDecisionSchema):
     class Meta:
         exclude = ("best_response",)
 
-    capped = _field(fields.Boolean, "With a limit: the draw said to inspect, and the limit held it back.")
-    repeat = _field(
+    capped = described(fields.Boolean, "With a limit: the draw said to inspect, and the limit held it back.")
+    repeat = described(
         fields.Boolean, "With a limit and cases: an earlier call already ordered this inspection."
     )
 
 
 class PolicyCallSummarySchema(_CountsSchema):
-    budget_used = _field(fields.Float, "The expected cost of the draw, before any cap.", required=True)
+    budget_used = required(fields.Float, "The expected cost of the draw, before any cap.")
 
 
 class PolicyDecisionsSchema(_CallReplySchema):
     decisions = fields.List(fields.Nested(PolicyDecisionSchema), required=True)
     summary = fields.Nested(PolicyCallSummarySchema, required=True)
-    budget_remaining = _field(fields.Integer, "With a limit: the inspections left in the window.")
-    capped = _field(fields.Boolean, "With a limit: it held something back, or cannot be counted.")
+    budget_remaining = described(fields.Integer, "With a limit: the inspections left in the window.")
+    capped = described(fields.Boolean, "With a limit: it held something back, or cannot be counted.")
 
 
 class AttackOutcomeSchema(Schema):
-    payoff = _field(
-        fields.Float, "Attack value × the share that is kept × the chance to pass.", required=True
-    )
+    payoff = required(fields.Float, "Attack value × the share that is kept × the chance to pass.")
     score = fields.Float(required=True)
     inspection_probability = fields.Float(required=True)
 
 
 class BestAttackSchema(AttackOutcomeSchema):
     id = fields.Raw(allow_none=True)
-    changes = _field(fields.Dict, "The features to change, with their new values.", required=True)
+    changes = required(fields.Dict, "The features to change, with their new values.")
     distance = fields.Float(required=True)
-    search = _field(
+    search = required(
         fields.String,
         "`exact` if no disguise pays more. After a `bounded` search one may.",
         validate=OneOf(["exact", "bounded"]),
-        required=True,
     )
-    tried = _field(fields.Integer, "The number of disguises that were put to the defence.", required=True)
+    tried = required(fields.Integer, "The number of disguises that were put to the defence.")
     undisguised = fields.Nested(AttackOutcomeSchema, required=True)
 
 
@@ -126,7 +125,7 @@ class AttackSummarySchema(Schema):
     against = fields.String(required=True)
     threshold = fields.Float(required=True, allow_none=True)
     mean_payoff = fields.Float(required=True)
-    exact = _field(fields.Integer, "The number of exact searches.", required=True)
+    exact = required(fields.Integer, "The number of exact searches.")
     events = fields.Integer(required=True)
 
 

@@ -6,52 +6,49 @@ from typing import Any
 
 import numpy as np
 
-from api.bodies import Body
-from api.schemas.decisions import AMOUNTS
-from api.schemas.policies import AttackOptions, AttackSchema
-from api.services import Services
 from core import calls
 from core.arrays import Floats
 from core.errors import InvalidError, SpotcheckError, TooLargeError
+from core.progress import Progress, no_progress
+from decisions.options import AMOUNTS
 from decisions.policies.attacks.moves import CandidateMoves
 from decisions.policies.attacks.search import Defence, best_attack
-from decisions.policies.loaded import Standing, open_policy
+from decisions.policies.loaded import LoadedPolicy, open_policy
+from decisions.policies.options import AttackOptions
 from decisions.rules import matching_values
-from decisions.scoring_model import name_of
+from decisions.stores import Stores
 from ingest import Table
 from ingest.table.columns import ListColumn
 from ingest.table.overlay import Overlay
+from models.registry import name_of
 
 MAX_EVENTS = 1000
 MAX_CELLS = 50_000_000  # moves × features
 
-_SCHEMA = AttackSchema()
 
-
-def attack(
-    services: Services, ref: str, body: Body, progress: calls.Progress = calls.progress
+def attack_policy(
+    ref: str, table: Table, options: AttackOptions, stores: Stores, progress: Progress = no_progress
 ) -> dict[str, Any]:
-    version, standing = open_policy(services, ref)
-    options, table = standing.read(body, _SCHEMA)
-    report = find_attacks(standing, table, options, progress)
+    version, loaded = open_policy(stores, ref)
+    report = find_attacks(loaded, table, options, progress)
     calls.audit(policy=version.ref, attacked=len(table))
     named = {"name": version.name, "version": version.number}
-    return report | {"policy": named, "model": name_of(standing.policy.card["model"])}
+    return report | {"policy": named, "model": name_of(loaded.policy.card["model"])}
 
 
 def find_attacks(
-    standing: Standing, table: Table, options: AttackOptions, progress: calls.Progress = calls.progress
+    loaded: LoadedPolicy, table: Table, options: AttackOptions, progress: Progress = no_progress
 ) -> dict[str, Any]:
     deadline = time.monotonic() + options.time_limit
     if len(table) > MAX_EVENTS:
         raise TooLargeError(f"One call attacks at most {MAX_EVENTS:,} events. Send a sample.", field="events")
-    table = standing.complete(table)
-    threshold = _threshold(standing, options)
-    defence = standing.assess if threshold is None else _threshold_defence(standing, threshold)
+    table = loaded.complete(table)
+    threshold = _threshold(loaded, options)
+    defence = loaded.assess if threshold is None else _threshold_defence(loaded, threshold)
     scores, inspection = defence(table)
-    menu = _menu(standing, table.take([0]))
-    values = standing.attack_values(table)
-    id_field = options.id_field or standing.options.id_field
+    menu = _menu(loaded, table.take([0]))
+    values = loaded.attack_values(table)
+    id_field = options.id_field or loaded.options.id_field
 
     attacks: list[dict[str, Any]] = []
     hurried = 0
@@ -60,7 +57,7 @@ def find_attacks(
         now = time.monotonic()
         due = now + (deadline - now) / (len(table) - row)
         found = best_attack(
-            standing.policy, defence, menu, table.take([row]), effort=options.effort, deadline=due
+            loaded.policy, defence, menu, table.take([row]), effort=options.effort, deadline=due
         )
         hurried += not found.is_exact and found.tried < options.effort and time.monotonic() > due
         attacks.append(
@@ -91,8 +88,8 @@ def find_attacks(
     return {"attacks": attacks, "summary": summary, "warnings": [warning] if hurried else []}
 
 
-def _threshold(standing: Standing, options: AttackOptions) -> float | None:
-    if standing.model is None:
+def _threshold(loaded: LoadedPolicy, options: AttackOptions) -> float | None:
+    if loaded.model is None:
         raise InvalidError(
             "This policy takes its scores from the events, so nothing says what a disguise would score. Fit "
             "it with a `model`, or use `best_response` in a decision, which looks within the batch.",
@@ -100,36 +97,36 @@ def _threshold(standing: Standing, options: AttackOptions) -> float | None:
         )
     if options.against == "policy":
         return None
-    return standing.policy.card["matching_threshold"] if options.threshold is None else options.threshold
+    return loaded.policy.card["matching_threshold"] if options.threshold is None else options.threshold
 
 
-def _threshold_defence(standing: Standing, threshold: float) -> Defence:
+def _threshold_defence(loaded: LoadedPolicy, threshold: float) -> Defence:
     def defend(table: Table) -> tuple[Floats, Floats]:
-        assert standing.model is not None
-        scores = standing.model.score(table)
+        assert loaded.model is not None
+        scores = loaded.model.score(table)
         return scores, (scores >= threshold).astype(np.float64)
 
     return defend
 
 
-def _menu(standing: Standing, event: Table) -> CandidateMoves:
+def _menu(loaded: LoadedPolicy, event: Table) -> CandidateMoves:
     """An attacker may leave out only a field that real events sometimes lack, and cannot change a value."""
 
     def accepts(name: str, value: Any) -> bool:
-        if value is None and name not in standing.optional_fields:
+        if value is None and name not in loaded.optional_fields:
             return False
         try:
-            standing.assess(Overlay(event, {name: ListColumn([value])}))
+            loaded.assess(Overlay(event, {name: ListColumn([value])}))
         except SpotcheckError:
             return False
         return True
 
-    assert standing.model is not None
-    space, options = standing.policy.space, standing.options
+    assert loaded.model is not None
+    space, options = loaded.policy.space, loaded.options
     fields = (given for name in AMOUNTS if isinstance(given := getattr(options, name), str))
     held = {feature.name for name in fields if (feature := space.schema.find(name))}
     menu = CandidateMoves.of(
-        space, standing.model.schema, held, accepts, [*map(matching_values, options.never_inspect)]
+        space, loaded.model.schema, held, accepts, [*map(matching_values, options.never_inspect)]
     )
     if len(menu.values) * len(space.names) > MAX_CELLS:
         raise TooLargeError(

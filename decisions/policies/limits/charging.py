@@ -21,7 +21,7 @@ from core.arrays import Integers
 from core.errors import UnavailableError
 from core.settings import Settings
 from decisions.policies.limits.pacing import Ledger, Limit
-from storage.limits import PATIENCE_SECONDS, FileRegister, Note, RedisRegister, Register
+from storage.limits import PATIENCE_SECONDS, LimitStore, Note, RedisLimitStore, SqliteLimitStore
 from storage.record_files import read_record, updating
 
 FORMAT = 1
@@ -53,15 +53,15 @@ class Grant:
     failure: str | None = None
 
 
-class Cap:
+class InspectionLimits:
     """All versions of a policy that have the same window share one count, so a new version resets nothing."""
 
     def __init__(self, settings: Settings) -> None:
         self._directory = settings.data_dir / "limits"
         self._turn = threading.Lock()
-        self._register: Register = FileRegister(self._directory / "counts.sqlite")
+        self._register: LimitStore = SqliteLimitStore(self._directory / "counts.sqlite")
         if settings.redis_url:
-            self._register = RedisRegister(settings.redis_url, settings.redis_timeout)
+            self._register = RedisLimitStore(settings.redis_url, settings.redis_timeout)
 
     def charge(self, name: str, limit: Limit, claim: Claim) -> Grant:
         key = f"{name}@{limit.per_seconds:.12g}s.v{FORMAT}"

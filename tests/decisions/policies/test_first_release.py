@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from decisions.case_keys import case_keys
 from decisions.policies.archive import unpack_policy
-from decisions.policies.loaded import Standing
+from decisions.policies.loaded import LoadedPolicy
 from ingest import table_from_json
 
 
@@ -17,12 +16,12 @@ from ingest import table_from_json
 def test_scores_cases_and_probabilities_stay_the_same(preset):
     folder = Path(__file__).parent / "first_release" / preset
     expected = json.loads((folder / "expected.json").read_text())
-    standing = Standing.of(unpack_policy(lambda name: (folder / name).read_bytes()), None)
+    standing = LoadedPolicy.of(unpack_policy(lambda name: (folder / name).read_bytes()), None)
     batch, inspection = standing.apply(table_from_json(expected["events"]))
     rows = np.arange(len(batch.table))
     assert batch.scores.tolist() == expected["scores"]
     assert batch.of_events(batch.leads, rows, otherwise=rows).tolist() == expected["groups"]
     assert batch.of_events(inspection, rows, otherwise=0.0) == approx(expected["inspection"])
-    assert [key.hex() for key in case_keys(batch, bytes(32))] == expected[
+    assert [key.hex() for key in batch.case_hashes(bytes(32))] == expected[
         "keys"
     ]  # A limit's counts hold them.

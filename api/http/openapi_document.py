@@ -1,9 +1,7 @@
 """The OpenAPI document, made from the routes' schemas and declarations. `make openapi` writes it out."""
 
-import sys
 from collections.abc import Iterable
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import flask
@@ -12,6 +10,7 @@ import orjson
 
 from api import problems
 from api.http.operations import Operation, declared
+from api.schemas.replies.problems import ProblemSchema
 from core.keys import Role
 
 DESCRIPTION = """\
@@ -41,7 +40,7 @@ class Api(flask_smorest.Api):
 
     def _register_responses(self) -> None:
         example = problems.problem(422, "No event has the field 'risk'. Check its spelling.", field="risk")
-        content = {problems.MEDIA_TYPE: {"schema": problems.ProblemSchema, "example": example}}
+        content = {problems.MEDIA_TYPE: {"schema": ProblemSchema, "example": example}}
         for name in ("Problem", "UNPROCESSABLE_ENTITY"):
             self.spec.components.response(name, {"description": "A problem", "content": content}, lazy=True)
 
@@ -79,17 +78,3 @@ def _add_declaration(entry: dict[str, Any], operation: Operation) -> None:
     if operation.job:
         entry.setdefault("parameters", []).append(PREFER_HEADER)
         entry["responses"]["202"] = JOB_ACCEPTED
-
-
-def as_yaml(document: dict[str, Any]) -> str:
-    import yaml
-
-    unshared = orjson.loads(orjson.dumps(document))  # YAML would write a shared part as an alias.
-    return yaml.safe_dump(unshared, sort_keys=False, allow_unicode=True, width=110)
-
-
-if __name__ == "__main__":
-    from api.http.app import create_app
-    from core.settings import Settings
-
-    Path(sys.argv[1]).write_text(as_yaml(create_app(Settings()).extensions["openapi"]), encoding="utf-8")

@@ -1,0 +1,22 @@
+"""The options of fitting a standing policy, and of attacking one."""
+
+from dataclasses import dataclass
+
+from decisions.options import DecisionOptions
+from decisions.policies.limits.pacing import Limit
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyOptions(DecisionOptions):
+    time_limit: float = 120.0
+    limit: Limit | None = None
+    calibrate: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttackOptions:
+    id_field: str | None = None
+    against: str = "policy"
+    threshold: float | None = None
+    effort: int = 10_000
+    time_limit: float = 20.0
