@@ -14,6 +14,7 @@ import numpy as np
 
 from api import kernels
 from api.bodies import Body
+from api.reading import read_batch
 from api.schemas.decisions import GameSchema
 from benchmarks import harness
 from benchmarks.paper_experiments import DATA_SETS, DataSet

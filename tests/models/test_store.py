@@ -87,7 +87,7 @@ def test_only_the_models_used_last_stay_in_memory(store):
 
 def test_a_bad_name_is_refused_before_any_training(store):
     with pytest.raises(InvalidError):
-        store.find("../mail", None)
+        store.save_once("../mail", None, pytest.fail)
 
 
 def test_the_demo_is_trained_once_and_is_good(store):
