@@ -7,7 +7,7 @@ KERNEL_PACKAGES := solver models simulation
 KERNEL_SOURCES := $(shell grep -rlE --include='*.py' '\.jit import|numba' $(KERNEL_PACKAGES))
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
-.PHONY: serve test lint wheel openapi bench lock
+.PHONY: serve test lint wheel openapi docs bench lock
 
 serve: $(VENV)/.kernels  ## Run the service with the demo model. Example: make serve ARGS="--port 9000"
 	$(BIN)/spotcheck serve --demo $(ARGS)
@@ -26,7 +26,10 @@ wheel:  ## Build the wheel, and check that it works when installed in a clean en
 	PYTHON=$(PYTHON) .ci/check-wheel
 
 openapi: $(VENV)/.dev  ## Rewrite openapi.yaml from the routes and schemas.
-	$(BIN)/python -m api.http.openapi openapi.yaml
+	$(BIN)/python -m api.openapi openapi.yaml
+
+docs: $(VENV)/.dev  ## Rewrite docs/reference/settings.md from core/settings.py.
+	$(BIN)/python -m scripts.settings_page
 
 bench: $(VENV)/.dev $(VENV)/.kernels  ## Run every benchmark, or some: make bench DATA=folder BENCHMARKS="overhead reading"
 	@failed=; for name in $(BENCHMARKS); do \
