@@ -133,6 +133,12 @@ class Settings:
         "The folder for everything that is stored, by default `spotcheck` in `XDG_DATA_HOME` or in "
         "`~/.local/share`.",
     )
+    database_url: str | None = _setting(
+        Env.str,
+        None,
+        "A `postgresql://` URL. By default records are kept in SQLite in the data folder.",
+        secret=True,
+    )
     demo: bool = _setting(_switch, False, "Adds the model `demo` at start, as `--demo` does.")
     log_level: str = _setting(
         _log_level, "INFO", "How much is logged besides audit lines; `debug` adds probes and scrapes."

@@ -11,6 +11,7 @@ from decisions.policies.registry import PolicyRegistry
 from models.registry import ModelRegistry
 from storage.atomic_files import create_file
 from storage.cache import Cache
+from storage.database import Database, metadata
 from storage.redis_client import RedisClient
 from storage.single_flight import SingleFlight
 
@@ -27,6 +28,16 @@ class Stores:
         self.redis = RedisClient(settings.redis_url, settings.redis_timeout) if settings.redis_url else None
         self.cache = Cache(self.redis, settings.cache_mb * MEGABYTE, settings.cache_seconds)
         self.single_flight = SingleFlight(settings.data_dir / "flights")
+
+    @cached_property
+    def database(self) -> Database:
+        self.settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        database = Database(
+            self.settings.database_url or f"sqlite:///{self.settings.data_dir}/spotcheck.sqlite"
+        )
+        with database.write() as connection:
+            metadata.create_all(connection)
+        return database
 
     @cached_property
     def secret(self) -> bytes:
