@@ -1,4 +1,4 @@
-"""From the bytes that were sent to the bytes or text that they hold."""
+"""Decompresses a body, and decodes it to text."""
 
 import codecs
 import gzip
@@ -86,7 +86,7 @@ def _read_gzip(stream: gzip.GzipFile) -> Unpacked:
 
 
 class Decoded(NamedTuple):
-    """The same text twice, since Arrow reads UTF-8 and encoding it again would cost as much as the read."""
+    """Text and its UTF-8 bytes, which Arrow reads. Encoding it again would cost as much as the read."""
 
     text: str
     utf8: bytes

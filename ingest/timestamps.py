@@ -13,10 +13,8 @@ from dateutil import parser
 from core.arrays import Floats
 from ingest.table.base import Table
 from ingest.table.cells import fold
-from ingest.table.columns import ArrowColumn, all_match, is_missing_number
-from ingest.table.time_spellings import DIGIT_DATE, JSON_DATE, are_timestamps, epochs_of, is_moment
-
-__all__ = ["are_timestamps", "parse_times"]
+from ingest.table.columns import ArrowColumn, all_match, any_match, is_missing_number, to_floats
+from ingest.table.time_spellings import DIGIT_DATE, JSON_DATE, epochs_of, is_moment
 
 _MAX_DAYS = 50_000
 _NUMBER = r"^[+-]?\d+(\.\d*)?(e[+-]?\d+)?$"
@@ -71,7 +69,7 @@ def _from_numbers(name: str, numbers: Floats) -> Floats:
     for low, high, form in (1.99e7, 2.1e7, "%Y%m%d"), (1.99e13, 2.1e13, "%Y%m%d%H%M%S"):
         if (rows := (numbers >= low) & (numbers < high)).any():
             digits = pa.array(numbers[rows].astype(np.int64)).cast(pa.string())
-            seconds[rows] = _floats(pc.strptime(digits, form, "s", error_is_null=True).cast(pa.int64()))
+            seconds[rows] = to_floats(pc.strptime(digits, form, "s", error_is_null=True).cast(pa.int64()))
     if (bad := np.isnan(seconds) & ~np.isnan(numbers)).any():
         raise _BadTimeError(int(bad.argmax()))
     return seconds
@@ -83,12 +81,12 @@ def _from_text(name: str, text: pa.Array) -> Floats:
     for zone in "UTC", None:
         with suppress(pa.ArrowInvalid):
             text.drop_null()[:8].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail on a whole column.
-            return _floats(text.cast(pa.timestamp("ns", zone)).cast(pa.int64())) / 1e9
+            return to_floats(text.cast(pa.timestamp("ns", zone)).cast(pa.int64())) / 1e9
     text = pc.ascii_lower(text)
     is_number = pc.match_substring_regex(text, _NUMBER)
-    seconds = _from_numbers(name, _floats(pc.if_else(is_number, text, None)))
+    seconds = _from_numbers(name, to_floats(pc.if_else(is_number, text, None)))
     if pc.any(pc.match_substring(text, "/date(")).as_py():
-        counted = _floats(pc.struct_field(pc.extract_regex(text, f"^{JSON_DATE}$"), 0)) / 1e3
+        counted = to_floats(pc.struct_field(pc.extract_regex(text, f"^{JSON_DATE}$"), 0)) / 1e3
         seconds = np.where(np.isnan(counted), seconds, counted)
     rows = np.flatnonzero(np.isnan(seconds) & text.is_valid().to_numpy(zero_copy_only=False))
     try:
@@ -99,8 +97,8 @@ def _from_text(name: str, text: pa.Array) -> Floats:
 
 
 def _from_dates(text: pa.Array) -> Floats:
-    """Take the clock out of each value. What is left has few distinct values, which dateutil parses."""
-    if pc.any(pc.match_substring_regex(text, _DIGITS)).as_py():
+    """Seconds from written dates. Without their clocks, few distinct ones are left for dateutil."""
+    if any_match(text, _DIGITS):
         text = pc.replace_substring_regex(text, _DIGITS, r"\1 \2:\3:\4")
     parts = pc.extract_regex(text, _CLOCK)
     before, hour, minute, second, fraction, after = parts.flatten()
@@ -110,8 +108,8 @@ def _from_dates(text: pa.Array) -> Floats:
         midnights = _midnights(list(map(fold, spellings)))
     except _BadTimeError as error:
         raise _BadTimeError(int(np.argmax(codes == error.row)), error.problem) from None
-    hours, minutes = np.nan_to_num(_floats(hour)), np.nan_to_num(_floats(minute))
-    seconds = np.nan_to_num(_floats(pc.binary_join_element_wise("0", second, ".", fraction, "0", "")))
+    hours, minutes = np.nan_to_num(to_floats(hour)), np.nan_to_num(to_floats(minute))
+    seconds = np.nan_to_num(to_floats(pc.binary_join_element_wise("0", second, ".", fraction, "0", "")))
     if (bad := (hours > 24) | (minutes > 59) | (seconds >= 61)).any():
         raise _BadTimeError(int(bad.argmax()))
     halves = [_HALF_DAY.findall(fold(day)) for day in spellings]
@@ -152,7 +150,7 @@ def _zone_offset(name: str | None, offset: int | None) -> int:
 
 
 def _is_day_first(days: Sequence[str]) -> bool:
-    """The order in dates such as 01/03/2026: one that is past the 12th shows it, and so do points."""
+    """Whether the day comes first in dates such as 01/03/2026. A day past the 12th shows it, as do points."""
     found = [(at, match) for at, day in enumerate(days) if (match := _DAY_AND_MONTH.search(day))]
     day_first = [at for at, match in found if int(match[1]) > 12 or match[2] == "."]
     month_first = [at for at, match in found if int(match[3]) > 12]
@@ -162,7 +160,3 @@ def _is_day_first(days: Sequence[str]) -> bool:
     if doubtful and not day_first and not month_first:
         raise _BadTimeError(doubtful[0], "may have the day or the month first")
     return bool(day_first)
-
-
-def _floats(values: pa.Array) -> Floats:
-    return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)

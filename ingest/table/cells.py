@@ -75,7 +75,7 @@ def json_ready(value: Any) -> Any:
 
 
 def fold(text: str) -> str:
-    """What is left when letter case, padding and Unicode's other ways to write a character are ignored."""
+    """The text in lower case, trimmed and in Unicode's NFKC form, for comparing names and values."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     return text.strip(_PADDING).lower()

@@ -29,12 +29,16 @@ _WHOLE_NUMBER = r"^\s*(-?\d+(\.0+)?)?\s*$"
 
 
 class NotANumberError(Exception):
+    """A value that should be a number is not."""
+
     def __init__(self, value: Any, row: int) -> None:
         self.value = value
         self.row = row
 
 
 class Column(ABC):
+    """One field's values, with one for each event."""
+
     @abstractmethod
     def cells(self) -> Sequence[Any]:
         """Every value as a Python object."""
@@ -93,6 +97,8 @@ class Column(ABC):
 
 
 class ListColumn(Column):
+    """Values that are Python objects, as parsed JSON gives them."""
+
     def __init__(self, cells: Sequence[Any]) -> None:
         self._cells = cells
 
@@ -101,11 +107,12 @@ class ListColumn(Column):
 
     def distinct(self) -> tuple[Codes, Sequence[Any]]:
         cells, kinds = self._cells, set(map(type, self._cells)) - {type(None)}
-        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, cells)))) <= {str}:
-            codes, word_lists = _encode([tuple(cell or ()) for cell in cells])
-            return codes, [to_text(list(words)) for words in word_lists]
-        # True equals 1, and lists have no hash.
-        return _encode(list(map(to_text, cells)) if kinds & {bool, list, dict} else cells)
+        if kinds == {list} and _are_word_lists(cells):
+            cells = [",".join(cell or ()) for cell in cells]  # as `to_text` does, but far more quickly
+        elif kinds & {bool, list, dict}:  # True equals 1, and lists have no hash.
+            cells = list(map(to_text, cells))
+        position = {value: code for code, value in enumerate(dict.fromkeys(cells))}
+        return np.fromiter(map(position.__getitem__, cells), np.int32, len(cells)), list(position)
 
     def numbers(self) -> Floats:
         with suppress(TypeError):
@@ -168,14 +175,14 @@ class ArrowColumn(Column):
 
     def numbers(self) -> Floats:
         if not pa.types.is_string(self.data.type):
-            return _floats(self.data)
+            return to_floats(self.data)
         # Arrow is slow to fail, so look at a few cells first.
         _require_numbers(self.data.slice(0, _PEEK).to_pylist())
         with suppress(pa.ArrowInvalid):
-            return _floats(self.data)
+            return to_floats(self.data)
         with suppress(pa.ArrowInvalid):
             text = pc.utf8_trim_whitespace(self.data)
-            return _floats(pc.if_else(is_missing_number(text), None, text))
+            return to_floats(pc.if_else(is_missing_number(text), None, text))
         return self._numbers_by_distinct_value()
 
     def take(self, rows: Integers) -> Column:
@@ -228,21 +235,25 @@ def all_match(text: pa.ChunkedArray, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(text, pattern), min_count=0).as_py())
 
 
+def any_match(text: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
+
+
+def to_floats(data: pa.Array | pa.ChunkedArray) -> Floats:
+    return data.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
 def is_missing_number(trimmed: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.is_in(pc.ascii_lower(trimmed), pa.array(MISSING_NUMBERS))
 
 
-def _encode(cells: Sequence[Any]) -> tuple[Codes, list[Any]]:
-    position = {value: code for code, value in enumerate(dict.fromkeys(cells))}
-    return np.fromiter(map(position.__getitem__, cells), np.int32, len(cells)), list(position)
+def _are_word_lists(cells: Sequence[list[Any] | None]) -> bool:
+    items = list(chain.from_iterable(filter(None, cells)))
+    return set(map(type, items)) <= {str} and not any(map(str.isspace, items))
 
 
 def _texts(column: Column) -> list[Any]:
     return [cell or None for cell in column.cells()]
-
-
-def _floats(data: pa.ChunkedArray) -> Floats:
-    return data.cast(pa.float64(), safe=False).to_numpy()
 
 
 def _require_numbers(cells: Iterable[Any]) -> None:

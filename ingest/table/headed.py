@@ -15,7 +15,7 @@ from ingest.table.limits import check_shape
 
 
 class HeadedTable(Table):
-    """Columns without a name are left out, and a repeated column is one field if its copies agree."""
+    """A table with a header. Unnamed columns are left out, and repeats are one field if they agree."""
 
     def __init__(self, length: int, header: Sequence[str]) -> None:
         super().__init__(length)

@@ -26,10 +26,8 @@ EPOCHS = (
 DIGIT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 JSON_DATE = r"\\?/date\((?P<milliseconds>-?\d+)(?:[+-]\d{4})?\)\\?/"
 
-_MONTH = (
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-    r"|mär|mrz|mai|okt|dez|fév|avr|jui|aoû|déc|ene|abr|ago|dic)[^\W\d]*\.?"
-)
+_ENGLISH_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = rf"(?:{_ENGLISH_MONTHS}|mär|mrz|mai|okt|dez|fév|avr|jui|aoû|déc|ene|abr|ago|dic)[^\W\d]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _ZONE = r"(?: ?(?:z|[a-z]{3,5}|[+-]\d\d?(?::?\d\d)?)){0,3}(?: ?[(\[][\w /+-]+[)\]])?"
 _CLOCK = rf"\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)?(?: ?[ap]\.? ?m\.?)?{_ZONE}"
@@ -50,6 +48,19 @@ _MOMENT = re.compile(
     rf"|{_DATE}|{_CLOCK}(?:,? (?:[a-z]{{3}} )?(?:{_DATE}))?)\]?"
     rf"|{DIGIT_DATE}[t _-]?\d{{6}}(?:\.\d+)?(?:z|[+-]\d{{3,4}})?|{JSON_DATE}"
 )
+# Inside a log line fewer spellings count, since a false match would make two different alerts copies.
+_LOG_MONTH = rf"(?:{_ENGLISH_MONTHS})[a-z]*"
+_LOG_DATE = (
+    rf"\d{{4}}[-/]\d\d[-/]\d\d|\d\d?[-/ ](?:\d\d?|{_LOG_MONTH})[-/ ]\d{{4}}"
+    rf"|{_LOG_MONTH} +\d\d?(?:,? \d{{4}})?"
+)
+_LOG_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[ap]m)?"
+TIME_IN_MESSAGE = (
+    rf"(?:\b(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:{_LOG_DATE})(?:[t:]|,? +){_LOG_CLOCK}"
+    rf"|(?:^|[ =\[\"]){_LOG_CLOCK}(?:$|[ \]\",])"  # not part of a MAC or IPv6 address
+    r"|\b1\d{9}(?:\d{3}|\.\d+(?::\d+)?)?\b"  # Unix time, with auditd's serial number
+)
+
 _CERTAIN_NAME = re.compile(r"(?:^|[.@])(?:ts|timestamp)$", re.IGNORECASE)
 _LIKELY_NAME = re.compile(
     r"(?i:time|date|epoch|seen|created|start|stamp|modified|updated|when|expires|last_?(?:logon|login|set)"
@@ -72,7 +83,7 @@ def epochs_of(name: str) -> tuple[Epoch, ...]:
 
 
 def are_timestamps(name: str, sample: Sequence[Any]) -> bool:
-    """Dates and times count under any name. Numbers need a name that agrees, since sizes get as large."""
+    """Whether these values are times. Numbers count only under a fitting name, since sizes get as large."""
     numbers = list(map(to_number, sample))
     if None in numbers:
         texts = (to_text(cell) or "" for cell, number in zip(sample, numbers, strict=True) if number is None)

@@ -1,4 +1,4 @@
-"""The terms in which a tool's records are described. Standing policies store them as JSON."""
+"""The classes that describe a tool's records. Policies store them as JSON."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, Self
 
 @dataclass(frozen=True, kw_only=True)
 class Condition:
-    """Holds for a record that meets every part. Values are canonical labels."""
+    """A test that a record passes if it meets every part. Values are canonical labels."""
 
     has: Sequence[str] = ()
     lacks: Sequence[str] = ()
@@ -54,7 +54,7 @@ class Log:
 
 @dataclass(frozen=True, kw_only=True)
 class Tool:
-    """All that a preset knows. A record belongs to the first of the `logs` that fits it."""
+    """The description of one tool. A record belongs to the first of its `logs` that fits."""
 
     logs: Sequence[Log] = ()
     not_alerts: Sequence[Condition] = ()

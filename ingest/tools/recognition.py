@@ -39,7 +39,7 @@ class Recognised:
 
     @property
     def features(self) -> list[str]:
-        """Empty if no alert says what kind it is, as in a trimmed export: features are then inferred."""
+        """The preset's features in the table. Empty if no alert says its kind, as in a trimmed export."""
         if not self._present(name for log, _ in self.logs for name in log.kind_fields):
             return []
         return self.categories + self._present(name for log, _ in self.logs for name in log.quantities)

@@ -22,6 +22,7 @@ def highest_of(table: Table, name: str, score: Callable[[str], float]) -> Floats
 
 
 def severity_scores(table: Table, severity: Severity) -> Floats:
+    """Each event's score by this field, and NaN where its value is not on the scale."""
     known = {canonical_label(value): score for value, score in severity.score_map.items()}
 
     def score(label: str) -> float:

@@ -8,18 +8,13 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.table.time_spellings import is_moment
+from ingest.table.time_spellings import TIME_IN_MESSAGE, is_moment
 from ingest.tools.spelling import plain_name
 
 # All values here are canonical labels, and so in lower case.
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = rf"\d{{4}}[-/]\d\d[-/]\d\d|\d\d?[-/ ](?:\d\d?|{_MONTH})[-/ ]\d{{4}}|{_MONTH} +\d\d?(?:,? \d{{4}})?"
-_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[ap]m)?"
 _OCCURRENCE = "|".join(
     (
-        rf"(?:\b(?:mon|tue|wed|thu|fri|sat|sun),? )?(?:{_DAY})(?:[t:]|,? +){_CLOCK}",
-        rf"(?:^|[ =\[\"]){_CLOCK}(?:$|[ \]\",])",  # not part of a MAC or IPv6 address
-        r"\b1\d{9}(?:\d{3}|\.\d+(?::\d+)?)?\b",  # Unix time, with auditd's serial number
+        TIME_IN_MESSAGE,
         r"\[ *\d+(?:\.\d+)?\]",  # a process id, or the kernel's uptime
         r"\b(?:p?pid|spt|s(?:rc|ource)?[_ ]?port|ses|session)\"?[=: ]+\"?\d+",
     )
@@ -50,7 +45,7 @@ def message_words(labels: Sequence[str]) -> list[str | None]:
 
 
 def steady_value(name: str, label: str, is_volatile: Callable[[str], object]) -> str | None:
-    """None for a time. A list of objects loses their volatile fields."""
+    """The value as a key holds it: None for a time, and a list of objects without their volatile fields."""
     if label.startswith("[{"):
         try:
             return orjson.dumps(_without(orjson.loads(label), name, is_volatile)).decode()

@@ -25,7 +25,7 @@ _SCAN_BYTES = 2**18
 
 
 class Grid:
-    """All cells in one array, a column after another, or as Arrow's reader gives them."""
+    """Columns of strings under a header: an Arrow table, or one array that holds them end to end."""
 
     def __init__(self, header: list[str], cells: pa.Array | pa.Table, lines: Sequence[int] | None) -> None:
         self.header = header
@@ -58,12 +58,12 @@ def read_grid(source: Decoded, layout: Layout, left_out: LeftOut, lines_before: 
     data = pa.py_buffer(source.utf8).slice(len(text[:start].encode()))
     lines = _count(data, "\n") or _count(data, "\r")
     _check_size(data, lines, layout)
-    if grid := _read_regular(data, lines, layout, first_line, left_out):
+    if grid := _read_with_arrow(data, lines, layout, first_line, left_out):
         return grid
     # In a log that is still being written only the last line is irregular.
     last = text.rfind("\n", start, len(text.rstrip())) + 1
     whole, lines = data[: len(data) - len(text[last:].encode())], lines - text.count("\n", last)
-    if last and (grid := _read_regular(whole, lines, layout, first_line, left_out)):
+    if last and (grid := _read_with_arrow(whole, lines, layout, first_line, left_out)):
         return join_grids([grid, _read_by_row(reader, last, first_line + lines)])
     return _read_by_row(reader, start, first_line)
 
@@ -108,7 +108,7 @@ def _read_by_row(reader: RowReader, start: int, first_line: int) -> Grid:
 
 
 def _count(data: pa.Buffer, character: str) -> int:
-    """Several times as quick as `bytes.count`."""
+    """How often the character occurs. NumPy counts several times as quickly as `bytes.count`."""
     raw = np.frombuffer(data, np.uint8)
     steps = range(0, len(raw), _SCAN_BYTES)
     return int(sum(np.count_nonzero(raw[at : at + _SCAN_BYTES] == ord(character)) for at in steps))
@@ -123,7 +123,7 @@ def _check_size(data: pa.Buffer, lines: int, layout: Layout) -> None:
         check_shape(min(lines, _count(data, layout.separator) // (width - 1)) if width > 1 else lines, width)
 
 
-def _read_regular(
+def _read_with_arrow(
     data: pa.Buffer, lines: int, layout: Layout, first_line: int, left_out: LeftOut
 ) -> Grid | None:
     """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
@@ -147,11 +147,11 @@ def _read_regular(
         return None
     lines += data[-1] not in b"\r\n"
     numbers = range(first_line, first_line + lines) if lines == table.num_rows else None
-    return _without_filler(Grid(layout.header, table, numbers), table, layout, left_out)
+    return _without_non_events(Grid(layout.header, table, numbers), table, layout, left_out)
 
 
 def _has_doubtful_quotes(data: pa.Buffer, spare_lines: int, separator: str) -> bool:
-    """The full check takes as long as the read. It is needless if each line gave one row, quoted as usual."""
+    """Whether the quotes need the slow check. They do not if each line gave one row, quoted as usual."""
     head, tail = data[:_SCAN_BYTES].to_pybytes(), data[-_SCAN_BYTES:].to_pybytes()
     last_line = tail.rstrip().rpartition(b"\n")[2]
     return (
@@ -176,13 +176,13 @@ def _quotes_pair_up(data: pa.Buffer, separator: str) -> bool:
 
 
 def _is_well_quoted(data: pa.Buffer, separator: str) -> bool:
-    """Arrow lets a quote that is never closed swallow the following rows without a word."""
+    """Whether every quoted cell is closed. Arrow silently reads the rows after an open one into it."""
     cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {separator}\r\n][^{separator}\r\n]*)?)'
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, pa.py_buffer(np.array([0, data.size])), data])
     return all_match(whole, rf"^{cell}(?:[{separator}\r\n]{cell})*$")
 
 
-def _without_filler(grid: Grid, table: pa.Table, layout: Layout, left_out: LeftOut) -> Grid | None:
+def _without_non_events(grid: Grid, table: pa.Table, layout: Layout, left_out: LeftOut) -> Grid | None:
     """Drop empty rows and repeats of the header, or return None if that takes a reading by row."""
     names = [name.strip() for name in grid.header]
     words = [] if layout.is_log else list(filter(is_word, names))

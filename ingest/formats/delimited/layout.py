@@ -18,12 +18,14 @@ _SAMPLE_LINES = 10_000
 _LINE = re.compile(rf"[^\r\n]{{1,{MAX_ROW_LENGTH + 1}}}+(?:\r\n?|\n)?|\r\n?|\n")
 _PREAMBLE = re.compile(r'"?sep=(.)"?[,;\t]*\s*$|#TYPE \S+\s*$', re.IGNORECASE)
 _CLOCK = re.compile(r"\d[:.]\d\d[:.]\d\d|\d:\d\d")
-_SURROUNDINGS = re.compile(r"#|```")
+_COMMENT = re.compile(r"#|```")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
 
 
 class Layout(NamedTuple):
+    """How delimited text is split into cells, and what its columns are called."""
+
     separator: str
     header: list[str]
     lines_above: int  # up to and including the header
@@ -55,7 +57,7 @@ class _Guess(NamedTuple):
         return self[:3] > other[:3]
 
     def _explains_title_of(self, other: "_Guess") -> bool:
-        """A field of lists, such as a|b|c, can look like a wider table with the true header as its title."""
+        """Whether the other guess took this one's header for a title, as a field such as a|b|c invites."""
         starts_higher = self.layout.lines_above < other.layout.lines_above
         return starts_higher and self.is_table and self.named and self.fits_every_row
 
@@ -68,9 +70,9 @@ def lines_of(text: str, start: int = 0) -> Iterator[str]:
         yield line
 
 
-def is_remark(cells: list[str]) -> bool:
-    """A comment, or the fence of a code block that the table was copied from."""
-    return bool(_SURROUNDINGS.match(cells[0]))
+def is_comment(cells: list[str]) -> bool:
+    """Whether the row is a comment, or the fence of a code block that the table was copied from."""
+    return bool(_COMMENT.match(cells[0]))
 
 
 def find_layout(text: str) -> Layout:
@@ -137,7 +139,7 @@ def _guess(head: str, separator: str) -> _Guess | None:
         is_table=header.filled > 1 and 2 * fitting >= len(below),
         named=not _is_data(header.cells),
         cells=header.filled * (fitting + 1),
-        fits_every_row=all(len(row.cells) == len(header.cells) or is_remark(row.cells) for row in below),
+        fits_every_row=all(len(row.cells) == len(header.cells) or is_comment(row.cells) for row in below),
         layout=Layout(separator, header.cells, header.last_line, titles=titles, adds_message=adds_message),
         units_line=below[0].last_line if _starts_with_units(below) else None,
     )
@@ -168,7 +170,7 @@ def _header_position(rows: list[_Row]) -> int:
     position = next(
         position
         for position, row in enumerate(rows)
-        if row.filled >= fullest or (row.filled > max(2, fullest / 2) and not is_remark(row.cells))
+        if row.filled >= fullest or (row.filled > max(2, fullest / 2) and not is_comment(row.cells))
     )
     if position and rows[position - 1].filled > 1 and any(map(is_number, rows[position].cells)):
         return position - 1  # That was the first event, under a header that leaves columns unnamed.

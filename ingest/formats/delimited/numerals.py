@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from core.errors import InvalidError
 from core.lazy import lazy
 from ingest.formats.delimited.grid import Grid
-from ingest.table.columns import all_match, is_missing_number
+from ingest.table.columns import all_match, any_match, is_missing_number
 
 _SAMPLE = 1_000
 _SPACERS = "\u00a0\u202f'’"
@@ -30,14 +30,14 @@ _SERVICE_PORT = (
 _MAX_PORT = 65_535
 
 
-class Numerals:
-    """A column's cells decide its decimal mark. Where all are like 1,234, its name or other columns do."""
+class NumberFormat:
+    """Finds each column's decimal mark from its cells or, if all are like 1,234, its name and neighbours."""
 
     def __init__(self, separator: str, grid: Grid) -> None:
         self._separator = separator
         self._grid = grid
 
-    def respell(self, position: int) -> pa.ChunkedArray:
+    def plain_column(self, position: int) -> pa.ChunkedArray:
         """The column with its numbers in plain form. Text and lists of numbers stay as they are."""
         name, text = self._grid.header[position].strip(), self._grid.column(position)
         has_comma, has_point, has_spacer = _marks_in(text)
@@ -54,7 +54,7 @@ class Numerals:
             if not is_usual and not self._file_mark and _groups_thousands(name, text, seen):
                 marks = {_OTHER_MARK[seen]}
             else:
-                marks = {self._file_mark or self._settle(name, text, seen)}
+                marks = {self._file_mark or self._mark_by_separator(name, text, seen)}
         elif marks == {","} and has_comma and self._separator != ";" and self._file_mark == ".":
             return text  # A list, such as 22,80, in a file of decimal points.
         if not marks or (marks == {"."} and not (has_comma or has_spacer)):
@@ -66,15 +66,15 @@ class Numerals:
         is_number = pc.match_substring_regex(text, _NUMBER_WITH[mark])
         return pc.if_else(is_number, pc.replace_substring(plain, ",", "."), text)
 
-    def reads_points(self, plain_numbers: pa.Array | pa.ChunkedArray) -> bool:
+    def has_only_decimal_points(self, plain_numbers: pa.Array | pa.ChunkedArray) -> bool:
         """Whether these cells alone show that no point among them separates thousands."""
         sample = plain_numbers[:: len(plain_numbers) // _SAMPLE + 1]
         if "," not in _possible_marks(sample):
             return True
         return not pc.any(pc.match_substring(plain_numbers, ".")).as_py()
 
-    def _settle(self, name: str, text: pa.ChunkedArray, mark: str) -> str:
-        """Semicolons go with decimal commas and other separators with points. The other mark is in doubt."""
+    def _mark_by_separator(self, name: str, text: pa.ChunkedArray, mark: str) -> str:
+        """The mark if it suits the separator, as commas do semicolons. The other mark is refused."""
         row = pc.index(pc.match_substring(text, mark), True).as_py()
         if row < 0 or mark == ("," if self._separator == ";" else "."):
             return mark
@@ -103,10 +103,6 @@ def _in_words(name: str) -> str:
     return " ".join(_WORD.findall(name.replace("IDs", "Ids"))).lower()
 
 
-def _any_match(text: pa.ChunkedArray, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
-
-
 def _holds_lists(name: str, text: pa.ChunkedArray) -> bool:
     """Whether commas separate items, as in 80,443, and not the digits of one number."""
     words = _in_words(name)
@@ -116,7 +112,7 @@ def _holds_lists(name: str, text: pa.ChunkedArray) -> bool:
     if _LIST_NAME.search(words):
         return True
     grouped = pc.match_substring_regex(cells, r"^[1-9]\d?\d?(,\d\d\d)+$")
-    if _any_match(cells.filter(pc.invert(grouped)), r"^\d+(, *\d+){2,}$|^\d+, +\d+$"):
+    if any_match(cells.filter(pc.invert(grouped)), r"^\d+(, *\d+){2,}$|^\d+, +\d+$"):
         return True
     are_grouped = pc.all(grouped).as_py()
     # Kibana writes the port 8080 as 8,080.
@@ -125,7 +121,7 @@ def _holds_lists(name: str, text: pa.ChunkedArray) -> bool:
     if all_match(cells, rf"^{_SERVICE_PORT}(,{_SERVICE_PORT})+$"):
         return True
     # Whatever groups the digits of 1,234,567 would not write 8080.
-    return bool(are_grouped and _any_match(text, r"^\d{5,}$|^(3389|8080|8443)$"))
+    return bool(are_grouped and any_match(text, r"^\d{5,}$|^(3389|8080|8443)$"))
 
 
 def _largest(grouped: pa.ChunkedArray) -> float:
@@ -139,9 +135,9 @@ def _groups_thousands(name: str, text: pa.ChunkedArray, mark: str) -> bool:
         return not _MEASURE_NAME.search(words)
     # Whatever writes the last zero of the fraction 3,130 would write 87 as 87,000.
     return (
-        _any_match(text, rf"[{mark}]\d\d0$")
-        and _any_match(text, r"^[1-9]\d?\d?$")
-        and (mark == "," or not _any_match(text, r"^\d{4}"))
+        any_match(text, rf"[{mark}]\d\d0$")
+        and any_match(text, r"^[1-9]\d?\d?$")
+        and (mark == "," or not any_match(text, r"^\d{4}"))
     )
 
 

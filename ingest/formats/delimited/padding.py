@@ -18,6 +18,8 @@ def is_binary(text: str) -> bool:
 
 def without_padding(text: str, left_out: LeftOut) -> str:
     """The text without the zero bytes that a crash or a rotation leaves. Lines keep their numbers."""
+    if "\0" not in text:
+        return text
     line, counted = 1, 0
 
     def remove(match: re.Match[str]) -> str:

@@ -14,7 +14,7 @@ from core.arrays import Floats, Integers
 from core.errors import InvalidError
 from ingest.formats.delimited.grid import Grid, read_grid
 from ingest.formats.delimited.layout import find_layout, named_layout
-from ingest.formats.delimited.numerals import Numerals
+from ingest.formats.delimited.numerals import NumberFormat
 from ingest.formats.delimited.padding import without_padding
 from ingest.formats.delimited.rows import QuotingError
 from ingest.formats.delimited.w3c import OPENS_W3C_LOG, read_w3c
@@ -34,8 +34,7 @@ def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Tab
     text, left_out = source.text, LeftOut()
     if "\ufeff" in text:  # Each of several joined files has its own mark before its header.
         text = text.replace("\n\ufeff", "\n")
-    if b"\0" in source.utf8:
-        text = without_padding(text, left_out)
+    text = without_padding(text, left_out)
     if OPENS_W3C_LOG.match(text):
         table: Table = TextTable(read_w3c(text, left_out))
         table.warnings = left_out.warnings()
@@ -54,7 +53,7 @@ def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Tab
         left_out = before
         grid = read_grid(source, layout._replace(quoted=False), left_out)  # Most TSV has no quoting.
     may_group_digits = layout.separator != "," or '"' in text
-    table = whole = TextTable(grid, Numerals(layout.separator, grid) if may_group_digits else None)
+    table = whole = TextTable(grid, NumberFormat(layout.separator, grid) if may_group_digits else None)
     if whole.ends_with_totals():
         table = whole.take(np.arange(len(whole) - 1))
         left_out.add(NO_EVENT, grid.lines[-1] if grid.lines else text.rstrip(",;\t| \r\n").count("\n") + 1)
@@ -63,19 +62,18 @@ def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Tab
 
 
 class TextTable(HeadedTable):
-    """Cells stay text until they are asked for, so that an id such as 007 is never taken for a number."""
+    """A table of text cells, converted only on demand, so that an id such as 007 is not read as a number."""
 
-    def __init__(self, grid: Grid, numerals: Numerals | None = None) -> None:
+    def __init__(self, grid: Grid, number_format: NumberFormat | None = None) -> None:
         super().__init__(grid.length, grid.header)
         self._grid = grid
-        self._header = grid.header
-        self._numerals = numerals
+        self._number_format = number_format
 
     def ends_with_totals(self) -> bool:
         """Whether the last row is called a total, and has the sum of some column."""
         if len(self) < 2 or not _TOTAL.fullmatch(self._grid.column(0)[-1].as_py()):
             return False
-        for position in range(1, len(self._header)):
+        for position in range(1, len(self._grid.header)):
             with suppress(NotANumberError), np.errstate(all="ignore"):
                 numbers = self._column_at(position).numbers()
                 if numbers[-1] and math.isclose(numbers[-1], np.nansum(numbers[:-1]), rel_tol=1e-3):
@@ -83,7 +81,9 @@ class TextTable(HeadedTable):
         return False
 
     def _column_at(self, position: int) -> Column:
-        return TextColumn(self._numerals.respell(position) if self._numerals else self._grid.column(position))
+        if self._number_format:
+            return TextColumn(self._number_format.plain_column(position))
+        return TextColumn(self._grid.column(position))
 
     def _values_at(self, position: int, rows: Integers) -> list[Any]:
         with suppress(InvalidError):  # A number such as 1,234 that may mean two things stays text.
@@ -94,7 +94,7 @@ class TextTable(HeadedTable):
         if len(self) * len(names) > _ONE_CAST_CELLS or not (positions := self._sole_positions(names)):
             return None
         text = self._grid.stacked(positions)
-        if self._numerals and not self._numerals.reads_points(text):
+        if self._number_format and not self._number_format.has_only_decimal_points(text):
             return None
         with suppress(pa.ArrowInvalid):
             # Arrow's own memory is read-only, and kernels would be compiled again for that.

@@ -8,7 +8,7 @@ from typing import Any
 
 from core.errors import UnreadableError
 from core.lazy import lazy
-from ingest.formats.delimited.layout import Layout, is_remark, lines_of
+from ingest.formats.delimited.layout import Layout, is_comment, lines_of
 from ingest.formats.left_out import CUT, MISFIT, NO_EVENT, OTHER_HEADER, REPEATED_HEADER, LeftOut
 from ingest.table.cells import fold, is_number
 from ingest.table.limits import MAX_ROW_LENGTH, row_too_long
@@ -44,9 +44,9 @@ class RowReader:
             if not cells or (cells[0].strip() in EMPTY_CELLS and self._is_empty(line, cells)):
                 continue
             if self._is_header(line, cells):
-                self._drop(short)
+                self._leave_out_cut(short)
                 short = None
-            elif len(cells) != width and is_remark(cells):
+            elif len(cells) != width and is_comment(cells):
                 self._left_out.add(NO_EVENT, line, last)
             elif short:
                 raise self._misfit(short[0], short[2])
@@ -60,13 +60,13 @@ class RowReader:
                 short = line, last, len(cells)
             else:
                 raise self._misfit(line, len(cells))
-        self._drop(short)
+        self._leave_out_cut(short)
 
     @lazy
     def _names(self) -> set[str]:
         return {fold(name) for name in self._layout.header if is_word(name)}
 
-    def _drop(self, short: tuple[int, int, int] | None) -> None:
+    def _leave_out_cut(self, short: tuple[int, int, int] | None) -> None:
         if short:
             self._left_out.add(CUT, short[0], short[1])
 
@@ -89,7 +89,9 @@ class RowReader:
         row, header = list(map(fold, cells)), list(map(fold, self.header))
         if row == header[: max(len(row), len(header) - 1)]:
             self._left_out.add(REPEATED_HEADER, line)
-        elif row[1 - len(header) :] == header[1:] and self._is_glued(row[: 1 - len(header)], header[0]):
+        elif row[1 - len(header) :] == header[1:] and self._is_cut_row_then_header(
+            row[: 1 - len(header)], header[0]
+        ):
             self._left_out.add(CUT, line)
         elif self._is_other_header(row):
             self.header, self._header_line = cells, line
@@ -99,7 +101,7 @@ class RowReader:
         return True
 
     def _is_other_header(self, row: list[str]) -> bool:
-        """Most cells are known names. An event whose text mimics them still has its time or its numbers."""
+        """Whether most cells are known names, and none is a time or a number, as an event's would be."""
         is_familiar = 2 * len(self._names.intersection(row)) > max(len(self._names), 2)
         return is_familiar and not any(is_number(cell) or is_moment(cell) for cell in row)
 
@@ -107,7 +109,7 @@ class RowReader:
         return not cell[:1].isdigit() and fold(cell) in self._names
 
     @staticmethod
-    def _is_glued(start: list[str], first_name: str) -> bool:
+    def _is_cut_row_then_header(start: list[str], first_name: str) -> bool:
         """Whether these cells are a cut row with the next file's header right behind it."""
         return (
             bool(start and first_name)

@@ -30,9 +30,8 @@ _NUMBER_TYPES = {"count", "int", "port", "double", "interval", "time"}
 
 
 def read_zeek(text: str) -> Table:
-    left_out, header = LeftOut(), _Header()
-    if "\0" in text:
-        text = without_padding(text, left_out)
+    left_out, header = LeftOut(), _Directives()
+    text = without_padding(text, left_out)
     if "\n" not in text:
         text = text.replace("\r", "\n")
     if _NEXT_LOG.search(text, 1):  # It may follow right behind a row that was cut.
@@ -57,8 +56,8 @@ def _without_cut_rows(text: str, left_out: LeftOut) -> str:
     return "#separator \\x".join(logs)
 
 
-class _Header:
-    """What the directives have said so far."""
+class _Directives:
+    """What a Zeek log's # lines have said so far."""
 
     def __init__(self) -> None:
         self.settings = {"set_separator": ",", "unset_field": "-", "empty_field": "(empty)"}
@@ -83,27 +82,29 @@ class _Header:
 
 
 class _ZeekTable(TextTable):
-    def __init__(self, grid: Grid, header: _Header) -> None:
+    """A table whose cells are read by the types and markers that the log declares."""
+
+    def __init__(self, grid: Grid, header: _Directives) -> None:
         super().__init__(grid)
         self._types = header.types
         self._settings = header.settings
 
     def _column_at(self, position: int) -> Column:
         text = self._grid.column(position)
-        kind = self._types.get(self._header[position], "")
+        kind = self._types.get(self._grid.header[position], "")
         if kind == "bool":
             text = pc.if_else(pc.equal(text, "T"), "true", pc.if_else(pc.equal(text, "F"), "false", text))
         missing = pa.array([self._settings["unset_field"], self._settings["empty_field"]])
         text = pc.if_else(pc.is_in(text, missing), None, text)
         if listed := _LIST_TYPE.fullmatch(kind):
-            return EncodedColumn(text, self._settings["set_separator"], listed[1])
+            return _EscapedColumn(text, self._settings["set_separator"], listed[1])
         if kind not in _NUMBER_TYPES and pc.any(pc.match_substring(text, "\\")).as_py():
-            return EncodedColumn(text)
+            return _EscapedColumn(text)
         return TextColumn(text)
 
 
-class EncodedColumn(TextColumn):
-    """Lists, or text with escapes. Its values are decoded, for rules and replies.
+class _EscapedColumn(TextColumn):
+    """A Zeek column of lists, or of text with escapes. Its values are decoded, for rules and replies.
 
     Its labels, numbers and strings are those of the text as logged, which stored models were trained on.
     """
@@ -138,7 +139,7 @@ class EncodedColumn(TextColumn):
         return TextColumn(self.data).ids(rows) if self._separator else self.values(rows)
 
     def take(self, rows: Integers) -> Column:
-        return EncodedColumn(self.data.take(rows), self._separator, self._item_type)
+        return _EscapedColumn(self.data.take(rows), self._separator, self._item_type)
 
     def _decode(self, cell: str) -> Any:
         return list(map(self._item, cell.split(self._separator))) if self._separator else _unescape(cell)
@@ -154,7 +155,7 @@ class EncodedColumn(TextColumn):
 
 
 def _unescape(text: str) -> str:
-    """Bytes that are not UTF-8 stay escaped, as in Zeek's JSON."""
+    """The text with its escapes undone. Bytes that are not UTF-8 stay escaped, as in Zeek's JSON."""
     if "\\" not in text:
         return text
     raw = _ESCAPE.sub(lambda match: bytes([int(match[1], 16)]) if match[1] else b"\\", text.encode())

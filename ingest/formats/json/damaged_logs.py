@@ -73,7 +73,8 @@ class LogScanner:
             check_shape(count)
             line += block.count("\n", position, record.start())
             position = record.start()
-            if start == 0 and count < 2 and _ends_a_list(record[0]):
+            # The log may have been cut inside an event, just before the last objects of a list.
+            if start == 0 and count < 2 and record[0].startswith("]", _values_in_a_row(record[0], "{")[1]):
                 self._leave_out(record[0], line)
             else:
                 yield from self._scan_record(_TRAILING_COMMA.sub(" ", record[0]), line)
@@ -142,22 +143,18 @@ def has_objects_after_first_value(text: str) -> bool:
 def join_arrays(text: str) -> list[Any] | None:
     """The items of several arrays in a row, such as the pages of an API, or None if the text is not that."""
     text = _TRAILING_COMMA.sub(" ", replace_half_pairs(text).rstrip("\0"))
-    items: list[Any] = []
-    position = 0
-    with suppress(JSONDecodeError):
-        while text.startswith("[", position := _skip_filler(text, position)):
-            page, position = parse_prefix(text, position)
-            items += page
-    return items if position == len(text) else None
+    pages, end = _values_in_a_row(text, "[")
+    return [item for page in pages for item in page] if end == len(text) else None
 
 
-def _ends_a_list(record: str) -> bool:
-    """Whether the record was cut from an event just before two or more objects of a list."""
-    position = 0
+def _values_in_a_row(text: str, opening: str) -> tuple[list[Any], int]:
+    """The whole arrays or objects with which the text begins, and where something else starts."""
+    values, position = [], 0
     with suppress(JSONDecodeError):
-        while record.startswith("{", position := _skip_filler(record, position)):
-            position = parse_prefix(record, position)[1]
-    return record.startswith("]", position)
+        while text.startswith(opening, position := _skip_filler(text, position)):
+            value, position = parse_prefix(text, position)
+            values.append(value)
+    return values, position
 
 
 def _skip_filler(record: str, position: int) -> int:

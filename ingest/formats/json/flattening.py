@@ -26,7 +26,7 @@ class Field(NamedTuple):
 
 
 def flatten(events: Sequence[dict[str, Any]]) -> dict[str, Field]:
-    """Spellings of a name are one field, unless some event uses two of them at once."""
+    """The events' fields by dotted name. Spellings of a name are one field, unless an event uses two."""
     fields: dict[str, Field] = {}
     first_spelling: dict[str, str] = {}
     merged: dict[str, dict[int, Any]] = {}
@@ -59,6 +59,7 @@ def _leaves(objects: Field, path: str, depth: int) -> Iterator[tuple[str, Field]
 
 
 def by_key(objects: Field) -> dict[str, Field]:
+    """The members of these objects, one level down."""
     keys = dict.fromkeys(chain.from_iterable(objects.values))
     check_shape(fields=len(keys))
     if len(keys) * len(objects.values) <= _LOOKUP_ADVANTAGE * sum(map(len, objects.values)):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,14 @@ def parse_text(text: str) -> Any:
         raise invalid_json(error) from None
 
 
+def as_object(value: Any) -> dict[str, Any] | None:
+    """The object that a value is, or that it holds as JSON text. None for any other value."""
+    if type(value) is str and value.lstrip().startswith("{"):
+        with suppress(UnreadableError):
+            return parse_text(value)
+    return value if type(value) is dict else None
+
+
 def parse_prefix(text: str, start: int) -> tuple[Any, int]:
     """The value that begins at `start`, and its end. Raises `json.JSONDecodeError` if it is not whole.
 
@@ -74,7 +83,7 @@ def invalid_json(error: json.JSONDecodeError, lines_above: int = 0) -> Unreadabl
 
 
 def check_size(text: str) -> None:
-    """Two bytes of JSON can become a hundred in memory, so count what it holds before it is parsed."""
+    """Refuse JSON with too many values before it is parsed: two bytes can become a hundred in memory."""
     if len(text) > 2 * MAX_JSON_CONTAINERS and text.count("{") + text.count("[") > MAX_JSON_CONTAINERS:
         raise _too_large()
     if len(text) > 2 * MAX_JSON_VALUES and text.count(",") > MAX_JSON_VALUES:
@@ -92,7 +101,7 @@ def _loads(text: str) -> Any:
 
 
 def _may_hold_long_integer(text: str) -> bool:
-    """A quick look, in overlapping pieces that fit the processor's cache."""
+    """Whether there may be an integer of over 64 bits. It looks in pieces that fit the processor's cache."""
     for start in range(0, len(text), _PIECE):
         piece = text[start : start + _PIECE + len(_LONG_INTEGER_SHAPE)].encode()
         if len(piece) > _WORTH_NUMPY:

@@ -41,7 +41,7 @@ def table_from_json(events: list[Any], columns: Sequence[str] | None = None) -> 
 
 
 class ObjectTable(Table):
-    """Most batches have the same keys in every event, so the first event is tried before all are walked."""
+    """A table of JSON objects. A name is looked up in the first before all of them are flattened."""
 
     def __init__(self, events: list[dict[str, Any]]) -> None:
         super().__init__(len(events))
@@ -80,6 +80,8 @@ class ObjectTable(Table):
 
 
 class RowTable(HeadedTable):
+    """A table of JSON lists, each with one value for each column."""
+
     def __init__(self, rows: list[list[Any]], columns: Sequence[str]) -> None:
         super().__init__(len(rows), columns)
         self._rows = rows

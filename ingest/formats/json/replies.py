@@ -1,9 +1,13 @@
-"""What search APIs and log relays put around events. `unwrapping` applies these descriptions.
+"""The replies of search APIs, each of which holds a list of events.
 
-A path is dotted, and a number in it is a position in a list. A tuple of paths holds alternatives.
+A path is dotted, and a 0 in it is the first item of a list. A tuple of paths holds alternatives.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from core.errors import UnreadableError
+from ingest.formats.json.parsing import as_object
+from ingest.table.base import Event
 
 
 class Reply(NamedTuple):
@@ -20,22 +24,61 @@ class Reply(NamedTuple):
     more: tuple[str, ...] = ()  # set if there is another page, or the search ended early
     total: tuple[str, ...] = ()  # how many events the search found
 
+    def matches(self, item: Event) -> bool:
+        if type(items := _at(item, self.items)) is not list:
+            return False
+        if all(_at(item, mark) is None for mark in self.marks):
+            members = {*map(_root, (self.items, self.columns or "", *self.more, *self.total)), *self.members}
+            if item.keys() - members or (len(item) == 1 and "." not in self.items):
+                return False
+        if self.columns:
+            return type(_at(item, self.columns)) is list and set(map(type, items)) <= {list}
+        return set(map(type, items)) <= {dict}
 
-class Wrapper(NamedTuple):
-    """An object that holds one event, as an object or as JSON text.
+    def objects_in(self, page: Event) -> list[Event]:
+        """The items of one page of this reply, with rows turned into objects."""
+        items = _at(page, self.items)
+        if not self.columns:
+            return items
+        columns = [c if type(c) is dict else {"name": c} for c in _at(page, self.columns)]
+        names = [str(column.get("alias") or column.get("name")) for column in columns]
+        if set(map(len, items)) - {len(names)}:
+            raise UnreadableError(
+                f"The {self.tool} reply has rows without one value for each of its {len(names)} columns. "
+                "Ask for its results row by row."
+            )
+        events = [dict(zip(names, row, strict=True)) for row in items]
+        for name, column in zip(names, columns, strict=True):
+            if column.get("type") == "dynamic":  # Log Analytics sends nested values as JSON text.
+                for event in events:
+                    event[name] = as_object(event[name]) or event[name]
+        return events
 
-    It has one of the `marks`, if there are any, and only the `members` named, if any are.
-    """
+    def warning(self, last_page: Event, received: int) -> str | None:
+        """A warning if the search found more events than were received."""
+        total = next((n for path in self.total if type(n := _at(last_page, path)) is int), 0)
+        if total > received:
+            part = f"holds {received:,} of the {total:,} events that the search found"
+        elif any(_at(last_page, path) for path in self.more):
+            part = "is one page of more, or its search ended early"
+        else:
+            return None
+        return f"The {self.tool} reply {part}. Join all the pages in one body to include the rest."
 
-    tool: str
-    contents: tuple[str, ...]  # merged, with the later ones winning
-    marks: tuple[str, ...] = ()
-    members: tuple[str, ...] = ()
-    keep: tuple[str, ...] | None = ()  # members that become fields of the event; None for all
-    lists_values: str | None = None  # the content in which even a single value is a list
-    relays_text: bool = False  # It carries whatever a program prints, of which only the JSON is events.
-    needs_members: bool = False  # An object that has only the content is an event, as in minimal ECS.
-    provisional: str | None = None  # set on results that later ones replace
+
+def _root(path: str) -> str:
+    return path if path.startswith("@") else path.partition(".")[0]
+
+
+def _at(value: Any, path: str) -> Any:
+    if type(value) is dict and path in value:
+        return value[path]
+    for step in path.split("."):
+        if type(value) is list and step == "0" and value:
+            value = value[0]
+        else:
+            value = value.get(step) if type(value) is dict else None
+    return value
 
 
 def _elasticsearch(root: str, items: str) -> Reply:
@@ -91,49 +134,7 @@ REPLIES = (
     Reply("CrowdStrike", "resources", ("meta.trace_id",), total=("meta.pagination.total",)),
     Reply("SentinelOne", "data", ("pagination.totalItems",), more=("pagination.nextCursor",)),
 )
-
-_EXPORT = ("preview", "offset", "lastrow")
-_HIT = (
-    *("_type", "_score", "_version", "_routing", "_seq_no", "_primary_term", "_ignored", "_size", "_shard"),
-    *("_node", "_rank", "_explanation", "sort", "highlight", "found", "matched_queries", "inner_hits"),
-    "ignored_field_values",
-)
-_HEC = ("time", "host", "source", "sourcetype", "index")
-
-WRAPPERS = (
-    Wrapper(
-        "Elasticsearch",
-        ("fields", "_source"),
-        ("_source", "_index", "_id"),
-        _HIT,
-        ("_id", "_index"),
-        "fields",
-    ),
-    Wrapper("Splunk", ("result",), ("preview",), _EXPORT, provisional="preview"),
-    Wrapper("Splunk", ("result",), ("results_link",), keep=("search_name",)),  # an alert's webhook
-    Wrapper("Splunk", ("fields", "event"), ("event",), _HEC, keep=_HEC, needs_members=True),
-    Wrapper("Splunk", ("_raw",), keep=None),
-    Wrapper("CloudTrail", ("CloudTrailEvent",), ("EventId", "EventName")),
-    Wrapper(
-        "CloudWatch",
-        ("message",),
-        ("timestamp",),
-        ("id", "ingestionTime", "eventId", "logStreamName"),
-        relays_text=True,
-    ),
-    Wrapper("Docker", ("log",), ("stream", "container_id"), relays_text=True),
-    Wrapper(
-        "journald",
-        ("MESSAGE",),
-        ("__CURSOR", "__REALTIME_TIMESTAMP", "_HOSTNAME", "SYSLOG_IDENTIFIER"),
-        relays_text=True,
-    ),
-)
-
-# Objects between events that say nothing of them, each as the members that it may have.
-END_OF_EXPORT = frozenset(_EXPORT)
-SEARCH_MESSAGES = frozenset({*_EXPORT, "messages"})
-BULK_ACTIONS = frozenset({"index", "create"})
-BULK_METADATA = frozenset(
-    {"_index", "_id", "_type", "routing", "pipeline", "require_alias", "version", "version_type"}
-)
+REPLIES_BY_KEY = {
+    key: [reply for reply in REPLIES if _root(reply.items) == key]
+    for key in (_root(r.items) for r in REPLIES)
+}
