@@ -80,6 +80,18 @@ def _redis_url(env: Env, name: str) -> str:
     return env.str(name)
 
 
+def _database_url(env: Env, name: str) -> str:
+    if not re.match(r"postgres(ql)?(\+psycopg)?://|sqlite:////", env.str(name)):
+        raise ValueError("use a URL such as postgresql://user:password@host/spotcheck")
+    return env.str(name)
+
+
+def _files_url(env: Env, name: str) -> str:
+    if not re.fullmatch(r"file:///.+|s3://[\w.-]+(/[^?#]*)?", env.str(name)):
+        raise ValueError("use a URL such as file:///var/lib/spotcheck/files or s3://bucket/spotcheck")
+    return env.str(name)
+
+
 def _path_prefix(env: Env, name: str) -> str:
     prefix = f"/{env.str(name).strip('/')}".rstrip("/")
     if not re.fullmatch(r"(/\w[\w.~-]*)*", prefix, re.ASCII):
@@ -134,10 +146,15 @@ class Settings:
         "`~/.local/share`.",
     )
     database_url: str | None = _setting(
-        Env.str,
+        _database_url,
         None,
         "A `postgresql://` URL. By default records are kept in SQLite in the data folder.",
         secret=True,
+    )
+    files_url: str | None = _setting(
+        _files_url,
+        None,
+        "A `file://` or `s3://` URL for large files, by default `files` in the data folder.",
     )
     demo: bool = _setting(_switch, False, "Adds the model `demo` at start, as `--demo` does.")
     log_level: str = _setting(

@@ -2,6 +2,8 @@
 
 import secrets
 from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
 
 from core.errors import DamagedError
 from core.settings import MEGABYTE, Settings
@@ -12,7 +14,9 @@ from models.registry import ModelRegistry
 from storage.atomic_files import create_file
 from storage.cache import Cache
 from storage.database import Database, metadata
+from storage.files import Files, FolderFiles
 from storage.redis_client import RedisClient
+from storage.s3_files import S3Files
 from storage.single_flight import SingleFlight
 
 SECRET_BYTES = 32
@@ -38,6 +42,15 @@ class Stores:
         with database.write() as connection:
             metadata.create_all(connection)
         return database
+
+    @cached_property
+    def files(self) -> Files:
+        url = self.settings.files_url
+        if url and url.startswith("s3:"):
+            return S3Files(url)
+        return FolderFiles(
+            Path(unquote(url.removeprefix("file://"))) if url else self.settings.data_dir / "files"
+        )
 
     @cached_property
     def secret(self) -> bytes:

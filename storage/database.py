@@ -35,7 +35,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.is_sqlite = url.startswith("sqlite")
         self.engine = sa.create_engine(
-            url,
+            url if self.is_sqlite else sa.make_url(url).set(drivername="postgresql+psycopg"),
             connect_args={"timeout": WAIT_SECONDS} if self.is_sqlite else {"connect_timeout": 3},
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,  # They hold events.

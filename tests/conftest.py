@@ -6,6 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from core.settings import Settings
+from tests.support.postgres import PostgresServer, postgres_program
 from tests.support.processes import PUBLIC_DATA, RedisServer, Server
 
 
@@ -68,6 +70,37 @@ def redis_server(require, tmp_path, cleanup):
 @pytest.fixture
 def redis_url(redis_server):
     return redis_server.url
+
+
+@pytest.fixture(scope="session")
+def postgres(require):
+    """The PostgreSQL that this process's tests share. A test that stops it must start it again."""
+    require(postgres_program("initdb"))
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """Runs the test on an empty database of each kind. SQLite's is where `start_server` has it by default."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/data/spotcheck.sqlite"
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def stores(database_url, tmp_path):
+    """Empty stores in this process, on each kind of database."""
+    from decisions.stores import Stores
+
+    stores = Stores(Settings(data_dir=tmp_path / "data", database_url=database_url))
+    yield stores
+    stores.database.engine.dispose()
 
 
 @pytest.fixture(scope="session")

@@ -45,6 +45,8 @@ def spotcheck_env(**settings):
 class Process:
     """A program in a process group of its own, which writes its output to a file."""
 
+    user = None
+
     def __init__(self, command, log_path, env=None):
         self.command, self.log_path, self.env = [str(word) for word in command], log_path, env
         self.start()
@@ -53,7 +55,13 @@ class Process:
         self.log_path.parent.mkdir(parents=True, exist_ok=True)
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, env=self.env, cwd=self.log_path.parent, stdout=log, stderr=log, process_group=0
+                self.command,
+                env=self.env,
+                cwd=self.log_path.parent,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+                user=self.user,
             )
         try:
             wait_until(self._started, START_SECONDS)
