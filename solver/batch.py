@@ -6,8 +6,8 @@ import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from core.errors import TooLargeError
+from solver.arithmetic import dot, negative_log
 from solver.game import BestResponses, Game
-from solver.lp.program import dot
 from solver.merge import find_repeats
 from solver.search.index import Index, Matches
 from solver.search.points import UNREACHABLE, Layout
@@ -16,14 +16,12 @@ MAX_DISTINCT_EVENTS = 250_000
 MAX_DISTINCT_CELLS = 25_000_000
 STAY_PUT_MARGIN = 1e-6
 
-_NO_SUCCESS = 1e-300
 
-
-class Batch:
-    """Arrays here have one entry for each distinct event, with the weight of all its repeats."""
+class MergedBatch:
+    """A batch with its repeats merged. Arrays have one entry for each distinct event, weighted by them."""
 
     def __init__(self, game: Game, deadline: float = math.inf, policies: Floats | None = None) -> None:
-        """Repeats are kept apart where `policies`, of shape (n, any), treat them differently."""
+        """Merge the repeats, except where `policies`, of shape (n, any), treat them differently."""
         terms = _terms_of(game)
         keys = terms if policies is None else np.column_stack((terms, policies))
         self.first, self.kind, _ = find_repeats(game.features, keys)
@@ -33,7 +31,7 @@ class Batch:
 
         self.repeats = np.bincount(self.kind).astype(np.float64)
         self.scores, attack_value, benign_value, cost, rule = np.ascontiguousarray(terms[self.first].T)
-        passing, threat = weigh(self.scores, attack_value, benign_value, game.adaptive_share)
+        passing, threat = objective_weights(self.scores, attack_value, benign_value, game.adaptive_share)
         self.passing, self.threat, self.cost = self.repeats * (passing, threat, cost)
         self.always: Mask = rule > 0
         self.never: Mask = rule < 0
@@ -49,18 +47,18 @@ class Batch:
         attackers: Integers,
         limits: Floats,
         targets: Integers,
-        tolls: Floats,
+        offsets: Floats,
         keep: int = 1,
         deadline: float = math.inf,
     ) -> Matches:
-        chosen = self.index.targets(targets, tolls, self.evasion_cost)
+        chosen = self.index.targets(targets, offsets, self.evasion_cost)
         return self.index.search(attackers, limits, chosen, keep, deadline)
 
     def best_responses(self, passes: Floats) -> BestResponses:
-        """Over all pairs, against these chances of passing. A move must be strictly better than staying."""
+        """Each attacker's best target, over all pairs. A move must be strictly better than staying."""
         everyone, targets = np.arange(len(self)), np.flatnonzero(passes > 0)
-        tolls = toll_of(passes)
-        found = self.search(everyone, tolls, targets, tolls[targets])
+        offsets = negative_log(passes)
+        found = self.search(everyone, offsets, targets, offsets[targets])
         index = np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0])
         distance = found.distances[:, 0]
         return BestResponses(index, distance, np.exp(-self.evasion_cost * distance) * passes[index])
@@ -88,16 +86,12 @@ class Batch:
         return math.log(2) / float(np.median(distances)) if len(distances) else 1.0
 
 
-def weigh(
+def objective_weights(
     scores: Floats, attack_value: Floats | float, benign_value: Floats | float, adaptive_share: float
 ) -> tuple[Floats, Floats]:
     """What it is worth to pass each event, and what its adaptive attacker's success would cost."""
     attack = scores * attack_value
     return benign_value * (1 - scores) - (1 - adaptive_share) * attack, adaptive_share * attack
-
-
-def toll_of(chances: Floats) -> Floats:
-    return -np.log(np.maximum(chances, _NO_SUCCESS))
 
 
 def _terms_of(game: Game) -> Floats:

@@ -1,4 +1,4 @@
-"""From inspection probabilities to a decision for each event."""
+"""Draw the events to inspect from their inspection probabilities."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from solver.jit import kernel
 
 
 def draw(inspection: Floats, inspection_cost: Floats | float, rng: np.random.Generator) -> Mask:
-    """Pivotal sampling, in random order.
+    """Choose the events to inspect, by pivotal sampling in random order.
 
     Each event is inspected with exactly its probability, and the cost of the draw is within one
     inspection of the expected cost. Independent coin flips would miss it by about its square root.
@@ -16,17 +16,17 @@ def draw(inspection: Floats, inspection_cost: Floats | float, rng: np.random.Gen
     costs = np.empty_like(chances)
     costs[:] = inspection_cost
     undecided = rng.permutation(np.flatnonzero((chances > 0) & (chances < 1)))
-    _hold_duels(chances, costs, undecided, rng.random(len(undecided) + 1))
+    _pivotal_sample(chances, costs, undecided, rng.random(len(undecided) + 1))
     return chances >= 1
 
 
 @kernel
-def _hold_duels(chances: Floats, costs: Floats, undecided: Integers, luck: Floats) -> None:
-    """Two events at a time trade probability at a constant expected cost, until one holds 0 or 1."""
+def _pivotal_sample(chances: Floats, costs: Floats, undecided: Integers, uniforms: Floats) -> None:
+    """Let two events at a time trade probability at a constant expected cost, until one holds 0 or 1."""
     holder = -1
     for turn, event in enumerate(undecided):
         if costs[event] == 0:
-            chances[event] = luck[turn] < chances[event]
+            chances[event] = uniforms[turn] < chances[event]
             continue
         if holder < 0:
             holder = event
@@ -34,7 +34,7 @@ def _hold_duels(chances: Floats, costs: Floats, undecided: Integers, luck: Float
         holder_room, holder_stake = (1 - chances[holder]) * costs[holder], chances[holder] * costs[holder]
         event_room, event_stake = (1 - chances[event]) * costs[event], chances[event] * costs[event]
         gain, loss = min(holder_room, event_stake), min(event_room, holder_stake)
-        winner, loser = (holder, event) if luck[turn] * (gain + loss) < loss else (event, holder)
+        winner, loser = (holder, event) if uniforms[turn] * (gain + loss) < loss else (event, holder)
         room, stake = (1 - chances[winner]) * costs[winner], chances[loser] * costs[loser]
         if stake < room:
             chances[winner] += stake / costs[winner]
@@ -45,4 +45,4 @@ def _hold_duels(chances: Floats, costs: Floats, undecided: Integers, luck: Float
             chances[winner] = 1.0
             holder = loser
     if holder >= 0:
-        chances[holder] = luck[-1] < chances[holder]
+        chances[holder] = uniforms[-1] < chances[holder]

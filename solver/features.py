@@ -12,7 +12,7 @@ MAX_FEATURE_COST = 1e6
 
 
 class PlainFeatures(NamedTuple):
-    """In the one form that kernels are compiled for. Any other would make a request wait for a compile."""
+    """Features in the one form that kernels are compiled for, so that no request waits for a compile."""
 
     quantities: Floats
     categories: Integers
@@ -22,7 +22,7 @@ class PlainFeatures(NamedTuple):
 
 @dataclass(frozen=True)
 class Features:
-    """The distance between two events is the sum, over features, of cost × difference.
+    """The features of n events. The distance between two is the sum, over features, of cost × difference.
 
     quantities  (n, a)  differ by |x − y|. NaN is missing: 1 from any value and 0 from NaN. A column that
                         holds NaN must lie in [0, 1], or the triangle inequality would fail.

@@ -14,8 +14,8 @@ from core.arrays import Floats
 from solver.solve import TIE_TOLERANCE
 
 
-class Room(NamedTuple):
-    """How far each event's chance of passing may move. One that may not has no steps."""
+class PassingRange(NamedTuple):
+    """The range in which each event's chance of passing may be set. A fixed chance has steps of 0."""
 
     ceiling: Floats  # (n,)
     steps: Floats  # (n, 2): how far each step lowers the chance
@@ -23,20 +23,20 @@ class Room(NamedTuple):
 
 
 class FreshRule(NamedTuple):
-    """Takes the steps that return more than `price`, and `share` of each that returns just that."""
+    """A rule that takes the steps that return more than `price`, and `share` of those that return it."""
 
     price: float
     share: float
 
     @classmethod
-    def spending(cls, budget: float, room: Room, costs: Floats) -> Self | None:
+    def spending(cls, budget: float, allowed: PassingRange, costs: Floats) -> Self | None:
         """The rule that comes nearest to spending the budget on these events. None if no step pays."""
-        sizes = room.steps * costs[:, None]
-        pays = (sizes > 0) & (room.returns > 0)
+        sizes = allowed.steps * costs[:, None]
+        pays = (sizes > 0) & (allowed.returns > 0)
         if not pays.any():
             return None
-        returns, sizes = room.returns[pays], sizes[pays]
-        left = budget - float(costs @ (1 - room.ceiling))
+        returns, sizes = allowed.returns[pays], sizes[pays]
+        left = budget - float(costs @ (1 - allowed.ceiling))
         if left >= sizes.sum():
             return cls(0.0, 0.0)
         order = np.argsort(-returns)
@@ -45,8 +45,8 @@ class FreshRule(NamedTuple):
         least, most = (float(sizes @ cls(price, share)._taken(returns)) for share in (0, 1))
         return cls(price, min(max((left - least) / (most - least), 0.0), 1.0))
 
-    def inspection(self, room: Room) -> Floats:
-        passes = room.ceiling - (room.steps * self._taken(room.returns)).sum(axis=1)
+    def inspection(self, allowed: PassingRange) -> Floats:
+        passes = allowed.ceiling - (allowed.steps * self._taken(allowed.returns)).sum(axis=1)
         return 1 - np.maximum(passes, 0)
 
     def _taken(self, returns: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""One game at many budgets."""
+"""Solve one game at many budgets."""
 
 import time
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 
-from solver.batch import Batch
+from solver.batch import MergedBatch
 from solver.game import Game, Solution
 from solver.lp.program import Program
+from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
-from solver.lp.rules import Rules
 from solver.solve import certified
 
 _LOWER_SHARE = 0.6  # of the budgets that bind, since the small ones are quicker
@@ -19,14 +19,14 @@ _LOWER_SHARE = 0.6  # of the budgets that bind, since the small ones are quicker
 def solve_frontier(
     game: Game, budgets: Sequence[float], *, time_limit: float = 20.0, presolve: bool = True
 ) -> list[Solution]:
-    """The game at each of these budgets in place of its own.
+    """Solve the game at each of these budgets in place of its own.
 
     Two threads work inwards from the ends of the range, each carrying its rows and its basis along. They
     meet at a place fixed beforehand: optima are not unique, so a race would change the policies.
     """
     deadline = time.monotonic() + time_limit
-    batch = Batch(game, deadline)
-    rules = {budget: Rules(batch, budget, game.explore_fraction) for budget in sorted(set(budgets))}
+    batch = MergedBatch(game, deadline)
+    reductions = {budget: Reduction(batch, budget, game.explore_fraction) for budget in sorted(set(budgets))}
     solutions: dict[float, Solution] = {}
 
     def work_through(run: list[float]) -> None:
@@ -34,13 +34,15 @@ def solve_frontier(
         for budget in run:
             if latest is None or game.explore_fraction or not _has_budget_to_spare(latest, budget):
                 if generation:
-                    generation.move_to(rules[budget].program)
-                generation = generation or RowGeneration(batch, rules[budget].program, deadline, presolve)
-                latest = certified(rules[budget], generation)
+                    generation.move_to(reductions[budget].program)
+                generation = generation or RowGeneration(
+                    batch, reductions[budget].program, deadline, presolve
+                )
+                latest = certified(reductions[budget], generation)
             solutions[budget] = latest
 
-    rising = list(rules)
-    middle = round(_LOWER_SHARE * sum(_is_likely_spent(each.program) for each in rules.values()))
+    rising = list(reductions)
+    middle = round(_LOWER_SHARE * sum(_is_likely_spent(each.program) for each in reductions.values()))
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(work_through, (rising[:middle], rising[middle:][::-1])))
     if not game.explore_fraction:  # with it, one budget's policy does not explore enough for the next
@@ -50,7 +52,7 @@ def solve_frontier(
 
 
 def _at_least(affordable: Solution, solution: Solution) -> Solution:
-    """Where time ran out, a smaller budget's policy may be the better one."""
+    """The solution, or a smaller budget's policy if that is better, as it may be where time ran out."""
     if solution.status == "optimal" or solution.utility >= affordable.utility:
         return solution
     bound = max(solution.upper_bound, affordable.utility)
@@ -58,7 +60,7 @@ def _at_least(affordable: Solution, solution: Solution) -> Solution:
 
 
 def _is_likely_spent(program: Program) -> bool:
-    """As it would be if attackers could not move. The budgets that are not cost one solve between them."""
+    """Whether the budget would bind if attackers could not move. Those that do not share one solve."""
     return bool(program.budget < program.cost[program.break_even > 0].sum())
 
 

@@ -1,4 +1,4 @@
-"""Equal events become one, in an order that does not depend on the order of the batch."""
+"""Find equal events, and number them in an order that does not depend on the order of the batch."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Repeats(NamedTuple):
 
 
 def find_repeats(features: Features, terms: Floats | None = None) -> Repeats:
-    """Events are of one kind if they agree on every feature and on their row of `terms`."""
+    """Group the events that agree on every feature and on their row of `terms`."""
     terms = np.empty((len(features), 0)) if terms is None else terms
     first, kind, hashes = _number_kinds(features.plain(), terms)
     order = np.argsort(hashes)
@@ -39,7 +39,7 @@ def fixed_groups(features: Features) -> Floats | None:
 
 @kernel
 def _number_kinds(features: PlainFeatures, terms: Floats) -> tuple[Integers, Integers, NDArray[np.uint64]]:
-    """An open-addressing hash table. Equal hashes are never trusted: the events are compared."""
+    """Number the kinds with an open-addressing hash table. Events of equal hash are also compared."""
     count = len(features.quantities)
     size = 2 ** int(np.log2(count) + 2)
     slots = np.full(size, -1, np.int32)
@@ -49,12 +49,12 @@ def _number_kinds(features: PlainFeatures, terms: Floats) -> tuple[Integers, Int
     mine, theirs = np.empty(longest), np.empty(longest)
     kinds = 0
     for event in range(count):
-        length = _spell(features, terms, event, mine)
+        length = _serialise(features, terms, event, mine)
         digest = _hash(mine[:length].view(np.uint64))
         slot = np.int64(digest & np.uint64(size - 1))
         known = slots[slot]
         while known >= 0:
-            alike = hashes[known] == digest and _spell(features, terms, first[known], theirs) == length
+            alike = hashes[known] == digest and _serialise(features, terms, first[known], theirs) == length
             if alike and np.array_equal(mine[:length], theirs[:length]):
                 break
             slot = (slot + 1) & (size - 1)
@@ -67,8 +67,8 @@ def _number_kinds(features: PlainFeatures, terms: Floats) -> tuple[Integers, Int
 
 
 @inner_kernel
-def _spell(features: PlainFeatures, terms: Floats, event: int, out: Floats) -> int:
-    """Write an event as one run of floats, with one spelling for zero and one for a missing value."""
+def _serialise(features: PlainFeatures, terms: Floats, event: int, out: Floats) -> int:
+    """Write an event as one run of floats, with one form for zero and one for a missing value."""
     end = 0
     for matrix in (features.quantities, terms):
         for column in range(matrix.shape[1]):

@@ -1,4 +1,4 @@
-"""From a game to its certified solution."""
+"""Solve a game, and prove how near to optimal the solution is."""
 
 import time
 from collections.abc import Sequence
@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Floats
-from solver.batch import Batch
+from solver.arithmetic import dot, top_k
+from solver.batch import MergedBatch
 from solver.game import BestResponses, Game, Solution
-from solver.lp.program import Program, Relaxation, dot
+from solver.lp.program import Program, Relaxation
+from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
-from solver.lp.rules import Rules
 
 SOLVER_VERSION = 1  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale
@@ -32,29 +33,29 @@ def solve(game: Game, *, time_limit: float = 20.0, presolve: bool = True) -> Sol
     array([0.5, 0. ])
     """
     deadline = time.monotonic() + time_limit
-    batch = Batch(game, deadline)
-    rules = Rules(batch, game.budget_total, game.explore_fraction)
-    return certified(rules, RowGeneration(batch, rules.program, deadline, presolve))
+    batch = MergedBatch(game, deadline)
+    reduction = Reduction(batch, game.budget_total, game.explore_fraction)
+    return certified(reduction, RowGeneration(batch, reduction.program, deadline, presolve))
 
 
 def respond_to(game: Game, policies: Sequence[Floats]) -> list[BestResponses]:
     """The attackers' best responses to each of these inspection probabilities, optimal or not."""
-    batch = Batch(game, policies=np.column_stack(policies))
+    batch = MergedBatch(game, policies=np.column_stack(policies))
     passes = [1 - inspection[batch.first] for inspection in policies]
     return [batch.for_each_event(batch.best_responses(chances), chances) for chances in passes]
 
 
-def certified(rules: Rules, generation: RowGeneration) -> Solution:
+def certified(reduction: Reduction, generation: RowGeneration) -> Solution:
     """Generate rows until a search over all pairs confirms the policy, or time is up."""
-    batch, program = rules.batch, rules.program
+    batch, program = reduction.batch, reduction.program
     relaxation = None
     while True:
         relaxation = generation.converge() or relaxation or _ranking(program)
         if relaxation.bound == np.inf:  # a forecast proves nothing
             relaxation = relaxation._replace(bound=_ranking(program).bound)
-        inspection = rules.inspection(_share_ties(program, relaxation))
+        inspection = reduction.inspection(_share_ties(program, relaxation))
         responses = batch.best_responses(1 - inspection)
-        utility, bound = batch.utility(inspection, responses), relaxation.bound + rules.fixed_utility
+        utility, bound = batch.utility(inspection, responses), relaxation.bound + reduction.fixed_utility
         is_optimal = bound - utility <= OPTIMAL_GAP * batch.scale
         if is_optimal or time.monotonic() > generation.deadline:
             break
@@ -72,26 +73,20 @@ def certified(rules: Rules, generation: RowGeneration) -> Solution:
         budget_price=float(relaxation.price),
         evasion_cost=batch.evasion_cost,
         distinct_events=len(batch),
-        highs_variables=generation.workload.variables,
-        highs_rows=generation.workload.rows,
+        highs_variables=generation.highs_size.variables,
+        highs_rows=generation.highs_size.rows,
     )
 
 
 def _ranking(program: Program) -> Relaxation:
     """The optimum with no rows at all, which is Proposition 2's. It needs no time."""
-    order = np.argsort(-program.break_even)
-    cost, returns = program.cost[order], program.break_even[order]
-    left = program.budget - np.append(0.0, np.cumsum(cost)[:-1])
-    inspection = np.empty(len(program))
-    inspection[order] = np.divide(left.clip(0, cost), cost, out=np.ones(len(cost)), where=cost > 0) * (
-        returns > 0
-    )
+    inspection = top_k(program.break_even, program.cost, program.budget) * (program.break_even > 0)
     price = program.break_even[inspection < 1].max(initial=0.0)
     return Relaxation(inspection, 1 - inspection, price, program.value(inspection, 1 - inspection))
 
 
 def _share_ties(program: Program, relaxation: Relaxation) -> Floats:
-    """Events worth nothing either way at the final price share what is left of the budget evenly.
+    """Share what is left of the budget evenly over the events that break even at the final price.
 
     The LP is indifferent, but a vertex would favour an arbitrary few.
     """

@@ -19,26 +19,26 @@ import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from core.lazy import lazy
-from solver.batch import Batch, toll_of, weigh
+from solver.arithmetic import dot, negative_log
+from solver.batch import MergedBatch, objective_weights
 from solver.features import Features
-from solver.fresh import FreshRule, Room
+from solver.fresh import FreshRule, PassingRange
 from solver.game import Game, Solution
-from solver.lp.program import dot
-from solver.lp.rules import Rules
+from solver.lp.reduction import Reduction
 from solver.search.index import Index
 from solver.search.points import Layout, Points
 from solver.search.postings import Postings, least_costs
 from solver.search.tiles import Targets
 from solver.solve import TIE_TOLERANCE
 
-_HOPELESS = 700.0  # the toll of an attacker with no chance: any higher would only add rounding
-_SAME_TOLL = 1e-9
-_NO_ROOM = 1e-8  # a floor and a ceiling that differ by this share of the ceiling have met
+_NO_CHANCE = 700.0  # the offset of an attacker with no chance: any higher would only add rounding
+_SAME_OFFSET = 1e-9
+_EMPTY_RANGE = 1e-8  # a floor and a ceiling that differ by this share of the ceiling have met
 _FEW_EVENTS = 12  # up to so many, postings are quicker than laying out tiles
 
 
-class _Setters:
-    """Reference events that set one kind of level: the ceilings, or the floors."""
+class _LevelSearch:
+    """A search among the reference events that set the ceilings, or among those that set the floors."""
 
     def __init__(self, index: Index, targets: Targets, limit: float) -> None:
         self._index, self._targets, self._limit = index, targets, limit
@@ -54,18 +54,18 @@ class _Setters:
         return self._index.search(events, limits, self._targets, sources=sources).costs[:, 0]
 
 
-_Prepared = tuple[Layout, _Setters, _Setters]
+_Prepared = tuple[Layout, _LevelSearch, _LevelSearch]
 
 
 @dataclass(frozen=True)
 class StandingPolicy:
-    """Of the reference events, only those that set a ceiling or a floor somewhere are kept."""
+    """A policy for any event. It keeps only the reference events that set some ceiling or floor."""
 
     reference: Features
     guards: Integers  # the events that set ceilings
-    guard_tolls: Floats  # log u
+    guard_offsets: Floats  # log u
     covers: Integers  # the events that set floors
-    cover_tolls: Floats  # −log s
+    cover_offsets: Floats  # −log s
     price: float
     tied_prices: tuple[float, float]  # an event that breaks even in this range passes at tie_share·floor
     tie_share: float
@@ -76,20 +76,20 @@ class StandingPolicy:
 
     @classmethod
     def fit(cls, game: Game, solution: Solution) -> Self:
-        batch = Batch(replace(game, evasion_cost=solution.evasion_cost))
-        rules = Rules(batch, game.budget_total, game.explore_fraction)
-        passes, cap = 1 - solution.inspection[batch.first], 1 - rules.least_inspection
+        batch = MergedBatch(replace(game, evasion_cost=solution.evasion_cost))
+        reduction = Reduction(batch, game.budget_total, game.explore_fraction)
+        passes, cap = 1 - solution.inspection[batch.first], 1 - reduction.least_inspection
 
         # In logarithms, since a success too small for a float still sets a ceiling.
         everyone, passing = np.arange(len(batch)), np.flatnonzero(passes > 0)
-        tolls = toll_of(passes[passing])
-        setbacks = batch.search(everyone, np.full(len(batch), _HOPELESS), passing, tolls).costs[:, 0]
+        offsets = negative_log(passes[passing])
+        setbacks = batch.search(everyone, np.full(len(batch), _NO_CHANCE), passing, offsets).costs[:, 0]
         guards: Integers = everyone[:0]
         covers: Integers = everyone[:0]
         floor = np.full(len(batch), cap)
         if game.adaptive_share > 0:
             guards = _undominated(batch, np.flatnonzero(setbacks > 0), -setbacks)
-            covers = _undominated(batch, passing, toll_of(passes))
+            covers = _undominated(batch, passing, negative_log(passes))
             floor = np.minimum(np.exp(-setbacks), cap)
 
         kept, position = np.unique(np.concatenate((guards, covers)), return_inverse=True)
@@ -99,10 +99,10 @@ class StandingPolicy:
             position[: len(guards)],
             -setbacks[guards],
             position[len(guards) :],
-            toll_of(passes[covers]),
+            negative_log(passes[covers]),
             price,
-            *_ties(batch, rules.is_free, price, passes, floor),
-            rules.least_inspection,
+            *_ties(batch, reduction.is_free, price, passes, floor),
+            reduction.least_inspection,
             game.adaptive_share,
             solution.evasion_cost,
         )
@@ -117,9 +117,9 @@ class StandingPolicy:
     ) -> Floats:
         """The inspection probability of each new event. Inspect rules are the caller's to apply."""
         if self.fresh_rule:
-            room = self.room(features, scores, attack_value, benign_value, inspection_cost)
-            return self.fresh_rule.inspection(room)
-        passing, threat = weigh(scores, attack_value, benign_value, self.adaptive_share)
+            allowed = self.passing_range(features, scores, attack_value, benign_value, inspection_cost)
+            return self.fresh_rule.inspection(allowed)
+        passing, threat = objective_weights(scores, attack_value, benign_value, self.adaptive_share)
         share, is_tied = self._passing_share(passing, inspection_cost)
         level: Floats | float = 1.0
         if self.adaptive_share > 0:
@@ -127,27 +127,27 @@ class StandingPolicy:
             level = self._levels(features, is_cover, ~is_cover & (share > 0))
         return 1 - share * np.minimum(level, 1 - self.least_inspection)
 
-    def room(
+    def passing_range(
         self,
         features: Features,
         scores: Floats,
         attack_value: Floats | float,
         benign_value: Floats | float,
         inspection_cost: Floats | float,
-    ) -> Room:
-        """What a fresh rule may choose from. An event that is worth inspecting for certain stays so."""
-        passing, threat = weigh(scores, attack_value, benign_value, self.adaptive_share)
+    ) -> PassingRange:
+        """The chances that a fresh rule may choose from. An event worth inspecting for certain stays so."""
+        passing, threat = objective_weights(scores, attack_value, benign_value, self.adaptive_share)
         share, _ = self._passing_share(passing, inspection_cost)
         may_pass, nobody = share > 0, np.zeros(len(share), np.bool_)
         ceiling = np.minimum(self._levels(features, may_pass, nobody), 1 - self.least_inspection)
         floor = ceiling
         if self.adaptive_share > 0:
             floor = np.minimum(self._levels(features, nobody, may_pass), ceiling)
-        is_open = floor < ceiling * (1 - _NO_ROOM)
+        is_open = floor < ceiling * (1 - _EMPTY_RANGE)
         with np.errstate(divide="ignore", invalid="ignore"):  # A free inspection returns without bound.
             returns = np.column_stack(((threat - passing) / inspection_cost, -passing / inspection_cost))
         steps = np.column_stack((ceiling - floor, floor)) * is_open[:, None]
-        return Room(np.where(is_open, ceiling, share * ceiling), steps, returns)
+        return PassingRange(np.where(is_open, ceiling, share * ceiling), steps, returns)
 
     def _passing_share(self, passing: Floats, cost: Floats | float) -> tuple[Floats, Mask]:
         """The share of its floor or ceiling at which the LP passes each event, and which events tie."""
@@ -155,7 +155,7 @@ class StandingPolicy:
         return np.where(is_tied, self.tie_share, passing + self.price * cost > 0), is_tied
 
     def success(self, features: Features) -> Floats:
-        """The floor. For a reference event it is the promise: its attacker's best chance with any input."""
+        """Each event's floor, which for a reference event is its attacker's best chance with any input."""
         everyone = np.ones(len(features), np.bool_)
         return self._levels(features, ~everyone, everyone)
 
@@ -181,15 +181,15 @@ class StandingPolicy:
     def _prepare(self, expect_missing: bool) -> _Prepared:
         layout = Layout.fit(self.reference, expect_missing=expect_missing)
         index = Index(layout.place(self.reference))
-        guards = index.targets(self.guards, self.guard_tolls, self.evasion_cost)
-        covers = index.targets(self.covers, self.cover_tolls, self.evasion_cost)
-        return layout, _Setters(index, guards, 0.0), _Setters(index, covers, _HOPELESS)
+        guards = index.targets(self.guards, self.guard_offsets, self.evasion_cost)
+        covers = index.targets(self.covers, self.cover_offsets, self.evasion_cost)
+        return layout, _LevelSearch(index, guards, 0.0), _LevelSearch(index, covers, _NO_CHANCE)
 
 
-def _undominated(batch: Batch, events: Integers, tolls: Floats) -> Integers:
-    """Without each event that one of lower toll reaches at no more than its own."""
-    found = batch.search(events, tolls[events] + _SAME_TOLL, events, tolls[events], keep=3)
-    is_lower = (found.targets >= 0) & (tolls[found.targets] < tolls[events, None] - _SAME_TOLL)
+def _undominated(batch: MergedBatch, events: Integers, offsets: Floats) -> Integers:
+    """The events, less each that one of lower offset reaches at no more than its own offset."""
+    found = batch.search(events, offsets[events] + _SAME_OFFSET, events, offsets[events], keep=3)
+    is_lower = (found.targets >= 0) & (offsets[found.targets] < offsets[events, None] - _SAME_OFFSET)
     return events[~is_lower.any(axis=1)]
 
 
@@ -198,9 +198,12 @@ def _breaks_even_within(prices: tuple[float, float], passing: Floats, cost: Floa
 
 
 def _ties(
-    batch: Batch, is_free: Mask, price: float, passes: Floats, floor: Floats
+    batch: MergedBatch, is_free: Mask, price: float, passes: Floats, floor: Floats
 ) -> tuple[tuple[float, float], float]:
-    """Scores that differ in the tenth digit may tie too, so the range is read off the solution."""
+    """The prices that tie, and the share at which tied events pass.
+
+    Scores that differ in the tenth digit may tie too, so the range is read off the solution.
+    """
     is_priced = is_free & (batch.cost > 0)
     is_partial = is_priced & (passes > 1e-9) & (passes < floor * (1 - 1e-6))
     break_even = np.append(-batch.passing[is_partial] / batch.cost[is_partial], price)

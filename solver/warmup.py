@@ -10,7 +10,7 @@ from solver.standing import StandingPolicy
 
 
 def warm_up() -> None:
-    """Each kernel has one signature, so one small game reaches them all. It starts no thread."""
+    """Solve one small game, which calls every kernel with its only signature and starts no thread."""
     game = Game(Features.of(np.arange(4.0)[:, None]), np.array([0.9, 0.7, 0.2, 0.1]), budget_total=1.5)
     solution = solve(game, time_limit=np.inf)
     draw(solution.inspection, 1.0, np.random.default_rng(0))

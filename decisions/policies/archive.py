@@ -24,13 +24,20 @@ from solver.standing import StandingPolicy
 FORMAT = 2  # 1 had no fresh rule
 
 _CONSTANTS = ("price", "tied_prices", "tie_share", "least_inspection", "adaptive_share", "evasion_cost")
-_ROLES = ("guards", "guard_tolls", "covers", "cover_tolls")
+_ROLES = {  # each array's name in the file, and in a StandingPolicy
+    "guards": "guards",
+    "guard_tolls": "guard_offsets",
+    "covers": "covers",
+    "cover_tolls": "cover_offsets",
+}
 _COLUMNS = ("quantities", "quantity_costs", "categories", "category_costs")
 
 
 def pack_policy(policy: Policy) -> dict[str, bytes]:
     standing, reference = policy.standing, policy.standing.reference
-    arrays = _members(standing, _ROLES) | _members(reference, _COLUMNS)
+    arrays = {stored: getattr(standing, name) for stored, name in _ROLES.items()} | _members(
+        reference, _COLUMNS
+    )
     if reference.tokens is not None:
         starts, tokens = reference.tokens.indptr, reference.tokens.indices
         arrays |= {"token_starts": starts, "tokens": tokens, "token_costs": reference.token_costs}
@@ -58,7 +65,9 @@ def unpack_policy(read: Callable[[str], bytes]) -> Policy:
     constants = head["constants"] | {"tied_prices": tuple(head["constants"]["tied_prices"])}
     if rule := constants.get("fresh_rule"):
         constants["fresh_rule"] = FreshRule(**rule)
-    standing = StandingPolicy(Features(**columns), **{name: arrays[name] for name in _ROLES}, **constants)
+    standing = StandingPolicy(
+        Features(**columns), **{name: arrays[stored] for stored, name in _ROLES.items()}, **constants
+    )
     space = Space.from_json(orjson.loads(read("space.json")))
     return Policy(space, standing, head["settings"], orjson.loads(read(CARD)))
 

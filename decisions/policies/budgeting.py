@@ -19,7 +19,7 @@ import numpy as np
 from core.arrays import Floats, Integers, Mask
 from core.errors import InvalidError
 from decisions.policies.expected_rate import RateEstimate, estimate_rate
-from solver.fresh import FreshRule, Room
+from solver.fresh import FreshRule, PassingRange
 from solver.game import Game, Solution
 from solver.merge import find_repeats
 from solver.solve import solve
@@ -161,7 +161,7 @@ def _cross_validate(
     costs, asked, groups = costs_of(game), budget_share(game), _holdout_groups(game, kinds)
     folds = groups % FOLDS
     whole, used, binds = float(costs.sum()), 0.0, False
-    room = Room(np.empty(len(costs)), np.zeros((len(costs), 2)), np.zeros((len(costs), 2)))
+    room = PassingRange(np.empty(len(costs)), np.zeros((len(costs), 2)), np.zeros((len(costs), 2)))
     for fold in range(FOLDS):
         known, held = _with_share(_part(game, folds != fold), share, asked), _part(game, folds == fold)
         solution = solver(known)
@@ -182,10 +182,10 @@ def _cross_validate(
     return _Trial(share, rate, tolerance, used, binds, rule)
 
 
-def _room_in(game: Game, standing: StandingPolicy) -> Room:
+def _room_in(game: Game, standing: StandingPolicy) -> PassingRange:
     """The room of each of the game's events, which the game's rules take away."""
     terms = game.attack_value, game.benign_value, game.inspection_cost
-    room = standing.room(game.features, game.scores, *terms)
+    room = standing.passing_range(game.features, game.scores, *terms)
     for rule, passes in ((game.never_inspect, 1.0), (game.always_inspect, 0.0)):
         if rule is not None:
             room.ceiling[rule], room.steps[rule] = passes, 0

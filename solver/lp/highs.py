@@ -1,4 +1,4 @@
-"""HiGHS solves whatever part of the LP the presolve leaves open."""
+"""Solve with HiGHS whatever part of the LP the presolve leaves open."""
 
 import time
 from typing import NamedTuple
@@ -8,23 +8,22 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from core.arrays import Floats
-from solver.lp.program import Bounds, Program, Relaxation, Rows, dot
+from solver.arithmetic import dot
+from solver.lp.program import Bounds, Program, Relaxation, Rows
 
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
-_DEAREST = 1e9  # in budgets. HiGHS cannot weigh a dearer inspection, of which a budget buys next to nothing
+_LARGEST_COST = 1e9  # in budgets. HiGHS cannot weigh more, and a budget buys next to none of it
 
 
-class Workload(NamedTuple):
+class LpSize(NamedTuple):
     variables: int = 0
     rows: int = 0
 
 
-def finish(
-    program: Program, rows: Rows, bounds: Bounds, deadline: float
-) -> tuple[Relaxation | None, Workload]:
+def finish(program: Program, rows: Rows, bounds: Bounds, deadline: float) -> tuple[Relaxation | None, LpSize]:
     """The optimum within the bounds and under these rows, or None if time runs out. Variables are (q, u)."""
     count = len(program)
-    affordable = program.cost <= _DEAREST * program.budget
+    affordable = program.cost <= _LARGEST_COST * program.budget
     most_inspection = np.where(affordable, bounds.most_inspection, bounds.least_inspection)
     lower = np.concatenate((bounds.least_inspection, bounds.least_success))
     upper = np.concatenate((most_inspection, bounds.most_success))
@@ -37,7 +36,7 @@ def finish(
     matrix, least, most = matrix[:, is_open], lower[is_open], upper[is_open]
     can_bind = (matrix.maximum(0) @ most + matrix.minimum(0) @ least > room) & (np.diff(matrix.indptr) > 0)
     matrix, room = matrix[can_bind], room[can_bind]
-    workload = Workload(len(least), len(room))
+    highs_size = LpSize(len(least), len(room))
 
     values, multipliers = lower.copy(), np.zeros(len(room))
     if is_open.any():
@@ -45,7 +44,7 @@ def finish(
         limits = np.column_stack((least, most))
         result = linprog(loss[is_open] / unit, matrix, room, bounds=limits, method="highs", options=options)
         if not result.success:
-            return None, workload
+            return None, highs_size
         values[is_open] = result.x.clip(least, most)
         multipliers = -unit * result.ineqlin.marginals.clip(max=0)
 
@@ -55,7 +54,7 @@ def finish(
     bound = program.passing.sum() - dot(loss[~is_open], lower[~is_open]) - least_loss
     price = multipliers[-1] / program.budget if can_bind[-1] else 0.0
     price = program.break_even[~affordable].max(initial=price)
-    return Relaxation(values[:count], values[count:], float(price), float(bound)), workload
+    return Relaxation(values[:count], values[count:], float(price), float(bound)), highs_size
 
 
 def _constraints(program: Program, rows: Rows, affordable: np.ndarray) -> tuple[sparse.csr_array, Floats]:

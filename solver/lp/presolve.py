@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Integers
-from solver.lp.program import Bounds, Program, Relaxation, Rows, dot
-from solver.lp.simplex import DRIFTING_SCANS, Forest, sweep
+from solver.arithmetic import dot
+from solver.lp.program import Bounds, Program, Relaxation, Rows
+from solver.lp.simplex import DRIFTING_SCANS, Forest, run_simplex
 
 MOST_PRICES = 200
 _MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
@@ -22,6 +23,8 @@ _EXACT = 1e-11  # of the objective's scale
 
 
 class _Priced(NamedTuple):
+    """The optimum at one price, whatever it spends."""
+
     price: float
     inspection: Floats
     success: Floats
@@ -34,24 +37,24 @@ class _Priced(NamedTuple):
 
 
 class Presolve:
-    """Keeps its forest and its price from one call to the next, for new rows or another budget."""
+    """The price search. It keeps its basis and its price between calls, for new rows or another budget."""
 
     def __init__(self, program: Program, deadline: float) -> None:
         self.deadline = deadline
         self.first_scan = DRIFTING_SCANS  # an unjoined forest has nothing to gain from drifting
         self.forest = Forest.unjoined(len(program))
-        self.ladder = Ladder(program)
-        self.price = self.ladder.price_at(program.budget)
+        self.curve = SpendCurve(program)
+        self.price = self.curve.price_at(program.budget)
         self.stride = 0.01 * program.cost.sum()
         self.last_change = 0.0, 0.0
 
     def expect_extra_budget(self, extra: float) -> None:
-        """Climb the ladder at the rate of the last change of budget."""
-        rung = self.ladder.spend_at(self.price)
-        last_rung, last_extra = self.last_change
-        climb = extra * ((rung - last_rung) / last_extra if last_extra else 0.5)
-        self.last_change = rung, extra
-        self.price, self.stride = self.ladder.price_at(rung + climb), abs(climb) / 8 or self.stride
+        """Move along the curve at the rate of the last change of budget."""
+        spend = self.curve.spend_at(self.price)
+        last_spend, last_extra = self.last_change
+        move = extra * ((spend - last_spend) / last_extra if last_extra else 0.5)
+        self.last_change = spend, extra
+        self.price, self.stride = self.curve.price_at(spend + move), abs(move) / 8 or self.stride
 
     def run(self, program: Program, rows: Rows, tolerance: float) -> Relaxation | Bounds:
         """The optimum under these rows or, if the search stops short of it, the bounds that it has found.
@@ -71,7 +74,7 @@ class Presolve:
                 return self._blend(latest, latest, latest)
             if cheap is None or dear is None:
                 stride = 3 * stride or min(self.stride, 1.5 * abs(latest.overspend)) or self.stride
-                price = self.ladder.step(price, stride if cheap is None else -stride)
+                price = self.curve.step(price, stride if cheap is None else -stride)
                 continue
 
             share = _share_of(cheap, dear)
@@ -83,7 +86,7 @@ class Presolve:
             if on_tangents:
                 price = _where_tangents_meet(program, cheap, dear)
             else:
-                price = self.ladder.between(dear.price, cheap.price, share)
+                price = self.curve.between(dear.price, cheap.price, share)
         return _bounds_between(program, cheap, dear)
 
     def _solve_at(self, program: Program, price: float, rows: Rows, watch: Integers) -> _Priced | None:
@@ -91,7 +94,7 @@ class Presolve:
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
         first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
         for scan in range(first_scan, _MOST_SCANS, scans):
-            if sweep(forest, gain, program.floor, rows, watch, scan, min(scan + scans, _MOST_SCANS)):
+            if run_simplex(forest, gain, program.floor, rows, watch, scan, min(scan + scans, _MOST_SCANS)):
                 # Rounding along a path must not count as spending.
                 success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
                 inspection = program.inspection_at(price, success)
@@ -103,9 +106,9 @@ class Presolve:
 
     def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:
         share = 0.0 if cheap is dear else _share_of(cheap, dear)
-        guess = self.ladder.between(dear.price, cheap.price, share)
-        moved = abs(self.ladder.spend_at(guess) - self.ladder.spend_at(self.price))
-        self.price, self.stride = guess, max(moved / 2, self.stride / 4, 1e-6 * self.ladder.spends[-1])
+        guess = self.curve.between(dear.price, cheap.price, share)
+        moved = abs(self.curve.spend_at(guess) - self.curve.spend_at(self.price))
+        self.price, self.stride = guess, max(moved / 2, self.stride / 4, 1e-6 * self.curve.spends[-1])
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)
@@ -117,7 +120,7 @@ def _share_of(cheap: _Priced, dear: _Priced) -> float:
 
 
 def _where_tangents_meet(program: Program, cheap: _Priced, dear: _Priced) -> float:
-    """From the differences of the solutions, since those of their totals would be mostly rounding."""
+    """The price at which the tangents meet. It subtracts solutions, as totals would leave only rounding."""
     extra = cheap.inspection - dear.inspection
     gained = dot(program.threat, dear.success - cheap.success) - dot(program.passing, extra)
     return min(max(gained / (dot(program.cost, extra) or 1.0), cheap.price), dear.price)
@@ -131,7 +134,7 @@ def _bounds_between(program: Program, cheap: _Priced | None, dear: _Priced | Non
     return Bounds(*inspection, *success)
 
 
-class Ladder:
+class SpendCurve:
     """For each price, about what would be spent if attackers could not move: Proposition 2's ranking.
 
     Prices crowd together where scores do, so steps are taken in this spending and not in price.
@@ -139,8 +142,8 @@ class Ladder:
 
     def __init__(self, program: Program) -> None:
         costly = program.cost > 0
-        prices, rung = np.unique(np.append(program.break_even[costly].clip(0), 0.0), return_inverse=True)
-        costs = np.bincount(rung[:-1], program.cost[costly], len(prices))[::-1]
+        prices, place = np.unique(np.append(program.break_even[costly].clip(0), 0.0), return_inverse=True)
+        costs = np.bincount(place[:-1], program.cost[costly], len(prices))[::-1]
         self.prices = np.append(2 * prices[-1] or 1.0, prices[::-1])
         self.spends = np.append(0.0, np.cumsum(costs) - costs / 2)
 
@@ -155,7 +158,7 @@ class Ladder:
         return min(max(price, end), start)
 
     def step(self, price: float, extra_spend: float) -> float:
-        """Always a move in the right direction, also off the ends of the ladder."""
+        """The price that spends so much more. It moves the right way even off the ends of the curve."""
         moved = self.price_at(self.spend_at(price) + extra_spend)
         if extra_spend < 0:
             return moved if moved > price else 16 * price or self.prices[0]

@@ -7,11 +7,12 @@ import numpy as np
 
 from core.arrays import Floats, Integers
 from core.lazy import lazy
+from solver.arithmetic import dot
 
 
 @dataclass(frozen=True)
 class Program:
-    """In q (inspection) and u (success), with s = 1 − q and arrays of shape (n,):
+    """The LP in q (inspection) and u (success), with s = 1 − q and arrays of shape (n,):
 
     maximise    passing·s − threat·u
     subject to  u_i ≥ Q_ij·u_j for all i, j;   s ≤ u;   floor ≤ u ≤ 1;   0 ≤ q ≤ 1;   cost·q ≤ budget
@@ -56,17 +57,12 @@ class Program:
         return self.passing + price * self.cost
 
     def inspection_at(self, price: float, success: Floats) -> Floats:
-        """An event passes as often as its attacker succeeds anyway, unless passing it is worth nothing."""
+        """The best q for this u: each event passes with chance u, or 0 if passing it is worth nothing."""
         return 1 - success * (self.worth(price) > 0)
 
     def gain(self, price: float) -> Floats:
         """What a unit of u is worth: above 0 for a cover, below 0 for an attacker."""
         return np.maximum(self.worth(price), 0.0) - self.threat
-
-
-def dot(left: Floats, right: Floats) -> float:
-    """Not BLAS, whose threads take longer to wake than the sum takes, and then spin."""
-    return float(np.einsum("i,i", left, right))
 
 
 class Rows(NamedTuple):

@@ -6,10 +6,11 @@ import time
 import numpy as np
 
 from core.arrays import Floats
-from solver.batch import Batch, toll_of
+from solver.arithmetic import dot, negative_log
+from solver.batch import MergedBatch
 from solver.lp import highs
 from solver.lp.presolve import Presolve
-from solver.lp.program import Bounds, Program, Relaxation, dot
+from solver.lp.program import Bounds, Program, Relaxation
 from solver.lp.row_pool import RowPool
 
 _ROWS_PER_ROUND = 4
@@ -22,13 +23,13 @@ _ROUGH_GAP = 1e-3  # of the objective's scale
 
 
 class RowGeneration:
-    """On the first len(program) events of the batch."""
+    """Row generation for a program on the first len(program) events of the batch."""
 
-    def __init__(self, batch: Batch, program: Program, deadline: float, use_presolve: bool) -> None:
+    def __init__(self, batch: MergedBatch, program: Program, deadline: float, use_presolve: bool) -> None:
         self.batch, self.program, self.deadline = batch, program, deadline
         self.presolve = Presolve(program, deadline) if use_presolve else None
         self.pool = RowPool(batch, program.break_even, deadline)
-        self.workload = highs.Workload()
+        self.highs_size = highs.LpSize()
         self.tolerance = 0.0
         self.gaps: list[float] = []  # of each round that was not the last, at this budget
         self.is_meshed = False
@@ -41,7 +42,7 @@ class RowGeneration:
             self._start_from_sample(self.presolve)
 
     def converge(self, enough: float = 0.0) -> Relaxation | None:
-        """Until the policy is within `enough` of the bound, or no row is violated, or time is up.
+        """Add rows until the policy is within `enough` of the bound, no row is violated, or time is up.
 
         Returns the best policy seen with the lowest bound seen, or None if there was no time for any.
         """
@@ -69,7 +70,7 @@ class RowGeneration:
         return best and best._replace(bound=bound)
 
     def move_to(self, program: Program) -> None:
-        """The same game at another budget."""
+        """Go on with the same game at another budget."""
         if self.presolve:
             self.presolve.expect_extra_budget(program.budget - self.program.budget)
             self.tolerance = _ROUGH_GAP / 10 * program.scale
@@ -82,30 +83,30 @@ class RowGeneration:
             return outcome
         if time.monotonic() > self.deadline:
             return None
-        relaxation, workload = highs.finish(program, rows, outcome, self.deadline)
-        self.workload = max(self.workload, workload)
+        relaxation, highs_size = highs.finish(program, rows, outcome, self.deadline)
+        self.highs_size = max(self.highs_size, highs_size)
         return relaxation
 
     def _add_violated_rows(self, relaxation: Relaxation) -> tuple[float, bool]:
-        """Only rows from an attacker to a cover can matter. Returns what their violations cost."""
+        """Add violated rows from attackers to covers. Returns what they cost, and whether any is new."""
         program, success, passes = self.program, relaxation.success, 1 - relaxation.inspection
         gain, noise = program.gain(relaxation.price), 1e-9 * program.threat
         attackers = np.flatnonzero((gain <= noise) & (program.threat > 0) & (success < 1))
         covers = np.flatnonzero((gain >= -noise) & (passes > 0))
         limits = -np.log(success[attackers] * (1 + 1e-9) + 1e-12)
-        found = self.pool.search(attackers, limits, covers, toll_of(passes[covers]), _ROWS_PER_ROUND)
+        found = self.pool.search(attackers, limits, covers, negative_log(passes[covers]), _ROWS_PER_ROUND)
         moves = found.targets[:, 0] >= 0
         excess = (np.exp(-found.costs[:, 0]) - success[attackers]) * moves
         is_growing = moves.any() and self.pool.add(attackers[:, None], found.targets, found.distances)
         if is_growing and self.presolve:
-            tolls = toll_of(success)
-            self.pool.scout(relaxation.price, tolls)
+            offsets = negative_log(success)
+            self.pool.add_firm_covers(relaxation.price, offsets)
             if moves.mean() > _CROWD:
-                self.pool.add_worst_for_each_cover(attackers[moves], covers, tolls)
+                self.pool.add_worst_for_each_cover(attackers[moves], covers, offsets)
         return dot(program.threat[attackers], excess), bool(is_growing)
 
     def _start_from_sample(self, presolve: Presolve) -> None:
-        """A rough solution on a sample foretells the price, each cover's toll, and so the rows that bind."""
+        """Solve a sample roughly, to estimate the price, each cover's u, and so the rows that bind."""
         size = len(self.program) // _SAMPLE_RATIO
         sample = RowGeneration(self.batch, self.program.sample(size), self.deadline, use_presolve=True)
         rough = sample.converge(_ROUGH_GAP * sample.program.scale)
@@ -117,19 +118,21 @@ class RowGeneration:
         attackers, covers = np.flatnonzero(~is_cover), np.flatnonzero(is_cover)
 
         # A cover passes as often as it can without tempting one of the sample's attackers.
-        known, tolls = attackers[attackers < size], np.zeros(len(self.program))
-        most_tempted = self.pool.search(covers, tolls[covers], known, -toll_of(rough.success[known]), 1)
-        tolls[covers] = -most_tempted.costs[:, 0]
-        disguises = self.pool.add_nearest(attackers, covers, tolls, _ROWS_TO_START)
-        self.pool.scout(rough.price, tolls)
+        known, offsets = attackers[attackers < size], np.zeros(len(self.program))
+        most_tempted = self.pool.search(
+            covers, offsets[covers], known, -negative_log(rough.success[known]), 1
+        )
+        offsets[covers] = -most_tempted.costs[:, 0]
+        disguises = self.pool.add_nearest(attackers, covers, offsets, _ROWS_TO_START)
+        self.pool.add_firm_covers(rough.price, offsets)
         if sample.is_meshed:
             self._mesh_everything()
         elif size >= _LARGE_SAMPLE and sample.gaps:
-            self.pool.add_mesh(np.flatnonzero(~is_cover | (tolls > 0)))  # the rest will pass for certain
+            self.pool.add_mesh(np.flatnonzero(~is_cover | (offsets > 0)))  # the rest will pass for certain
 
         if most_tempted.is_complete and disguises.is_complete:
-            tolls[attackers] = disguises.costs[:, 0]
-            self.forecast = _forecast(self.program, rough.price, tolls)
+            offsets[attackers] = disguises.costs[:, 0]
+            self.forecast = _forecast(self.program, rough.price, offsets)
 
     def _has_stalled(self) -> bool:
         """Whether two rounds have left more than a quarter of a wide gap."""
@@ -141,12 +144,12 @@ class RowGeneration:
         self.pool.add_mesh(np.arange(len(self.program)))
 
 
-def _forecast(program: Program, price: float, tolls: Floats) -> Relaxation:
-    success = np.maximum(np.exp(-tolls), program.floor)
+def _forecast(program: Program, price: float, offsets: Floats) -> Relaxation:
+    success = np.maximum(np.exp(-offsets), program.floor)
     return Relaxation(program.inspection_at(price, success), success, price, math.inf)
 
 
 def _worth_of(forecast: Relaxation, program: Program) -> float:
-    """A forecast may overspend a little. That will be taken back, at about its price."""
+    """A forecast's value once any overspend has been taken back, at about its price."""
     overspend = max(dot(program.cost, forecast.inspection) - program.budget, 0.0)
     return program.value(forecast.inspection, forecast.success) - forecast.price * overspend

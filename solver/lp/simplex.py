@@ -36,6 +36,8 @@ DRIFTING_SCANS = 6
 
 
 class Forest(NamedTuple):
+    """A basis of the simplex."""
+
     parent: Integers
     ratio: Floats  # of a root, its u
     held_down: Mask  # a root at u = 1, or the target in the row that joins it to its parent
@@ -62,7 +64,7 @@ class _Memo(NamedTuple):
 
 
 @kernel
-def sweep(
+def run_simplex(
     forest: Forest, gain: Floats, floor: Floats, rows: Rows, watch: Integers, first: int, last: int
 ) -> bool:
     """Make the scans numbered `first` up to `last`, pivoting after each. True once the forest is optimal.
@@ -71,15 +73,15 @@ def sweep(
     """
     count, success = len(gain), forest.success
     memo = _Memo(np.ones(count + 1), np.zeros(count + 1, np.int64), np.empty(count, np.int32))
-    watched, strays = np.empty(len(watch) + 1, np.int32), np.empty(count, np.int32)
+    watched, outside = np.empty(len(watch) + 1, np.int32), np.empty(count, np.int32)
     _rebalance(forest, gain)
     is_balanced = True
     for scan in range(first, last):
         any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
-        stray_count = _find_strays(forest, memo, floor, strays)
+        outside_count = _find_out_of_bounds(forest, memo, floor, outside)
         watched_count, any_violated = _scan(rows, success, watch, watched)
-        if any_violated or stray_count:
-            for event in strays[np.argsort(-success[strays[:stray_count]])]:
+        if any_violated or outside_count:
+            for event in outside[np.argsort(-success[outside[:outside_count]])]:
                 _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
             _run_laps(forest, memo, rows, watched[:watched_count])
             is_balanced = False
@@ -143,7 +145,7 @@ def _exceeds(value: float, limit: float) -> bool:
 
 @inlined_kernel
 def _success_of(forest: Forest, memo: _Memo, event: int) -> float:
-    """Unsigned indices spare Numba its check for negative ones."""
+    """An event's current u. Unsigned indices spare Numba its check for negative ones."""
     success, stamps, path = memo
     depth = 0
     while stamps[np.uint64(event + 1)] != stamps[0]:
@@ -159,14 +161,14 @@ def _success_of(forest: Forest, memo: _Memo, event: int) -> float:
 
 
 @inner_kernel
-def _find_strays(forest: Forest, memo: _Memo, floor: Floats, strays: Integers) -> int:
+def _find_out_of_bounds(forest: Forest, memo: _Memo, floor: Floats, outside: Integers) -> int:
     """Bring every u up to date, and list the events that are out of bounds."""
     memo.stamps[0] += 1
     count, success = 0, forest.success
     for event in range(len(success)):
         success[event] = _success_of(forest, memo, event)
         if _exceeds(success[event], 1.0) or _exceeds(floor[event], success[event]):
-            strays[count] = event
+            outside[count] = event
             count += 1
     return count
 
@@ -206,7 +208,7 @@ def _run_laps(forest: Forest, memo: _Memo, rows: Rows, watched: Integers) -> Non
 
 
 @inner_kernel
-def _apex(parent: Integers, left: int, right: int) -> int:
+def _common_ancestor(parent: Integers, left: int, right: int) -> int:
     """The nearest common ancestor, or _ROOT. Two climbers that swap starts at the top meet there."""
     one, other = left, right
     while one != other:
@@ -218,9 +220,9 @@ def _apex(parent: Integers, left: int, right: int) -> int:
 @inner_kernel
 def _enter_row(forest: Forest, attacker: int, target: int, retained: float) -> None:
     """Make a violated row tight. Its multiplier pulls the attacker up and the target down."""
-    apex = _apex(forest.parent, attacker, target)
-    up_limit, up_leaver = _first_to_let_go(forest, attacker, apex, 1.0)
-    down_limit, down_leaver = _first_to_let_go(forest, target, apex, -retained)
+    apex = _common_ancestor(forest.parent, attacker, target)
+    up_limit, up_leaver = _ratio_test(forest, attacker, apex, 1.0)
+    down_limit, down_leaver = _ratio_test(forest, target, apex, -retained)
     multiplier = min(up_limit, down_limit)
     if not multiplier < np.inf:
         return
@@ -251,15 +253,15 @@ def _enter_bound(forest: Forest, event: int, bound: float, is_ceiling: bool) -> 
     if not (_exceeds(success, bound) if is_ceiling else _exceeds(bound, success)):
         return
     direction = -1.0 if is_ceiling else 1.0
-    multiplier, leaver = _first_to_let_go(forest, event, _ROOT, direction)
+    multiplier, leaver = _ratio_test(forest, event, _ROOT, direction)
     if multiplier < np.inf:
         _add_pull(forest, event, _ROOT, direction * multiplier)
         _rehang(forest, event, leaver, _ROOT, bound, is_ceiling, -direction * multiplier)
 
 
 @inner_kernel
-def _first_to_let_go(forest: Forest, event: int, apex: int, rate: float) -> tuple[float, int]:
-    """The ratio test: how long pull can be added at this rate before one on the path reaches 0, and whose."""
+def _ratio_test(forest: Forest, event: int, apex: int, rate: float) -> tuple[float, int]:
+    """How long pull can be added at this rate before one on the path reaches 0, and whose that is."""
     parent, ratio, held_down, pull, _ = forest
     limit, leaver, opposed = np.inf, _ROOT, rate < 0
     while event != apex:
@@ -273,7 +275,7 @@ def _first_to_let_go(forest: Forest, event: int, apex: int, rate: float) -> tupl
 
 @inner_kernel
 def _add_pull(forest: Forest, event: int, apex: int, amount: float) -> float:
-    """Along the path up to, but not at, the apex. Returns the amount that arrives there."""
+    """Add pull along the path up to, but not at, the apex. Returns the amount that arrives there."""
     while event != apex:
         forest.pull[event] += amount
         amount *= forest.ratio[event]

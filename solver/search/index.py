@@ -1,4 +1,4 @@
-"""For each attacker, the cheapest disguises. This is the only code that looks at pairs of events."""
+"""An index of events, and the search in it for each attacker's cheapest disguises."""
 
 import math
 import os
@@ -24,7 +24,7 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 
 
 class Matches(NamedTuple):
-    """Arrays of shape (attackers, keep), cheapest first. A target of −1 is an empty place."""
+    """A search's result, in arrays of shape (attackers, keep), cheapest first. A target of −1 is none."""
 
     targets: Integers
     costs: Floats
@@ -48,23 +48,23 @@ class Index:
         centres = np.arange(count // _CELL_SIZE)
         centres = centres[np.argsort(self._nearest(centres, centres[: math.isqrt(len(centres))])[0])]
         nearest, self.radius = self._nearest(np.arange(count), centres)
-        # District 0 is searched in full. It takes the events that no centre reaches.
+        # Group 0 is searched in full. It takes the events that no centre reaches.
         self.cell = np.where(nearest < 0, 0, WIDTH + np.argsort(centres)[nearest])
         self.centres = np.append(np.zeros(WIDTH, np.int64), centres)
 
-    def targets(self, events: Integers, tolls: Floats, evasion_cost: float) -> Targets:
-        """Disguise as event j costs toll_j + δ·d. With a toll of −log s_j, that is −log(Q·s_j)."""
+    def targets(self, events: Integers, offsets: Floats, evasion_cost: float) -> Targets:
+        """Prepare targets. Target j costs offset_j + δ·d, which is −log(Q·s_j) if its offset is −log s_j."""
         rate = min(max(float(evasion_cost), 1e-250), 1e100)  # above 0, so that fixed features hold at δ = 0
-        events, tolls = events.astype(np.int64, copy=False), tolls.astype(np.float64, copy=False)
+        events, offsets = events.astype(np.int64, copy=False), offsets.astype(np.float64, copy=False)
         if not 0 < 6 * (len(self.centres) - WIDTH) < len(events):
-            order = np.argsort(tolls)
-            return Targets(events[order], tolls[order], 0 * events, self.centres, np.empty(0), rate)
+            order = np.argsort(offsets)
+            return Targets(events[order], offsets[order], 0 * events, self.centres, np.empty(0), rate)
         cells = self.cell[events]
         cells[::_OPENERS] = 0
-        cell_tolls = np.full(len(self.centres), np.inf)
-        np.minimum.at(cell_tolls, cells, tolls - rate * (self.radius[events] * (1 + 1e-9) + 1e-9))
+        cell_offsets = np.full(len(self.centres), np.inf)
+        np.minimum.at(cell_offsets, cells, offsets - rate * (self.radius[events] * (1 + 1e-9) + 1e-9))
         order = np.argsort(cells.astype(np.int16), kind="stable")
-        return Targets(events[order], tolls[order], cells[order], self.centres, cell_tolls, rate)
+        return Targets(events[order], offsets[order], cells[order], self.centres, cell_offsets, rate)
 
     def search(
         self,

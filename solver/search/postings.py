@@ -11,7 +11,7 @@ from scipy import sparse
 
 from core.arrays import Floats, Integers
 from solver.jit import kernel
-from solver.search import simd as lanes
+from solver.search import simd
 from solver.search.points import Points
 from solver.search.simd import WIDTH
 from solver.search.tiles import Targets, distances_from_overlap
@@ -24,7 +24,7 @@ class Postings(NamedTuple):
     words: Integers  # this and the next three are in tiles of WIDTH targets
     dense: Floats
     norms: Floats
-    tolls: Floats
+    offsets: Floats
     rate: float
 
     @classmethod
@@ -38,7 +38,7 @@ class Postings(NamedTuple):
             _in_tiles(points.words[events]),
             _in_tiles(points.dense[events]),
             _in_tiles(points.norms[events, None]),
-            _in_tiles(targets.tolls[:, None], padding=np.inf),
+            _in_tiles(targets.offsets[:, None], padding=np.inf),
             targets.rate,
         )
 
@@ -52,22 +52,22 @@ def _in_tiles(matrix: np.ndarray, padding: float = 0) -> np.ndarray:
 @kernel
 def least_costs(sources: Points, attackers: Integers, postings: Postings, limit: float) -> Floats:
     """Each attacker's cheapest disguise, or the limit. It equals what `tiles.scan` finds, to the last bit."""
-    starts, holders, values, words, dense, norms, tolls, rate = postings
-    costs, overlaps, cheapest = np.empty(len(attackers)), np.empty(len(tolls) * WIDTH), np.empty((1, WIDTH))
-    tiled_overlaps = overlaps.reshape(len(tolls), WIDTH)
+    starts, holders, values, words, dense, norms, offsets, rate = postings
+    costs, overlaps, cheapest = np.empty(len(attackers)), np.empty(len(offsets) * WIDTH), np.empty((1, WIDTH))
+    tiled_overlaps = overlaps.reshape(len(offsets), WIDTH)
     for row, attacker in enumerate(attackers):
         overlaps[:] = 0.0
         for entry in range(sources.starts[attacker], sources.starts[attacker + 1]):
             column, value = sources.columns[entry], sources.values[entry]
             for posting in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
                 overlaps[holders[posting]] += min(value, values[posting])
-        least = lanes.minimum(limit, limit)
-        for tile in range(len(tolls)):
-            overlap, toll = lanes.load(tiled_overlaps, tile), lanes.load(tolls[tile], 0)
+        least = simd.minimum(limit, limit)
+        for tile in range(len(offsets)):
+            overlap, offset = simd.load(tiled_overlaps, tile), simd.load(offsets[tile], 0)
             distance = distances_from_overlap(
                 sources, attacker, overlap, norms[tile], words[tile], dense[tile]
             )
-            least = lanes.minimum(toll + lanes.maximum(distance, 0.0) * rate, least)
-        lanes.store(cheapest, 0, least)
+            least = simd.minimum(offset + simd.maximum(distance, 0.0) * rate, least)
+        simd.store(cheapest, 0, least)
         costs[row] = cheapest.min()
     return costs

@@ -1,6 +1,6 @@
-"""A Numba type for WIDTH floats that are worked on together.
+"""A Numba type for a SIMD vector of WIDTH floats.
 
-Numba vectorises loops over arrays, but stores every partial sum back to memory. Lanes stay in registers
+Numba vectorises loops over arrays, but stores every partial sum back to memory. These stay in registers
 from the first feature to the last. They are plain LLVM vectors, so they compile for any processor.
 """
 
@@ -21,16 +21,16 @@ _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
-class _LanesType(types.Type):
+class _SimdVectorType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="SimdVector")
 
 
-_LANES = _LanesType()
+_VECTOR = _SimdVectorType()
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@register_model(_SimdVectorType)
+class _SimdVectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _FLOATS)
 
@@ -53,15 +53,15 @@ def _call(builder: Any, name: str, value: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _LANES) -> Any:
-    """An operation on two sets of lanes, either of which may be one float that stands for all."""
+def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _VECTOR) -> Any:
+    """An operation on two vectors, either of which may be one float that fills every lane."""
 
     @intrinsic
     def operation(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return emit(builder, *(_repeat(builder, value) for value in values))
 
-        return result(*(side if side == _LANES else types.float64 for side in (left, right))), generate
+        return result(*(side if side == _VECTOR else types.float64 for side in (left, right))), generate
 
     return operation
 
@@ -71,7 +71,7 @@ def _define(symbol: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
 
     @overload(symbol, strict=False)
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: operation(left, right)) if _LANES in (left, right) else None
+        return (lambda left, right: operation(left, right)) if _VECTOR in (left, right) else None
 
 
 _define(operator.add, lambda builder, left, right: builder.fadd(left, right))
@@ -93,15 +93,15 @@ def load(_: Any, matrix: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_row_address(context, builder, matrix, values, _FLOATS), align=8, typ=_FLOATS)
 
-    return _LANES(matrix, types.intp), generate
+    return _VECTOR(matrix, types.intp), generate
 
 
 @intrinsic
-def store(_: Any, matrix: Any, row: Any, lanes: Any) -> Any:
+def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _row_address(context, builder, matrix, values, _FLOATS), align=8)
 
-    return types.none(matrix, types.intp, _LANES), generate
+    return types.none(matrix, types.intp, _VECTOR), generate
 
 
 @intrinsic
@@ -115,7 +115,7 @@ def differing_bits(_: Any, matrix: Any, row: Any, word: Any) -> Any:
         # Through 32 bits, since processors without AVX-512 convert 64-bit integers one at a time.
         return builder.sitofp(builder.trunc(counts, ir.VectorType(ir.IntType(32), WIDTH)), _FLOATS)
 
-    return _LANES(matrix, types.intp, types.uint64), generate
+    return _VECTOR(matrix, types.intp, types.uint64), generate
 
 
 @intrinsic

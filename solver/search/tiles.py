@@ -6,26 +6,28 @@ import numpy as np
 
 from core.arrays import Floats, Integers
 from solver.jit import inlined_kernel, inner_kernel, kernel
-from solver.search import simd as lanes
+from solver.search import simd
 from solver.search.points import Points
 from solver.search.simd import WIDTH
 
 
 class Targets(NamedTuple):
-    """Events in order of their cells. WIDTH cells make a district.
+    """Events in order of their cells. WIDTH cells make a group.
 
-    No event in a cell costs an attacker less than the cell's toll plus the way to its centre.
+    No event in a cell costs an attacker less than the cell's offset plus the way to its centre.
     """
 
     events: Integers
-    tolls: Floats
+    offsets: Floats
     cells: Integers
     centres: Integers
-    cell_tolls: Floats
+    cell_offsets: Floats
     rate: float  # δ
 
 
 class Best(NamedTuple):
+    """The cheapest targets found so far, in arrays of shape (attackers, keep)."""
+
     targets: Integers
     costs: Floats
     distances: Floats
@@ -40,7 +42,7 @@ class _Tile(NamedTuple):
     row_of_column: Integers
     used_columns: Integers
     norms: Floats
-    tolls: Floats
+    offsets: Floats
 
 
 @kernel
@@ -65,52 +67,52 @@ def _scan(
     wanted: Integers,
     takers: Integers,
 ) -> None:
-    events, tolls, cells, centres, cell_tolls, rate = targets
-    district, end = -1, 0
+    events, offsets, cells, centres, cell_offsets, rate = targets
+    group, end = -1, 0
     while end < len(events):
         start = end
-        if cells[start] // WIDTH != district:
-            district = cells[start] // WIDTH
+        if cells[start] // WIDTH != group:
+            group = cells[start] // WIDTH
             wanted[:] = ~np.uint64(0)
-            if district > 0:
-                here = slice(district * WIDTH, (district + 1) * WIDTH)
-                _lay_out(tile, points, centres[here], cell_tolls[here])
+            if group > 0:
+                here = slice(group * WIDTH, (group + 1) * WIDTH)
+                _lay_out(tile, points, centres[here], cell_offsets[here])
                 for row, attacker in enumerate(attackers):
-                    least_costs = lanes.load(tile.tolls, 0) + _distances(sources, attacker, tile) * rate
-                    wanted[row] = lanes.below(least_costs, limits[row])
+                    least_costs = simd.load(tile.offsets, 0) + _distances(sources, attacker, tile) * rate
+                    wanted[row] = simd.below(least_costs, limits[row])
 
-        spanned, least_toll = np.uint64(0), np.inf
-        while end < min(start + WIDTH, len(events)) and cells[end] // WIDTH == district:
+        spanned, least_offset = np.uint64(0), np.inf
+        while end < min(start + WIDTH, len(events)) and cells[end] // WIDTH == group:
             spanned |= np.uint64(1) << np.uint64(cells[end] % WIDTH)
-            least_toll = min(least_toll, tolls[end])
+            least_offset = min(least_offset, offsets[end])
             end += 1
         count = 0
         for row in range(len(attackers)):
             takers[np.uint64(count)] = row
-            count += (wanted[row] & spanned != 0) & (least_toll < limits[row])
+            count += (wanted[row] & spanned != 0) & (least_offset < limits[row])
         if count:
-            _lay_out(tile, points, events[start:end], tolls[start:end])
+            _lay_out(tile, points, events[start:end], offsets[start:end])
 
         for row in takers[:count]:
             distance = _distances(sources, attackers[row], tile)
-            better = lanes.below(lanes.load(tile.tolls, 0) + distance * rate, limits[row])
+            better = simd.below(simd.load(tile.offsets, 0) + distance * rate, limits[row])
             if better:
-                lanes.store(distances, 0, distance)
+                simd.store(distances, 0, distance)
             while better:
-                lane = lanes.first_lane(better)
+                lane = simd.first_lane(better)
                 better &= better - np.uint64(1)
                 length = max(distances[0, lane], 0.0)
-                cost = tile.tolls[0, lane] + length * rate
+                cost = tile.offsets[0, lane] + length * rate
                 if cost < limits[row]:
                     limits[row] = _insert(best, row, events[start + lane], cost, length)
 
 
 @inlined_kernel
 def _distances(sources: Points, event: int, tile: _Tile) -> Any:
-    overlap = lanes.minimum(0.0, 0.0)
+    overlap = simd.minimum(0.0, 0.0)
     for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[event + 1])):
-        column = lanes.load(tile.sparse, tile.row_of_column[sources.columns[entry]])
-        overlap = overlap + lanes.minimum(sources.values[entry], column)
+        column = simd.load(tile.sparse, tile.row_of_column[sources.columns[entry]])
+        overlap = overlap + simd.minimum(sources.values[entry], column)
     return distances_from_overlap(sources, event, overlap, tile.norms, tile.words, tile.dense)
 
 
@@ -119,13 +121,13 @@ def distances_from_overlap(
     sources: Points, event: int, overlap: Any, norms: Floats, words: Integers, dense: Floats
 ) -> Any:
     """To one tile of targets, given Σ min(x, y) over the sparse part."""
-    distance = (lanes.load(norms, 0) + sources.norms[event]) - (overlap + overlap)
+    distance = (simd.load(norms, 0) + sources.norms[event]) - (overlap + overlap)
     for word in range(len(sources.word_weights)):
-        changed = lanes.differing_bits(words, word, sources.words[event, word])
+        changed = simd.differing_bits(words, word, sources.words[event, word])
         distance = distance + changed * sources.word_weights[word]
     for feature in range(len(sources.dense_caps)):
-        apart = lanes.difference(lanes.load(dense, feature), sources.dense[event, feature])
-        capped = lanes.minimum(apart, sources.dense_caps[feature])
+        apart = simd.difference(simd.load(dense, feature), sources.dense[event, feature])
+        capped = simd.minimum(apart, sources.dense_caps[feature])
         distance = distance + capped * sources.dense_weights[feature]
     return distance
 
@@ -166,17 +168,17 @@ def _new_tile(points: Points) -> _Tile:
 
 
 @inner_kernel
-def _lay_out(tile: _Tile, points: Points, targets: Integers, tolls: Floats) -> None:
+def _lay_out(tile: _Tile, points: Points, targets: Integers, offsets: Floats) -> None:
     row = 1
     while tile.used_columns[row] >= 0:
         tile.row_of_column[tile.used_columns[row]] = 0
         tile.used_columns[row] = -1
-        lanes.store(tile.sparse, row, lanes.minimum(0.0, 0.0))
+        simd.store(tile.sparse, row, simd.minimum(0.0, 0.0))
         row += 1
     rows = 1
-    tile.tolls[0] = np.inf  # lanes past the last target never match
+    tile.offsets[0] = np.inf  # lanes past the last target never match
     for lane, target in enumerate(targets):
-        tile.tolls[0, lane], tile.norms[0, lane] = tolls[lane], points.norms[target]
+        tile.offsets[0, lane], tile.norms[0, lane] = offsets[lane], points.norms[target]
         for word in range(len(points.word_weights)):
             tile.words[word, lane] = points.words[target, word]
         for feature in range(len(points.dense_caps)):

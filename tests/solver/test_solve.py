@@ -1,5 +1,9 @@
 """One suite that every solve path must pass."""
 
+import doctest
+import importlib
+import pkgutil
+import threading
 import time
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,15 +12,17 @@ from functools import partial
 import numpy as np
 import pytest
 
+import solver
 from core.errors import InvalidError, TooLargeError
 from solver import batch, frontier
 from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
 from solver.lp import presolve
+from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
 from solver.lp.row_pool import RowPool
-from solver.lp.rules import Rules
+from solver.search import index
 from solver.solve import respond_to
 from solver.solve import solve as solve_game
 from tests.solver import oracle
@@ -103,9 +109,12 @@ def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypat
     assert stopped.utility == pytest.approx(finished.utility)
 
 
-def test_a_batch_searched_on_several_threads_is_certified():
-    game = traffic(3, 9000)
+def test_a_batch_searched_on_several_threads_is_certified(monkeypatch):
+    game, threads, scan = traffic(3, 9000), set(), index.scan
+    monkeypatch.setattr(index, "_CORES", 2)
+    monkeypatch.setattr(index, "scan", lambda *args: threads.add(threading.current_thread()) or scan(*args))
     solution = solve_game(game, time_limit=120)
+    assert len(threads - {threading.current_thread()}) >= 2
     some = np.arange(0, 9000, 45)
     success = oracle.retained(game.features.take(some), 0.3, game.features) * (1 - solution.inspection)
     assert solution.status == "optimal"
@@ -263,16 +272,32 @@ def crowded(seed, count, width):
     return Game(Features.of(positions), scores, 0.3 * count, 10.0, adaptive_share=1.0, evasion_cost=0.2)
 
 
-def test_a_mesh_of_neighbours_changes_no_optimum(monkeypatch):
+@pytest.fixture
+def mesh_rows(monkeypatch):
+    """How many new rows each mesh added."""
+    added, add_mesh = [], RowPool.add_mesh
+
+    def counted(pool, events):
+        before = pool.rows.size()
+        add_mesh(pool, events)
+        added.append(pool.rows.size() - before)
+
+    monkeypatch.setattr(RowPool, "add_mesh", counted)
+    return added
+
+
+def test_a_mesh_of_neighbours_changes_no_optimum(monkeypatch, mesh_rows):
     monkeypatch.setattr(RowGeneration, "_has_stalled", lambda _: True)
     for seed in range(5000, 5100):
         game = with_rules(random_game(seed), seed)
         check_optimal(game, solve_game(game))
+    assert np.count_nonzero(mesh_rows) >= 20
 
 
-def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch):
+def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch, mesh_rows):
     game = traffic(3, 12_000, attack_value=3.0)
     meshed = solve_game(game, time_limit=120)
+    assert sum(mesh_rows) > 12_000
     monkeypatch.setattr(RowPool, "add_mesh", lambda *_: None)
     plain = solve_game(game, time_limit=120)
     assert meshed.status == plain.status == "optimal"
@@ -282,8 +307,8 @@ def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch):
 @pytest.mark.parametrize("width", [1, 2])
 def test_crowded_events_take_few_rounds(width):
     game = crowded(0, 3000, width)
-    events = batch.Batch(game)
-    generation = RowGeneration(events, Rules(events, game.budget_total, 0.0).program, np.inf, True)
+    events = batch.MergedBatch(game)
+    generation = RowGeneration(events, Reduction(events, game.budget_total, 0.0).program, np.inf, True)
     generation.converge()
     assert len(generation.gaps) < 10
 
@@ -310,3 +335,10 @@ def test_the_size_limit_counts_distinct_events(monkeypatch):
     assert solve_game(on_a_line([0, 1] * 50, [0.9, 0.1] * 50, budget_total=1)).distinct_events == 2
     with pytest.raises(TooLargeError, match="11 distinct events"):
         solve_game(on_a_line(range(11), [0.5] * 11, budget_total=1))
+
+
+def test_the_examples_in_docstrings_run():
+    names = [module.name for module in pkgutil.walk_packages(solver.__path__, "solver.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0

@@ -37,7 +37,9 @@ def check_promise_and_replay(rng, space):
     chosen, game = game_within(rng, space, scores)
     solution, policy = fitted(game)
     terms = space, scores, game.attack_value, game.benign_value, 1.0
-    any_rule = FreshRule.spending(rng.random() * len(space), policy.room(*terms), np.ones(len(space)))
+    any_rule = FreshRule.spending(
+        rng.random() * len(space), policy.passing_range(*terms), np.ones(len(space))
+    )
     for rule in (None, any_rule, FreshRule(1e9, 0.0)):  # The last passes all that it may at the ceiling.
         check_policy(replace(policy, fresh_rule=rule), terms, chosen, game, solution)
 
@@ -81,7 +83,7 @@ def test_a_fresh_rule_spends_any_budget_within_its_room():
     game, fresh = traffic(0, 200, benign_value=0.0), traffic(0, 500)
     _, policy = fitted(replace(game, scores=np.where(game.scores > 0.5, 0.4, 0.1)))
     costs = np.random.default_rng(0).choice([0.0, 1.0, 1.0, 2.0], 500)
-    room = policy.room(fresh.features, np.where(fresh.scores > 0.5, 0.4, 0.1), 1.0, 0.0, costs)
+    room = policy.passing_range(fresh.features, np.where(fresh.scores > 0.5, 0.4, 0.1), 1.0, 0.0, costs)
     least = costs @ (1 - room.ceiling)
     most = least + costs @ room.steps.sum(axis=1)
     assert most > least + 100

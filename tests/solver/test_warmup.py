@@ -27,7 +27,15 @@ def test_no_game_needs_a_kernel_that_the_warm_up_has_not_compiled():
     kernels = {
         value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)
     }
-    entries = {"scan", "sweep", "_pack", "_too_wide", "_assign_bits", "_number_kinds", "_hold_duels"}
+    entries = {
+        "scan",
+        "run_simplex",
+        "_pack",
+        "_too_wide",
+        "_assign_bits",
+        "_number_kinds",
+        "_pivotal_sample",
+    }
     entries |= {"least_costs"}
     compiled = {kernel.__name__: len(kernel.signatures) for kernel in kernels if kernel.__name__ in entries}
     assert compiled == dict.fromkeys(entries, 1)

@@ -19,7 +19,7 @@ from core.arrays import Floats, Integers
 from decisions.policies.attacks.moves import CandidateMoves, DisguiseBuilder
 from decisions.policies.policy import Policy
 from ingest import Table
-from solver.batch import toll_of
+from solver.arithmetic import negative_log
 from solver.features import Features
 from solver.search.index import Index, Matches
 from solver.search.points import UNREACHABLE, Layout
@@ -108,7 +108,7 @@ class _Search:
         covers = standing.reference.take(standing.covers)
         if len(covers):
             own = space.features(self.builder.build(np.zeros((1, 1), np.int64)))
-            found = _nearest(own, covers, standing.cover_tolls, self.rate, _COVERS_COPIED).targets[0]
+            found = _nearest(own, covers, standing.cover_offsets, self.rate, _COVERS_COPIED).targets[0]
             covers = covers.take(found[found >= 0])
         gains = np.zeros((len(self.slots), len(covers)))
         for moves in self._chunks(self.moves):
@@ -189,7 +189,7 @@ class _Search:
         answers = [self.defence(self.builder.build(part)) for part in self._chunks(disguises)]
         scores, inspection = np.hstack([np.empty((2, 0)), *answers])
         distances = self.costs[disguises].sum(axis=1)
-        losses = self.rate * distances + toll_of(1 - inspection)
+        losses = self.rate * distances + negative_log(1 - inspection)
 
         leaders = np.lexsort((np.count_nonzero(disguises, axis=1), losses.round(9)))[:_LEADERS]
         for row in leaders.tolist():

@@ -11,12 +11,15 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import InvalidError
-from solver.batch import Batch
-from solver.lp.program import Program, dot
+from solver.arithmetic import dot
+from solver.batch import MergedBatch
+from solver.lp.program import Program
 
 
-class Rules:
-    def __init__(self, batch: Batch, budget: float, explore_fraction: float) -> None:
+class Reduction:
+    """A game at one budget as a `Program`, and the way back from its solution to the game's."""
+
+    def __init__(self, batch: MergedBatch, budget: float, explore_fraction: float) -> None:
         self.batch = batch
         self.is_free = ~(batch.always | batch.never)
         charged, free_cost = float(batch.cost[batch.always].sum()), float(batch.cost[self.is_free].sum())
