@@ -3,10 +3,8 @@
 import numpy as np
 
 from core.arrays import Floats, Integers, Mask
-from simulation.baselines import BASELINES
 from simulation.loop import Defender
-from solver.features import Features
-from solver.game import Game
+from solver.arithmetic import top_k
 from solver.jit import kernel
 
 USUAL_THRESHOLD = 0.5
@@ -42,8 +40,7 @@ def threshold_at(scores: Floats, threshold: float | None = None, rate: float | N
     """Each event's chance of inspection: from a score up, or else for that share of the highest scores."""
     if threshold is not None or rate is None:
         return (scores >= (USUAL_THRESHOLD if threshold is None else threshold)).astype(np.float64)
-    featureless = Features.of(np.empty((len(scores), 0)))
-    return BASELINES["ranking"](Game(featureless, scores, rate * len(scores), benign_value=0.0))
+    return top_k(scores, np.ones(len(scores)), rate * len(scores))
 
 
 @kernel
