@@ -23,8 +23,8 @@ from benchmarks.harness import data_folder, print_table
 from ingest import Table, read_table
 from models.classifiers.bayes import BINS
 from models.classifiers.trees import FOREST_SIZE, MOST_LEAVES
-from models.features.design import Design
 from models.features.encoding import EncodedTable
+from models.features.inputs import Examples
 from models.training.folds import assign_folds, merge_repeats
 from models.training.train import ALGORITHMS, TrainingOptions, train
 from models.warmup import warm_up
@@ -61,9 +61,8 @@ def baseline(table: Table, options: TrainingOptions) -> Callable[[], None]:
     schema = train(
         table, TrainingOptions(algorithm="dalvi", label=options.label, benign=options.benign)
     ).schema
-    design = Design(schema)
     malicious = np.array([label not in (options.benign or ()) for label in table.strings(options.label)])
-    examples, groups = merge_repeats(design, design.inputs(EncodedTable(table)), malicious, seed=0)
+    examples, groups = merge_repeats(Examples.of(schema, EncodedTable(table), malicious), seed=0)
     folds, labels = np.asarray(assign_folds(examples, groups)), examples.malicious
     matrix, _ = examples.matrix(np.float64, dense=options.algorithm == "gradient_boosting")
     estimator, matrix = estimator_for(options.algorithm, matrix, len(table))

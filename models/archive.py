@@ -15,7 +15,6 @@ from zipfile import ZIP_DEFLATED
 import numpy as np
 import orjson
 
-from models.features.design import Design
 from models.features.schema import Feature, Schema
 from models.imported.scorer import FORM as UPLOADED
 from models.imported.scorer import UploadedScorer
@@ -67,16 +66,19 @@ def _infer_optional(schema: Schema, state: dict[str, Any], events: int) -> Schem
     """Marks the optional features of a trained model whose schema does not record them.
 
     Ranks count the events that had a number, and a flag for a missing value has a weight only if it was
-    raised. Trees show only the flags that they split on: if any field was sparse, the others may have been.
+    set. Trees show only the flags that they split on: if any field was sparse, the others may have been.
     """
-    classifier, levels = state["classifier"], len(schema.numbers)
+    classifier, numbers = state["classifier"], len(schema.numbers)
     if state["form"] == "trees":
-        used = classifier["columns"] - levels
+        used = classifier["columns"] - numbers
     elif state["form"] == "naive_bayes":
         used = np.flatnonzero(classifier["flag_weights"])
     else:
-        used = np.flatnonzero(classifier["weights"][levels:])
-    flags = Design(schema).missing_flags
+        used = np.flatnonzero(classifier["weights"][numbers:])
+    starts = schema.category_starts
+    text_ends = starts[-1] + np.cumsum([len(text.vocabulary) + 1 for text in schema.texts], dtype=int)
+    names = (feature.name for feature in schema.categories + schema.texts)
+    flags = dict(zip(names, [*starts[:-1], *(text_ends - 1)], strict=True))  # set when it is missing
 
     def was_missing(feature: Feature) -> bool:
         return feature.ranks.up_to.max(initial=0) < events if feature.ranks else flags[feature.name] in used

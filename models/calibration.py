@@ -1,4 +1,4 @@
-"""From a classifier's log-odds z to probabilities that can be taken at their word.
+"""Calibration: the curve from a classifier's log-odds z to a probability p.
 
     logit p = a·z + b·asinh(z) + c,   a ≥ 0, b > 0
 
@@ -14,12 +14,12 @@ from scipy import optimize, special
 from core.arrays import Floats, Mask
 from solver.jit import kernel
 
-_SUREST = 12.0  # log-odds past this grow only by their logarithm, so no score rounds to 0 or 1
+_MAX_LOG_ODDS = 12.0  # log-odds past this grow only by their logarithm, so no score rounds to 0 or 1
 _LEAST_SLOPE = 0.05
 
 
 class Calibration(NamedTuple):
-    """The defaults change nothing but the extremes."""
+    """The curve's a, b and c. The defaults change nothing but the extremes."""
 
     slope: float = 1.0
     damped_slope: float = 0.0
@@ -27,7 +27,7 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, log_odds: Floats, malicious: Mask, counts: Floats) -> Self:
-        """Platt's softened targets, and a weak pull towards the defaults, keep tiny sets sane."""
+        """Fit the curve. Platt's softened targets and a weak pull towards the defaults steady tiny sets."""
         # Repeats say how common an event is, but are no further evidence of how good the model is.
         weights = counts / min(counts[malicious].mean(), counts[~malicious].mean())
         positives, negatives = weights[malicious].sum(), weights[~malicious].sum()
@@ -61,7 +61,7 @@ def _probabilities(log_odds: Floats, slope: float, damped_slope: float, offset: 
     probabilities = np.empty(len(log_odds))
     for event, raw in enumerate(log_odds):
         fitted = slope * raw + damped_slope * np.arcsinh(raw) + offset
-        if abs(fitted) > _SUREST:
-            fitted = np.sign(fitted) * (_SUREST + np.log1p(abs(fitted) - _SUREST))
+        if abs(fitted) > _MAX_LOG_ODDS:
+            fitted = np.sign(fitted) * (_MAX_LOG_ODDS + np.log1p(abs(fitted) - _MAX_LOG_ODDS))
         probabilities[event] = 1 / (1 + np.exp(-fitted))
     return probabilities

@@ -6,9 +6,9 @@ from typing import Any, Protocol, Self
 
 from core.arrays import Floats
 from models.calibration import Calibration
-from models.classifiers import FORMS, Classifier
-from models.features.design import Design
+from models.classifiers import STORED_CLASSES, Classifier
 from models.features.encoding import EncodedTable, Events
+from models.features.inputs import Inputs
 from models.features.schema import Schema
 from models.features.unseen import novelty_warnings
 
@@ -51,25 +51,25 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class TrainedScorer:
-    design: Design
+    schema: Schema
     classifier: Classifier
     calibration: Calibration
     warnings: Sequence[str] = ()
 
     def score(self, encoded: EncodedTable) -> Floats:
-        return self.calibration.probabilities(self.classifier.log_odds(self.design.inputs(encoded)))
+        return self.calibration.probabilities(self.classifier.log_odds(Inputs.of(self.schema, encoded)))
 
     def state(self) -> dict[str, Any]:
         return {
-            "form": next(name for name, form in FORMS.items() if isinstance(self.classifier, form)),
+            "form": next(name for name, form in STORED_CLASSES.items() if isinstance(self.classifier, form)),
             "classifier": self.classifier._asdict(),
             "calibration": self.calibration._asdict(),
         }
 
     @classmethod
     def restore(cls, schema: Schema, state: dict[str, Any]) -> Self:
-        classifier = FORMS[state["form"]](**state["classifier"])
-        return cls(Design(schema), classifier, Calibration(**state["calibration"]))
+        classifier = STORED_CLASSES[state["form"]](**state["classifier"])
+        return cls(schema, classifier, Calibration(**state["calibration"]))
 
 
 def describe_features(schema: Schema) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""What a caller can say about training. Light to import, so that schemas and help texts can use it."""
+"""The options of training and import. Light to import, so that schemas and help texts can use it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields

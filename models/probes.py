@@ -29,7 +29,7 @@ def record_probes(model: Model) -> dict[str, Any]:
 
 
 def scores_as_recorded(model: Model, probes: dict[str, Any]) -> bool:
-    """Compared by the distance from the nearer of 0 and 1, so that a change shows in sure scores too."""
+    """Whether the probes score as they did. The tolerance shrinks near 0 and 1, to show changes there."""
     recorded = np.array(probes["scores"])
     tolerance = 1e-5 * np.minimum(recorded, 1 - recorded) + 1e-7
     return bool((np.abs(_score(model, probes["columns"], probes["events"]) - recorded) <= tolerance).all())

@@ -1,14 +1,14 @@
-"""The algorithms. Each is kept as plain arrays, whose meaning no library upgrade can alter."""
+"""The trainable classifiers. Each is stored as plain arrays, which no library upgrade can alter."""
 
 from collections.abc import Callable
 
 from models.classifiers import bayes, dalvi, linear, trees
-from models.features.design import Examples
+from models.features.inputs import Examples
 from models.options import TrainingOptions
 
 Classifier = linear.Linear | bayes.NaiveBayes | dalvi.Dalvi | trees.Trees
 
-FITS: dict[str, Callable[[Examples, TrainingOptions], Classifier]] = {
+FIT_FUNCTIONS: dict[str, Callable[[Examples, TrainingOptions], Classifier]] = {
     "logistic": linear.fit_logistic,
     "naive_bayes": bayes.fit_naive_bayes,
     "decision_tree": trees.fit_decision_tree,
@@ -19,7 +19,7 @@ FITS: dict[str, Callable[[Examples, TrainingOptions], Classifier]] = {
 }
 
 # These names, and the fields of these classes, are part of the stored format.
-FORMS: dict[str, type[Classifier]] = {
+STORED_CLASSES: dict[str, type[Classifier]] = {
     "linear": linear.Linear,
     "naive_bayes": bayes.NaiveBayes,
     "dalvi": dalvi.Dalvi,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Integers, Mask
-from models.features.design import Examples, Inputs
+from models.features.inputs import Examples, Inputs
 from models.options import TrainingOptions
 from solver.jit import kernel
 
@@ -29,8 +29,8 @@ def fit_naive_bayes(examples: Examples, options: TrainingOptions) -> NaiveBayes:
         if seen.any():  # a new value counts like its neighbours
             weights[:] = np.interp(np.arange(BINS), np.flatnonzero(seen), weights[seen])
 
-    starts = examples.design.category_starts
-    flag_weights = np.zeros(examples.design.flag_count)
+    starts = examples.schema.category_starts
+    flag_weights = np.zeros(examples.schema.flag_count)
     for start, stop in pairwise(starts):
         flag_weights[start:stop] = _categorical_evidence(examples.flag_counts[:, start:stop])
     token_counts = examples.flag_counts[:, starts[-1] :]

@@ -14,7 +14,7 @@ import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from models.classifiers.bayes import binary_evidence, count_bins, presence_rates, prior_log_odds
-from models.features.design import Examples, Inputs
+from models.features.inputs import Examples, Inputs
 from models.options import TrainingOptions
 from solver.jit import kernel
 
@@ -31,7 +31,7 @@ class Dalvi(NamedTuple):
     adaptive_share: float
 
     def log_odds(self, inputs: Inputs) -> Floats:
-        return _log_odds(inputs.ranks, inputs.starts, inputs.flags, *self)
+        return _log_odds(*inputs, *self)
 
 
 def fit_dalvi(examples: Examples, options: TrainingOptions) -> Dalvi:
@@ -73,17 +73,17 @@ def _log_odds(
         for feature in range(width):
             present[feature] = ranks[event, feature] >= 0.5
             plain += weights[feature] * present[feature]
-        raised = flags[starts[event] : starts[event + 1]]
-        for flag in raised:
+        own_flags = flags[starts[event] : starts[event + 1]]
+        for flag in own_flags:
             present[width + flag] = True
             plain += weights[width + flag]
         if plain > threshold:
             factor = 0.0 if _can_evade(present, weights, order, plain - threshold, max_changes) else 1.0
         else:
-            factor = _arrivals(present, weights, order, ratios, threshold - plain, symmetric)
+            factor = _inflow(present, weights, order, ratios, threshold - plain, symmetric)
         mixed = 1 - adaptive_share + adaptive_share * min(factor, 1e300)
         result[event] = plain + np.log(max(mixed, _SMALLEST_FACTOR))
-        for flag in raised:
+        for flag in own_flags:
             present[width + flag] = False
     return result
 
@@ -100,7 +100,7 @@ def _can_evade(present: Mask, weights: Floats, order: Integers, gap: float, chan
 
 
 @kernel
-def _arrivals(
+def _inflow(
     present: Mask, weights: Floats, order: Integers, ratios: Floats, slack: float, symmetric: Floats
 ) -> float:
     """F below the threshold: e₀ + … + e_K of the ratios of the features that an attacker may have turned."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from core.arrays import Floats, Integers
-from models.features.design import Examples, Inputs, level
+from models.features.inputs import Examples, Inputs, scaled_rank
 from models.options import TrainingOptions
 from solver.jit import kernel
 
@@ -14,7 +14,7 @@ _WIDEST_FOR_NEWTON = 200
 
 
 class Linear(NamedTuple):
-    weights: Floats  # of the levels, and then of the flags
+    weights: Floats  # of the numbers, and then of the flags
     bias: float
 
     def log_odds(self, inputs: Inputs) -> Floats:
@@ -28,11 +28,11 @@ def fit_logistic(examples: Examples, options: TrainingOptions) -> Linear:
     narrow = not sparse.issparse(matrix) and len(columns) <= _WIDEST_FOR_NEWTON
     fitted = LogisticRegression(solver="newton-cholesky" if narrow else "lbfgs", tol=1e-6, max_iter=2000)
     fitted.fit(matrix, examples.malicious, examples.counts)
-    return _spread(examples, columns, fitted.coef_[0], fitted.intercept_[0])
+    return _with_all_weights(examples, columns, fitted.coef_[0], fitted.intercept_[0])
 
 
 def fit_bruckner_scheffer(examples: Examples, options: TrainingOptions) -> Linear:
-    """After Brückner and Scheffer (2011). An attacker with a quadratic cost of change moves x to x − κw, so
+    """Adversarial logistic regression (Brückner and Scheffer, 2011). The attacker moves x to x − κw, so
 
         minimise  Σ log(1 + exp(−y_i (w·x_i + b − κ_i ‖w‖²))) + ‖w‖² / 2
 
@@ -49,7 +49,7 @@ def fit_bruckner_scheffer(examples: Examples, options: TrainingOptions) -> Linea
         jac=True,
         options={"maxiter": 2000, "gtol": 1e-6, "ftol": 1e-14, "maxcor": 30},
     )
-    return _spread(examples, columns, result.x[:-1], result.x[-1])
+    return _with_all_weights(examples, columns, result.x[:-1], result.x[-1])
 
 
 def _adversarial_loss(
@@ -64,21 +64,21 @@ def _adversarial_loss(
     return loss / counts.sum(), gradient / counts.sum()
 
 
-def _spread(examples: Examples, columns: Integers, fitted: Floats, bias: float) -> Linear:
-    weights = np.zeros(examples.inputs.ranks.shape[1] + examples.design.flag_count)
+def _with_all_weights(examples: Examples, columns: Integers, fitted: Floats, bias: float) -> Linear:
+    weights = np.zeros(examples.inputs.ranks.shape[1] + examples.schema.flag_count)
     weights[columns] = fitted
     return Linear(weights, float(bias))
 
 
 @kernel
 def _weighted_sums(ranks: Floats, starts: Integers, flags: Integers, weights: Floats, bias: float) -> Floats:
-    """Summed in one fixed order, unlike BLAS, so an event scores the same to the last bit in any batch."""
+    """Dot products, summed in a fixed order (unlike BLAS) so that an event scores the same in any batch."""
     count, width = ranks.shape
     sums = np.empty(count)
     for event in range(count):
         total = bias
         for feature in range(width):
-            total += weights[feature] * level(ranks[event, feature])
+            total += weights[feature] * scaled_rank(ranks[event, feature])
         for entry in range(starts[event], starts[event + 1]):
             total += weights[width + flags[entry]]
         sums[event] = total

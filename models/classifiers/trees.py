@@ -7,21 +7,21 @@ import numpy as np
 from scipy import special
 
 from core.arrays import Floats, Integers
-from models.features.design import Examples, Inputs, level
+from models.features.inputs import Examples, Inputs, scaled_rank
 from models.options import TrainingOptions
 from solver.jit import kernel
 
 FOREST_SIZE = 100
 MOST_LEAVES = 4096  # bounds a stored forest to about 20 MB
 _MOST_BINS = 255
-_BINS_PER_UNIT = 126.9  # no round number, so that no level such as 0.5 lies on the edge of a bin
+_BINS_PER_UNIT = 126.9  # no round number, so that no rank such as 0.5 lies on the edge of a bin
 _TILE_CELLS = 1 << 16
 
 
 class Trees(NamedTuple):
-    """An event goes to the first child if its `column` ≤ `value`. A leaf has column −1 and yields `value`.
+    """An ensemble of trees as flat arrays. An event goes to the first child if its `column` ≤ `value`.
 
-    The yields are summed, with `bias`: to a probability if `averaged`, and otherwise to log-odds.
+    A leaf has column −1. The leaves' values and `bias` sum to a probability if `averaged`, else to log-odds.
     """
 
     roots: Integers
@@ -37,10 +37,7 @@ class Trees(NamedTuple):
         return special.logit(sums) if self.averaged else sums
 
 
-class _Tree(NamedTuple):
-    columns: Integers
-    values: Floats
-    children: Integers
+_Tree = tuple[Integers, Floats, Integers]  # one tree's columns, values and children
 
 
 def fit_decision_tree(examples: Examples, options: TrainingOptions) -> Trees:
@@ -73,8 +70,8 @@ def fit_gradient_boosting(examples: Examples, options: TrainingOptions) -> Trees
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     matrix, columns = examples.matrix(np.float64, dense=True)
-    # Levels are quantiles already, so rounding bins them. scikit-learn's weighted binning is far slower.
-    fine = np.flatnonzero(np.diff(examples.design.schema.rank_table.starts) > _MOST_BINS)
+    # Ranks are quantiles already, so rounding bins them. scikit-learn's weighted binning is far slower.
+    fine = np.flatnonzero(np.diff(examples.schema.rank_table.starts) > _MOST_BINS)
     matrix[:, fine] = np.round(matrix[:, fine] * _BINS_PER_UNIT) / _BINS_PER_UNIT
     boosted = HistGradientBoostingClassifier(
         min_samples_leaf=_smallest_leaf(np.bincount(examples.malicious), 20),
@@ -84,7 +81,7 @@ def fit_gradient_boosting(examples: Examples, options: TrainingOptions) -> Trees
     ).fit(matrix, examples.malicious, examples.counts)
     # There is no public view of these trees. A test checks the copy against the original.
     trees = (
-        _Tree(
+        (
             np.where(nodes["is_leaf"], -1, columns[nodes["feature_idx"]]),
             np.where(nodes["is_leaf"], nodes["value"], nodes["num_threshold"]),
             np.column_stack([nodes["left"], nodes["right"]]),
@@ -95,18 +92,18 @@ def fit_gradient_boosting(examples: Examples, options: TrainingOptions) -> Trees
 
 
 def _smallest_leaf(class_counts: Floats | Integers, usual: int) -> int:
-    """Small enough that a rare class can still fill a leaf."""
+    """The least size of a leaf, lowered so that a rare class can still fill one."""
     return int(np.clip(class_counts.min() // 5, 1, usual))
 
 
 def _average(estimators: list[Any], columns: Integers, examples: Examples, smoothing: float) -> Trees:
-    """Each leaf gains `smoothing` events at the base rate: none is then 0 or 1, and larger ones are surer."""
+    """The mean of the trees. Each leaf gains `smoothing` events at the base rate, so that none is 0 or 1."""
     base_rate = examples.class_counts[1] / examples.class_counts.sum()
 
     def copy(tree: Any) -> _Tree:
         is_leaf, sizes = tree.children_left < 0, tree.weighted_n_node_samples
         rates = (tree.value[:, 0, 1] * sizes + smoothing * base_rate) / (sizes + smoothing)
-        return _Tree(
+        return (
             np.where(is_leaf, -1, columns[np.maximum(tree.feature, 0)]),
             np.where(is_leaf, rates / len(estimators), tree.threshold),
             np.column_stack([tree.children_left, tree.children_right]),
@@ -126,7 +123,7 @@ def _join(trees: Iterable[_Tree], examples: Examples, bias: float, *, averaged: 
         (np.concatenate(children) + np.repeat(roots, sizes)[:, None]).astype(np.uint32),
         bias,
         averaged,
-        examples.inputs.ranks.shape[1] + examples.design.flag_count,
+        examples.inputs.ranks.shape[1] + examples.schema.flag_count,
     )
 
 
@@ -141,17 +138,17 @@ def _walk(
     children: Integers,
     width: int,
 ) -> Floats:
-    """One tree at a time over a tile of events, so that both stay in cache."""
-    count, level_count = ranks.shape
+    """Sum each event's leaves, one tree at a time over a tile of events so that both stay in cache."""
+    count, numbers = ranks.shape
     sums = np.zeros(count)
     tile = np.zeros((max(min(count, _TILE_CELLS // width), 1), width), np.float32)
     for first in range(0, count, len(tile)):
         rows = min(len(tile), count - first)
         for row in range(rows):
-            for feature in range(level_count):
-                tile[row, feature] = level(ranks[first + row, feature])
+            for feature in range(numbers):
+                tile[row, feature] = scaled_rank(ranks[first + row, feature])
             for entry in range(starts[first + row], starts[first + row + 1]):
-                tile[row, level_count + flags[entry]] = 1
+                tile[row, numbers + flags[entry]] = 1
         for root in roots:
             for row in range(rows):
                 node = np.uint32(root)
@@ -160,5 +157,5 @@ def _walk(
                 sums[first + row] += values[node]
         for row in range(rows):
             for entry in range(starts[first + row], starts[first + row + 1]):
-                tile[row, level_count + flags[entry]] = 0
+                tile[row, numbers + flags[entry]] = 0
     return sums

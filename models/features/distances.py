@@ -1,4 +1,4 @@
-"""The space that an attacker moves in: events as the solver's Features, under one of three distances.
+"""Turns events into the solver's `Features`, under one of three distances.
 
             mixed                       hamming           manhattan
 number      difference of mid-ranks;    1 if different    absolute difference
@@ -34,7 +34,7 @@ LARGEST_QUANTITY = 1e100  # so that no sum of differences overflows
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Fitted to one batch and then frozen, so that later events are measured against it in the same way.
+    """A feature space with a distance. It is fitted to one batch, and then measures later events alike.
 
     costs     of each feature whose cost is not 1; infinite if it is fixed
     graded    positions in `schema.numbers` of those whose differences have a size: the quantities
@@ -65,11 +65,12 @@ class Space:
         fixed_features: Iterable[str] = (),
         exclude: Iterable[str] = (),
     ) -> Self:
-        """`schema` is the model's, if there is one. `exclude` lists the fields that other options use."""
+        """Fit a space to a batch and its model's `schema`, if any. Other options use those in `exclude`."""
         encoded = EncodedTable.of(events)
         encoded.allow_absent(schema.optional if schema else ())
         fixed = find_fields(encoded.table, fixed_features, "fixed_features")
         feature_costs = feature_costs or {}
+        left_out: dict[str, str] = {}
         if schema is None:
             schema, left_out = infer_schema(
                 encoded,
@@ -79,8 +80,6 @@ class Space:
                 keep=[*fixed, *feature_costs],
             )
             categorical = ()
-        else:
-            left_out = {}
         schema = _adapt(schema, encoded, features, categorical, fixed)
         costs = _costs(schema, feature_costs, fixed)
         graded, matched = _split_numbers(schema, distance, costs)
@@ -94,7 +93,7 @@ class Space:
         return self.schema.names
 
     def features(self, events: Events) -> Features:
-        """Values that the fitted batch lacked get new codes, which mean nothing outside this one call."""
+        """Encode events for the solver. New values get codes that hold only within this one call."""
         encoded = EncodedTable.of(events)
         encoded.allow_absent(self.schema.optional)
         quantity_costs, category_costs, token_costs = self._column_costs
@@ -157,8 +156,8 @@ class Space:
         codes = self.levels.positions(numbers, self.matched)
         if codes.min(initial=0) == UNSEEN:
             unseen, columns = codes == UNSEEN, np.arange(len(self.matched))
-            strangers = np.where(unseen, numbers[:, self.matched], np.nan)
-            places = RankTable.fit(strangers, columns).positions(strangers, columns)
+            new_values = np.where(unseen, numbers[:, self.matched], np.nan)
+            places = RankTable.fit(new_values, columns).positions(new_values, columns)
             codes[unseen] = (places + np.diff(self.levels.starts))[unseen]
         return codes
 
@@ -196,7 +195,7 @@ def _adapt(
     """The schema with the caller's choice of features. What it does not know is learnt from the batch."""
     table = encoded.table
     as_categories = set(map(fold, find_fields(table, categorical, "categorical_features")))
-    if features is None and not as_categories and not fixed and schema.is_ranked:
+    if features is None and not as_categories and not fixed and all(f.ranks for f in schema.numbers):
         return schema
     chosen = schema.names if features is None else find_fields(table, features, "features")
     names = {fold(name): name for name in (*chosen, *fixed)}
@@ -241,7 +240,7 @@ def _costs(schema: Schema, feature_costs: Mapping[str, float], fixed: Sequence[s
 def _split_numbers(
     schema: Schema, distance: Distance, costs: Mapping[str, float]
 ) -> tuple[Integers, Integers]:
-    """Fixed numbers are matched, since ranks cannot tell apart two values past the end of their range."""
+    """The graded and the matched numbers. Fixed ones are matched, since ranks merge values out of range."""
     weights = np.array([costs.get(name, 1.0) for name in schema.number_names])
     graded = np.isfinite(weights) & (distance != "hamming")
     if distance == "mixed":

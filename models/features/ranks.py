@@ -52,7 +52,16 @@ class RankTable:
     def fit(cls, numbers: Floats, columns: Integers) -> Self:
         ordered = numbers.T[columns]
         ordered.sort(axis=1)
-        return cls(*_count_values(np.ascontiguousarray(ordered)))
+        ordered.clip(-LARGEST, LARGEST, out=ordered)
+        is_first = ~np.isnan(ordered)
+        present = np.count_nonzero(is_first, axis=1)
+        is_first[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
+        firsts = np.flatnonzero(is_first)
+        starts = np.searchsorted(firsts, np.arange(len(columns) + 1) * len(numbers))
+        below = firsts % max(len(numbers), 1)
+        up_to = np.append(below[1:], below[:1])
+        up_to[starts[1:][present > 0] - 1] = present[present > 0]
+        return cls(starts, ordered.ravel()[firsts] + 0.0, below, up_to)  # adding zero turns −0 into 0
 
     @classmethod
     def join(cls, parts: Sequence[Ranks]) -> Self:
@@ -79,34 +88,8 @@ class RankTable:
 
 
 @kernel
-def _count_values(ordered: Floats) -> tuple[Integers, Floats, Integers, Integers]:
-    starts = np.zeros(len(ordered) + 1, np.int64)
-    for feature, column in enumerate(ordered):
-        distinct, previous = 0, np.nan
-        for row in range(len(column)):
-            if np.isnan(column[row]):
-                break
-            column[row] = min(max(column[row], -LARGEST), LARGEST) + 0.0  # adding zero turns −0 into 0
-            distinct += column[row] != previous
-            previous = column[row]
-        starts[feature + 1] = starts[feature] + distinct
-    values = np.empty(starts[-1])
-    below, up_to = np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)
-    for feature, column in enumerate(ordered):
-        at = starts[feature] - 1
-        for row, value in enumerate(column):
-            if np.isnan(value):
-                break
-            if row == 0 or value != values[at]:
-                at += 1
-                values[at], below[at] = value, row
-            up_to[at] = row + 1
-    return starts, values, below, up_to
-
-
-@kernel
 def _search(values: Floats, wanted: Floats, count: int, places: Integers) -> None:
-    """For the first `count` wanted, the last place whose value is no larger, or else 0.
+    """Binary search: for each of the first `count` wanted, the last place with no larger a value, or 0.
 
     The searches advance in step. Each alone would wait on memory at every step, and take far longer.
     """

@@ -1,4 +1,4 @@
-"""What a field is, judged by its name and values: a number, a category, text, or no feature at all.
+"""Infers a field's kind from its name and values: a number, a category, text, or no feature at all.
 
 Dropping a real feature does more harm than keeping an id, so each rule that drops one needs a telling name,
 or many values that look like nothing else.
@@ -52,7 +52,7 @@ _CODE_WORDS = _ID_WORDS | {
     "vlan",
 }  # fmt: skip
 _MEASURE_WORDS = {"count", "num", "number", "n", "per", "rate", "total", "same", "unique", "distinct"}
-_MOMENT_WORDS = {
+_TIME_WORDS = {
     "time", "date", "start", "end", "created", "updated", "modified", "seen", "stime", "ltime",
     "starttime", "endtime", "eventtime", "ts", "timestamp", "datetime", "epoch",
 }  # fmt: skip
@@ -63,32 +63,32 @@ _ADDRESS = re.compile(r"[0-9a-f]*([.:-][0-9a-f]*){2,}(/\d+)?")
 
 
 @dataclass(frozen=True)
-class _Hints:
+class _NameHints:
     """What a name alone suggests."""
 
     id_from: int | None  # an id if at least this many values are present and they nearly all differ
     always_id: bool
-    moment: bool
+    time: bool
     code: bool
     bookkeeping: bool
     event_code: bool  # perhaps the kind of event, and not its id
 
     @property
-    def silent(self) -> bool:
-        return self.id_from is None and not (self.always_id or self.moment or self.code or self.bookkeeping)
+    def is_plain(self) -> bool:
+        return self.id_from is None and not (self.always_id or self.time or self.code or self.bookkeeping)
 
 
 @lru_cache(maxsize=4096)
-def _hints(name: str) -> _Hints:
+def _hints(name: str) -> _NameHints:
     words = [word.lower() for word in _WORD.findall(name)]
     phrase = " ".join(words)
     qualifier, last = ["", "", *words][-2:]
     measure = not _MEASURE_WORDS.isdisjoint(words)
     id_like = last in _ID_WORDS and not measure and qualifier not in _TYPE_WORDS
-    return _Hints(
+    return _NameHints(
         id_from=1 if phrase in _IDS_IF_DISTINCT else MANY if id_like else None,
         always_id=phrase in _ID_NAMES or (id_like and qualifier in _RECORD_WORDS),
-        moment=last == "at" or not _MOMENT_WORDS.isdisjoint(words),
+        time=last == "at" or not _TIME_WORDS.isdisjoint(words),
         code=(last in _CODE_WORDS and not measure) or words[-2:] in (["orig", "p"], ["resp", "p"]),
         bookkeeping=is_bookkeeping(name),
         event_code=phrase in _EVENT_CODES and not name.startswith("_"),
@@ -97,7 +97,7 @@ def _hints(name: str) -> _Hints:
 
 def has_plain_name(name: str) -> bool:
     """Whether the field is sure to be a number feature if its values are numbers."""
-    return _hints(name).silent
+    return _hints(name).is_plain
 
 
 def names_a_subject(name: str) -> bool:
@@ -106,11 +106,11 @@ def names_a_subject(name: str) -> bool:
     return not (SUBJECT_WORDS.isdisjoint(words) or _hints(name).always_id)
 
 
-def non_feature(encoded: EncodedTable, name: str) -> NonFeature | None:
+def reason_to_leave_out(encoded: EncodedTable, name: str) -> NonFeature | None:
     """Why a field says nothing about what kind of event this is, if it does not."""
     table = encoded.table
     hints, numeric = _hints(name), table.is_numeric(name)
-    if numeric and hints.silent:
+    if numeric and hints.is_plain:
         return None
     if hints.event_code and numeric and _holds_event_codes(table, name):
         return None
@@ -135,10 +135,10 @@ def non_feature(encoded: EncodedTable, name: str) -> NonFeature | None:
 
 
 def kind_of(encoded: EncodedTable, name: str, *, for_training: bool) -> Kind:
-    """Strings are text if they have several words and seldom repeat.
+    """The kind of a field. Strings are text if they have several words and seldom repeat.
 
-    A model can learn nothing from such a category, so URLs and command lines count. In a batch, tokens would
-    outweigh every other feature, so only prose counts.
+    In training that includes URLs and command lines, which would teach nothing as categories. In a batch,
+    tokens would outweigh every other feature, so only prose is text.
     """
     table = encoded.table
     if table.is_numeric(name):
@@ -159,7 +159,7 @@ def kind_of(encoded: EncodedTable, name: str, *, for_training: bool) -> Kind:
 
 
 def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[str], most: int) -> None:
-    """Words in up to `most` rows must not quietly turn a quantity into thousands of categories."""
+    """Refuse a numeric field with words in up to `most` rows, lest it be read as thousands of categories."""
     if fmean(to_number(label) is not None for label in _sample(labels)) < 0.9:
         return
     is_word = np.array([to_number(label) is None for label in labels] + [False])
@@ -175,7 +175,7 @@ def _refuse_stray_words(table: Table, name: str, codes: Integers, labels: list[s
 
 
 def _holds_event_codes(table: Table, name: str) -> bool:
-    """Windows numbers the kinds of event, in 16 bits. The ids of records would rise from row to row."""
+    """Whether an `id` field holds Windows' 16-bit event types, and not record ids that rise row by row."""
     values = table.numbers([name])[:, 0]
     values = values[~np.isnan(values)]
     if not len(values) or values.max() > 0xFFFF:

@@ -1,24 +1,25 @@
 """The features of a model or a batch: their names and kinds, and what was learnt about their values."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 
+from core.arrays import Integers
 from core.errors import InvalidError
 from core.lazy import lazy
 from ingest import Table
 from ingest.table.cells import fold
 from models.features.encoding import EncodedTable, Events
 from models.features.ranks import Ranks, RankTable
-from models.features.roles import Kind, has_plain_name, kind_of, non_feature
+from models.features.roles import Kind, has_plain_name, kind_of, reason_to_leave_out
 from models.features.tokens import TOKENIZER
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """A number has `ranks` (unless its model was uploaded), a category `categories`, text a `vocabulary`.
+    """One input field. A number has `ranks` (unless imported), a category `categories`, text a `vocabulary`.
 
     tokenizer      the version of `tokenize` that made the vocabulary
     optional       whether every event of a batch may lack the field
@@ -42,37 +43,21 @@ class Feature:
         return {label: code for code, label in enumerate(self.categories or self.vocabulary)}
 
     def to_json(self) -> dict[str, Any]:
-        learnt = {
-            "ranks": self.ranks and self.ranks.to_json(),
-            "categories": list(self.categories),
-            "vocabulary": list(self.vocabulary),
-            "tokenizer": self.kind == "text" and self.tokenizer,
-            "optional": self.optional,
-            "new_share": self.new_share,
-        }
-        always = {"name": self.name, "kind": self.kind, "missing_share": self.missing_share}
-        return always | {key: value for key, value in learnt.items() if value}
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        return stored | {"ranks": self.ranks and self.ranks.to_json()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         if (tokenizer := data.get("tokenizer", 1)) > TOKENIZER:
             raise ValueError(f"its tokenizer, {tokenizer}, is from a later release")
-        return cls(
-            data["name"],
-            data["kind"],
-            Ranks.from_json(data["ranks"]) if "ranks" in data else None,
-            tuple(data.get("categories", ())),
-            tuple(data.get("vocabulary", ())),
-            tokenizer,
-            data.get("optional", False),
-            data.get("missing_share"),
-            data.get("new_share"),
-        )
+        lists = {key: tuple(data.get(key, ())) for key in ("categories", "vocabulary")}
+        ranks = data.get("ranks") and Ranks.from_json(data["ranks"])
+        return cls(**data | lists | {"ranks": ranks, "tokenizer": tokenizer})
 
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """`features` keep the caller's order. Each kind's block is sorted, so that order changes no result."""
+    """A list of features in the caller's order. Each kind is also sorted, so order changes no result."""
 
     features: tuple[Feature, ...]
 
@@ -86,15 +71,15 @@ class Schema:
 
     @lazy
     def numbers(self) -> tuple[Feature, ...]:
-        return self._block("number")
+        return self._of_kind("number")
 
     @lazy
     def categories(self) -> tuple[Feature, ...]:
-        return self._block("category")
+        return self._of_kind("category")
 
     @lazy
     def texts(self) -> tuple[Feature, ...]:
-        return self._block("text")
+        return self._of_kind("text")
 
     @lazy
     def number_names(self) -> tuple[str, ...]:
@@ -105,8 +90,13 @@ class Schema:
         return RankTable.join([feature.ranks for feature in self.numbers if feature.ranks])
 
     @lazy
-    def is_ranked(self) -> bool:
-        return all(feature.ranks for feature in self.numbers)
+    def category_starts(self) -> Integers:
+        """The index of each category's first flag in `Inputs`, and then that of the first token."""
+        return np.cumsum([len(self.numbers), *(len(feature.categories) + 1 for feature in self.categories)])
+
+    @lazy
+    def flag_count(self) -> int:
+        return int(self.category_starts[-1]) + sum(len(text.vocabulary) + 1 for text in self.texts)
 
     def find(self, name: str) -> Feature | None:
         """The feature of that name, ignoring case and padding as tables do."""
@@ -123,7 +113,7 @@ class Schema:
     def _by_name(self) -> dict[str, Feature]:
         return {fold(feature.name): feature for feature in self.features}
 
-    def _block(self, kind: Kind) -> tuple[Feature, ...]:
+    def _of_kind(self, kind: Kind) -> tuple[Feature, ...]:
         members = (feature for feature in self.features if feature.kind == kind)
         return tuple(sorted(members, key=lambda feature: fold(feature.name)))
 
@@ -143,6 +133,7 @@ def find_fields(table: Table, names: Iterable[str], option: str) -> list[str]:
 
 
 def listing(names: Sequence[str], limit: int = 20) -> str:
+    """The first few names, joined for a message."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(name[:80] for name in names[:limit]) + more
 
@@ -177,8 +168,8 @@ def infer_schema(
     kinds = {name: stated[name] for name in names if name in stated}
     left_out: dict[str, str] = {}
 
-    def judge(name: str) -> None:
-        if name not in wanted and (reason := non_feature(encoded, name)):
+    def classify(name: str) -> None:
+        if name not in wanted and (reason := reason_to_leave_out(encoded, name)):
             left_out[name] = reason
         else:
             kinds[name] = kind_of(encoded, name, for_training=for_training)
@@ -186,13 +177,14 @@ def infer_schema(
     plain = dict.fromkeys(name for name in names if name not in stated and has_plain_name(name))
     for name in names:
         if name not in stated and name not in plain:
-            judge(name)
+            classify(name)
+    numeric = [*plain, *(name for name in kinds if kinds[name] == "number")]
     try:  # A wide table is usually all numbers, which one block shows sooner than a look at each field.
-        encoded.numbers(_block_order([*plain, *(name for name in kinds if kinds[name] == "number")]))
+        encoded.numbers(tuple(sorted(numeric, key=fold)))
         kinds |= dict.fromkeys(plain, "number")
     except InvalidError:
         for name in plain:
-            judge(name)
+            classify(name)
     fitted = fit_features(encoded, {name: kinds[name] for name in names if name in kinds})
     empty = (feature.name for feature in fitted if feature.ranks and not len(feature.ranks.values))
     left_out |= {name: "empty" for name in empty if name not in wanted}
@@ -201,7 +193,7 @@ def infer_schema(
 
 def fit_features(encoded: EncodedTable, kinds: Mapping[str, Kind]) -> list[Feature]:
     """Learn each feature's ranks, categories or vocabulary from the events."""
-    numeric = _block_order(name for name, kind in kinds.items() if kind == "number")
+    numeric = tuple(sorted((name for name in kinds if kinds[name] == "number"), key=fold))
     fitted = RankTable.fit(encoded.numbers(numeric), np.arange(len(numeric)))
     ranks = dict(zip(numeric, fitted.split(), strict=True))
 
@@ -213,7 +205,3 @@ def fit_features(encoded: EncodedTable, kinds: Mapping[str, Kind]) -> list[Featu
         return Feature(name, kind, vocabulary=encoded.texts(name, TOKENIZER).vocabulary())
 
     return [fit(name, kind) for name, kind in kinds.items()]
-
-
-def _block_order(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(names, key=fold))

@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 from models.features.encoding import EncodedTable
 from models.features.schema import Feature, Schema, listing
 
-MANY = 0.2  # of a batch's events, beyond twice the share that training foretold
+MANY = 0.2  # of a batch's events, beyond twice the share that training predicted
 _SURPRISE = math.log(100)  # a batch like the training events is warned about less than once in 100
 _RARELY_MISSING = 0.02
 _FEWEST_FOR_ABSENCE = 100
@@ -19,7 +19,7 @@ _ADDRESS = re.compile(r"\d+(\.\d+){3}([:/]\d+)?|[0-9a-f]*([:-][0-9a-f.]*){2,}|\S
 
 
 def novelty_warnings(schema: Schema, encoded: EncodedTable, trained_on: int) -> Iterator[str]:
-    """`trained_on` is the number of training events."""
+    """Warn of new categories and absent fields. `trained_on` is the number of training events."""
     if found := [text for feature in schema.categories if (text := _unseen(feature, encoded, trained_on))]:
         yield (
             f"Many events hold categories never seen in training: {listing(found, 5)}. The model knows "
@@ -35,7 +35,7 @@ def novelty_warnings(schema: Schema, encoded: EncodedTable, trained_on: int) -> 
 
 
 def _unseen(feature: Feature, encoded: EncodedTable, trained_on: int) -> str | None:
-    """An account of the field's new values, if there are far more than training foretold."""
+    """A description of the field's new values, if there are far more than training predicted."""
     codes, labels = encoded.categories(feature.name)
     new = [code for code, label in enumerate(labels) if label not in feature.codes]
     if not new or _holds_addresses(feature):

@@ -2,7 +2,7 @@
 
 from models.imported.audit import check_contents, is_model_file
 from models.imported.scorer import open_upload
-from models.imported.trial import try_elsewhere
+from models.imported.trial import try_in_subprocess
 from models.model import Model
 from models.options import TrainingOptions
 
@@ -12,5 +12,5 @@ __all__ = ["accept_upload", "is_model_file"]
 def accept_upload(data: bytes, options: TrainingOptions) -> Model:
     """Of the options, `malicious` or `benign` names the classes, and `features` names unnamed columns."""
     check_contents(data)
-    try_elsewhere(data, options)
+    try_in_subprocess(data, options)
     return open_upload(data, options)

@@ -1,4 +1,4 @@
-"""All that an uploaded file may hold. Stored models are audited at each load, so this list may only grow.
+"""The types that a skops file may hold. Stored models are audited at each load, so the list may only grow.
 
 It leaves out whatever hands unchecked arrays to compiled code (SVC, nearest neighbours, sparse matrices),
 apart from trees, which `structure` checks.

@@ -1,4 +1,4 @@
-"""What can be checked about an upload without constructing anything from it."""
+"""Audits a skops file without constructing anything from it."""
 
 import io
 import json
@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, NamedTuple
-
-import orjson
 
 from core.errors import InvalidError, TooLargeError, UnreadableError, UnsupportedError
 from models.features.schema import listing
@@ -48,13 +46,13 @@ def parse_release(text: str) -> Release:
     return tuple(map(int, re.findall(r"\d{1,4}", text)[:3]))
 
 
-def spell_release(release: Release) -> str:
+def format_release(release: Release) -> str:
     return ".".join(map(str, release))
 
 
 def too_old(what: str, release: Release) -> InvalidError:
     return InvalidError(
-        f"{what} from scikit-learn {spell_release(release)} cannot be scored as it was there. Fit it again "
+        f"{what} from scikit-learn {format_release(release)} cannot be scored as it was there. Fit it again "
         f"under scikit-learn {version('scikit-learn')}, or score the events yourself and send `scores`."
     )
 
@@ -72,14 +70,19 @@ def check_contents(data: bytes) -> Contents:
         raise UnsupportedError(
             f"This looks like a pickle or joblib file, and opening one can run any code. {_HOW_TO_CONVERT}"
         )
-    nodes, releases = set(), set()
-    schema, is_renamed = _read_schema(data), False
-    for item in _objects(schema):
+    nodes, releases, is_renamed = set(), set(), False
+
+    def note(item: dict[str, Any]) -> dict[str, Any]:
+        nonlocal is_renamed
         is_renamed |= rename(item)
         if isinstance(loader := item.get("__loader__"), str):
             nodes.add((loader, f"{item.get('__module__')}.{item.get('__class__')}"))
         if isinstance(release := item.get("_sklearn_version"), dict):
             releases.add(parse_release(str(release.get("content"))[:40]))
+        return item
+
+    with _opened(data) as archive, archive.open(_SCHEMA) as file:
+        schema = json.loads(file.read(MAX_SCHEMA_BYTES), object_hook=note)
     if refused := sorted({name for loader, name in nodes if name not in ALLOWED.get(loader, ())}):
         _refuse_old_types(refused, {name for _, name in nodes}, releases)
         raise InvalidError(
@@ -113,11 +116,6 @@ def _with_schema(data: bytes, schema: Any) -> bytes:
     return written.getvalue()
 
 
-def _read_schema(data: bytes) -> Any:
-    with _opened(data) as archive, archive.open(_SCHEMA) as schema:
-        return orjson.loads(schema.read(MAX_SCHEMA_BYTES))
-
-
 @contextmanager
 def _opened(data: bytes) -> Iterator[zipfile.ZipFile]:
     try:
@@ -141,15 +139,3 @@ def _opened(data: bytes) -> Iterator[zipfile.ZipFile]:
             "This is not a whole skops file. Write it with `skops.io.dump(model, 'model.skops')`, "
             "and send it as it is, with `curl --data-binary`."
         ) from error
-
-
-def _objects(schema: Any) -> Iterator[dict[str, Any]]:
-    """Every JSON object, and so every node, wherever in the file it stands."""
-    pending = [schema]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, list):
-            pending += item
-        elif isinstance(item, dict):
-            pending += item.values()
-            yield item

@@ -1,4 +1,4 @@
-"""What a pipeline makes of each of its input columns, read from the first step that tells."""
+"""Finds whether a pipeline reads each input column as a number, a category or text."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ Untouched = dict[int, int]
 
 
 class Use(NamedTuple):
-    """`values` are the categories or the tokens, as the pipeline spells them."""
+    """How a column is read. `values` are the categories or the tokens, as the pipeline spells them."""
 
     column: int
     kind: Kind
@@ -29,7 +29,7 @@ class Use(NamedTuple):
 
 
 def column_uses(estimator: Any, width: int) -> list[Use]:
-    """One for each column that is not dropped. Where steps disagree, a number gives way."""
+    """A use for each column that is not dropped. Where steps disagree, a number gives way."""
     found: list[Use] = []
     _follow(estimator, {column: column for column in range(width)}, found)
     uses: dict[int, Use] = {}

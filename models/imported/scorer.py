@@ -1,6 +1,7 @@
 """Scoring with an uploaded estimator: events go in as the table that it was fitted on."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Self
@@ -22,11 +23,11 @@ from models.imported.audit import (
     Contents,
     Release,
     check_contents,
+    format_release,
     parse_release,
-    spell_release,
     too_old,
 )
-from models.imported.spelling import Spelling
+from models.imported.categories import CategoryMatcher
 from models.model import Model, describe_features
 from models.options import TrainingOptions
 from models.probes import record_probes
@@ -35,11 +36,12 @@ from models.training.labels import split_labels
 FORM = "uploaded"
 _LARGEST_INPUT = 1e30  # stands in for infinity, which scikit-learn refuses; it still fits a float32
 _ROWS_AT_ONCE = 20_000
+_REFUSALS = (ValueError, TypeError, IndexError, OverflowError)
 
 
 @dataclass(frozen=True, eq=False)
 class UploadedScorer:
-    """`columns` names all of the estimator's inputs, also those that it drops and the schema lacks.
+    """Scores with a scikit-learn estimator. `columns` names all its inputs, even those that it drops.
 
     A stored version never changes its scores. One that was stored without the corrections for an older
     scikit-learn is not `corrected` now either, and has `warnings` if it needed any.
@@ -54,15 +56,15 @@ class UploadedScorer:
     warnings: Sequence[str] = ()
 
     def score(self, encoded: EncodedTable) -> Floats:
-        cells = self._cells(encoded)
+        numbers, cells = encoded.numbers(self.schema.number_names), self._cells(encoded)
         scores = np.empty(len(encoded))
         for first in range(0, len(encoded), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             try:
                 with np.errstate(all="ignore"):
-                    probabilities = self.estimator.predict_proba(self._input(encoded, cells, rows))
-            except (ValueError, TypeError, IndexError, OverflowError) as error:
-                raise self._refusal(encoded, error) from error
+                    probabilities = self.estimator.predict_proba(self._input(numbers, cells, rows))
+            except _REFUSALS as error:
+                raise self._refusal(numbers, cells, rows, error) from error
             scores[rows] = probabilities[:, self.malicious_classes].sum(axis=1)
         if np.isnan(scores).any():
             row = int(np.isnan(scores).argmax())
@@ -95,14 +97,14 @@ class UploadedScorer:
         }
         for feature in self.schema.categories:
             codes, distinct = encoded.table.column(feature.name).distinct()
-            spelling = self._spellings[feature.name]
-            cells[feature.name] = np.array(list(map(spelling.of, distinct)), spelling.dtype)[codes]
+            matcher = self._matchers[feature.name]
+            cells[feature.name] = np.array(list(map(matcher.match, distinct)), matcher.dtype)[codes]
         return cells
 
-    def _input(self, encoded: EncodedTable, cells: dict[str, Any], rows: slice) -> Any:
+    def _input(self, numbers: Floats, cells: dict[str, Any], rows: slice) -> Any:
         if not hasattr(self.estimator, "n_features_in_") and self.schema.texts:
             return cells[self.columns[0]][rows]
-        numbers = encoded.numbers(self.schema.number_names)[rows]
+        numbers = numbers[rows]
         block = np.zeros((len(numbers), len(self.columns)))
         block[:, self._number_places] = numbers.clip(-_LARGEST_INPUT, _LARGEST_INPUT)
         if hasattr(self.estimator, "feature_names_in_"):
@@ -123,18 +125,23 @@ class UploadedScorer:
         return [places[name] for name in self.schema.number_names]
 
     @lazy
-    def _spellings(self) -> dict[str, Spelling]:
+    def _matchers(self) -> dict[str, CategoryMatcher]:
         from models.imported.columns import column_uses
 
         return {
-            self.columns[use.column]: Spelling(use.values)
+            self.columns[use.column]: CategoryMatcher(use.values)
             for use in column_uses(self.estimator, len(self.columns))
             if use.kind == "category"
         }
 
-    def _refusal(self, encoded: EncodedTable, error: Exception) -> InvalidError:
-        missing = np.argwhere(np.isnan(encoded.numbers(self.schema.number_names)))
-        if len(missing) and "NaN" in str(error):
+    def _accepts(self, numbers: Floats, cells: dict[str, Any], rows: slice) -> bool:
+        with suppress(*_REFUSALS), np.errstate(all="ignore"):
+            return self.estimator.predict_proba(self._input(numbers, cells, rows)) is not None
+        return False
+
+    def _refusal(self, numbers: Floats, cells: dict[str, Any], rows: slice, error: Exception) -> InvalidError:
+        missing = np.argwhere(np.isnan(numbers))
+        if len(missing) and self._accepts(np.nan_to_num(numbers, nan=1), cells, rows):
             row, name = int(missing[0, 0]), self.schema.number_names[missing[0, 1]]
             return InvalidError(
                 f"Field {name!r} is missing in row {row}, and the uploaded model takes no missing values. "
@@ -149,7 +156,7 @@ class UploadedScorer:
 
 
 def open_upload(data: bytes, options: TrainingOptions) -> Model:
-    """In this process, so only for a file that a throwaway process has already survived."""
+    """Open a file in this process. Only for one that a throwaway process has already survived."""
     from models.imported.columns import column_uses
 
     contents = check_contents(data)
@@ -260,7 +267,7 @@ def _warnings(releases: list[Release], unused: list[str], made_up_names: list[st
         )
     installed = version("scikit-learn")
     if others := [
-        spell_release(release) for release in releases if release[:2] > parse_release(installed)[:2]
+        format_release(release) for release in releases if release[:2] > parse_release(installed)[:2]
     ]:
         yield (
             f"The model was saved under scikit-learn {listing(others)}, and this service runs {installed}. "

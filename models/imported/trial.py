@@ -1,4 +1,4 @@
-"""Opens an upload first in a process of its own, where a crash, a hang or a glut of memory harms nothing."""
+"""Opens an upload first in a process of its own, where a crash, a hang or a memory blow-up harms nothing."""
 
 import os
 import resource
@@ -21,7 +21,7 @@ _INHERITED = ("PATH", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONDONTW
 _REMEDY = f"Fit it again under scikit-learn {version('scikit-learn')}, which this service runs."
 
 
-def try_elsewhere(data: bytes, options: TrainingOptions) -> None:
+def try_in_subprocess(data: bytes, options: TrainingOptions) -> None:
     """Raise whatever `open_upload` would, or InvalidError if it would not have come back."""
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment |= {

@@ -1,10 +1,12 @@
 """Held-out splits that keep repeats together, since scoring a copy of a training event proves nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Floats, Integers, Mask
-from models.features.design import Design, Examples, Inputs
+from core.arrays import Floats, Integers
+from models.features.inputs import Examples
 from solver.jit import kernel
 
 FOLDS = 3
@@ -12,16 +14,16 @@ FOLDS_WHEN_SMALL = 5
 SMALL = 500
 
 
-def merge_repeats(design: Design, inputs: Inputs, malicious: Mask, seed: int) -> tuple[Examples, Integers]:
+def merge_repeats(events: Examples, seed: int) -> tuple[Examples, Integers]:
     """An example for each distinct event and label, and its group, which ignores the label.
 
     The order is that of a hash, so it is shuffled and does not depend on the order of the events.
     """
     one = np.uint64(1)
-    keys = _fingerprints(*inputs, np.uint64(seed)) << one | malicious
+    keys = _fingerprints(*events.inputs, np.uint64(seed)) << one | events.malicious
     keys, rows, counts = np.unique(keys, return_index=True, return_counts=True)
     groups = np.concatenate([[0], np.cumsum(keys[1:] >> one != keys[:-1] >> one)])
-    return Examples(design, inputs.take(rows), malicious[rows], counts.astype(np.float64)), groups
+    return replace(events.take(rows), counts=counts.astype(np.float64)), groups
 
 
 def assign_folds(examples: Examples, groups: Integers) -> Integers | None:

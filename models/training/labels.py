@@ -14,7 +14,7 @@ from models.features.schema import listing
 def split_labels(
     labels: Sequence[str], malicious: Sequence[Any] | None, benign: Sequence[Any] | None
 ) -> tuple[Mask, list[str]]:
-    """As `interpret_labels`, for a model, which needs both classes."""
+    """`interpret_labels`, refusing labels that are all of one class."""
     is_malicious, unused = interpret_labels(labels, malicious, benign)
     if is_malicious.all() or not is_malicious.any():
         option = "malicious" if malicious else "benign"

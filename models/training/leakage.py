@@ -14,12 +14,12 @@ from scipy import sparse
 
 from core.arrays import Floats
 from models.classifiers.bayes import count_bins
-from models.features.design import Examples
+from models.features.inputs import Examples
 from models.features.schema import Feature
 
 NEARLY_PERFECT = 0.98  # balanced accuracy, as are the next two
 _STRONG = 0.9
-_TELLING = 0.7
+_MODERATE = 0.7
 _FEWEST = 10  # events of each class; below that, one feature can part them by chance
 _FEWEST_FOR_PATTERN = 100
 _BINS = 64
@@ -57,24 +57,24 @@ class Leaks(NamedTuple):
 
 
 def find_leaks(examples: Examples, labels: Collection[str]) -> Leaks:
-    """`labels` are the canonical values of the label field."""
+    """Find the features that give the label away. `labels` are the label field's canonical values."""
     totals = examples.class_counts
-    tallies = dict(_tallies(examples))
-    accuracies = {feature: _balanced_accuracy(counts, totals) for feature, counts in tallies.items()}
+    value_counts = dict(_value_counts(examples))
+    accuracies = {feature: _balanced_accuracy(counts, totals) for feature, counts in value_counts.items()}
     perfect = [feature for feature, accuracy in accuracies.items() if accuracy >= NEARLY_PERFECT]
     # Where several fields or the only one are perfect, the set is just easy.
-    stands_out = len(perfect) == 1 < len(tallies) and totals.min() >= _FEWEST_FOR_PATTERN
+    stands_out = len(perfect) == 1 < len(value_counts) and totals.min() >= _FEWEST_FOR_PATTERN
 
     def is_leak(feature: Feature) -> bool:
-        accuracy, counts = accuracies[feature], tallies[feature]
+        accuracy, counts = accuracies[feature], value_counts[feature]
         if accuracy >= _accuracy_for_name(feature.name):
             return True
         if feature.kind != "category" or feature not in perfect:
             return False
         return _holds_verdicts(feature, counts, labels) or (stands_out and _is_one_sided(feature, counts))
 
-    features = examples.design.schema.features
-    certain = [feature.name for feature in features if feature in tallies and is_leak(feature)]
+    features = examples.schema.features
+    certain = [feature.name for feature in features if feature in value_counts and is_leak(feature)]
     suspects = [feature.name for feature in perfect if totals.min() >= _FEWEST]
     suspects += [feature.name for feature in features if feature.name.lower().endswith("label")]
     return Leaks(certain, [name for name in dict.fromkeys(suspects) if name not in certain])
@@ -86,9 +86,9 @@ def _accuracy_for_name(name: str) -> float:
     if words in ({"label"}, {"detailedlabel"}):  # another labelling of the same events
         return 0.0
     if words and words <= _REVIEW_WORDS | _CLASS_WORDS:
-        return _STRONG if words <= _CLASS_WORDS else _TELLING
+        return _STRONG if words <= _CLASS_WORDS else _MODERATE
     if "analyst" in words:
-        return _TELLING
+        return _MODERATE
     is_suggestive = name.lower().endswith("label") or (len(words) == 1 and name.lower().startswith("attack"))
     return NEARLY_PERFECT if is_suggestive else np.inf
 
@@ -106,28 +106,26 @@ def _is_one_sided(feature: Feature, counts: Floats) -> bool:
     return sorted(blanks / counts.sum(axis=1)) == [0, 1]
 
 
-def _tallies(examples: Examples) -> Iterator[tuple[Feature, Floats]]:
+def _value_counts(examples: Examples) -> Iterator[tuple[Feature, Floats]]:
     """Each feature's (2, values) counts of benign and malicious events. A category's first is `missing`."""
-    design = examples.design
+    schema = examples.schema
     bins = int(np.clip(examples.class_counts.sum() // 8, 2, _BINS))
     by_bin = count_bins(examples.inputs.ranks, examples.malicious, examples.counts, bins)
-    yield from zip(design.schema.numbers, by_bin.swapaxes(0, 1), strict=True)
-    spans = pairwise(design.category_starts)
-    for feature, (start, stop) in zip(design.schema.categories, spans, strict=True):
+    yield from zip(schema.numbers, by_bin.swapaxes(0, 1), strict=True)
+    spans = pairwise(schema.category_starts)
+    for feature, (start, stop) in zip(schema.categories, spans, strict=True):
         yield feature, examples.flag_counts[:, start:stop]
-    start = design.category_starts[-1]
-    for feature in design.schema.texts:
+    start = schema.category_starts[-1]
+    for feature in schema.texts:
         stop = start + len(feature.vocabulary) + 1
         if _accuracy_for_name(feature.name) <= 1:  # an honest text is often nearly perfect
-            yield feature, _tally_text(examples, slice(start, stop))
+            yield feature, _token_counts(examples, slice(start, stop))
         start = stop
 
 
-def _tally_text(examples: Examples, flags: slice) -> Floats:
+def _token_counts(examples: Examples, flags: slice) -> Floats:
     """Counts each text under the token of its own whose rates in the two classes differ most."""
-    _, starts, raised = examples.inputs
-    shape = (examples.inputs.size, examples.design.flag_count)
-    held = sparse.csr_array((np.ones(len(raised)), raised, starts), shape=shape)[:, flags]
+    held = examples.flag_matrix[:, flags]
     benign, malicious = examples.flag_counts[:, flags] / examples.class_counts[:, None]
     tokens = sparse.csr_array(held.multiply(np.abs(malicious - benign))).argmax(axis=1)
     counts = np.zeros((2, held.shape[1]))
@@ -136,7 +134,7 @@ def _tally_text(examples: Examples, flags: slice) -> Floats:
 
 
 def _balanced_accuracy(counts: Floats, totals: Floats) -> float:
-    """Of judging each event by the others that share its value."""
+    """The leave-one-out balanced accuracy of predicting the label from one feature's value."""
     benign, malicious = counts
     caught = malicious[(malicious - 1) / totals[1] > benign / totals[0]]
     cleared = benign[(benign - 1) / totals[0] > malicious / totals[1]]

@@ -23,7 +23,7 @@ def saturated_share(scores: Floats) -> float:
 
 
 def _auc(scores: Floats, malicious: Mask, counts: Floats) -> float:
-    """The chance that a malicious event outscores a benign one, with ties as half."""
+    """The chance that a malicious event outscores a benign one. scikit-learn's is several times slower."""
     _, places = np.unique(scores, return_inverse=True)
     benign = np.bincount(places, counts * ~malicious)
     attacks = np.bincount(places, counts * malicious)

@@ -11,9 +11,9 @@ from core.errors import InvalidError
 from ingest import Table
 from ingest.tools import recognise
 from models.calibration import Calibration
-from models.classifiers import FITS
-from models.features.design import Design, Examples
+from models.classifiers import FIT_FUNCTIONS
 from models.features.encoding import EncodedTable
+from models.features.inputs import Examples
 from models.features.schema import Feature, Schema, find_fields, infer_schema, listing
 from models.model import Model, TrainedScorer, describe_features
 from models.options import ALGORITHMS, PARAMETERS, TrainingOptions
@@ -21,8 +21,6 @@ from models.training import quality
 from models.training.folds import assign_folds, merge_repeats
 from models.training.labels import split_labels
 from models.training.leakage import find_leaks
-
-__all__ = ["ALGORITHMS", "Progress", "TrainingOptions", "choose_features", "read_labels", "train"]
 
 Progress = Callable[[float, str], None]  # the share that is done, and what comes next
 
@@ -33,8 +31,8 @@ _RANK_VALUES = 500_000  # kept over all features
 
 
 def train(table: Table, options: TrainingOptions, progress: Progress | None = None) -> Model:
-    """The same events and options give the same model, in any order of rows and fields."""
-    if options.algorithm not in FITS:
+    """Train a model. The same events and options give the same one, in any order of rows and fields."""
+    if options.algorithm not in FIT_FUNCTIONS:
         raise InvalidError(f"`algorithm` must be one of: {listing(ALGORITHMS)}.", field="algorithm")
     announce = progress or (lambda done, step: None)
     announce(0.0, "Reading features")
@@ -48,14 +46,14 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
     table, malicious, card = read_labels(table, options)
     encoded = EncodedTable(table)
     schema, left_out = choose_features(encoded, options)
-    examples, groups = _examples(schema, encoded, malicious, options.seed)
+    examples, groups = merge_repeats(Examples.of(schema, encoded, malicious), options.seed)
     leaks, suspects = find_leaks(examples, [*card["malicious"], *card["benign"]])
     if names_features:
         suspects = leaks + suspects
     elif leaks:
         schema = _without_leaks(schema, leaks)
         left_out |= dict.fromkeys(leaks, "label")
-        examples, groups = _examples(schema, encoded, malicious, options.seed)
+        examples, groups = merge_repeats(Examples.of(schema, encoded, malicious), options.seed)
     del encoded  # its arrays are as large as the examples
 
     calibration, report, scores = Calibration(), None, None
@@ -67,7 +65,7 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         scores = calibration.probabilities(log_odds)
         report = quality.report(scores, truth, counts)
     announce(0.7, "Fitting to all events")
-    classifier = FITS[options.algorithm](examples, options)
+    classifier = FIT_FUNCTIONS[options.algorithm](examples, options)
 
     warnings += card.pop("warnings")
     warnings += _feature_warnings(left_out, suspects)
@@ -86,7 +84,7 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         "warnings": warnings,
     }
     announce(1.0, "Trained")
-    return Model(schema, TrainedScorer(examples.design, classifier, calibration), card)
+    return Model(schema, TrainedScorer(schema, classifier, calibration), card)
 
 
 def _apply_preset(table: Table, options: TrainingOptions) -> tuple[Table, TrainingOptions]:
@@ -113,7 +111,7 @@ def _apply_preset(table: Table, options: TrainingOptions) -> tuple[Table, Traini
 
 
 def read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
-    """The events that have a label, which of them are malicious, and the card's account of that."""
+    """The events that have a label, which of them are malicious, and the card's entries about that."""
     if not len(table):
         raise InvalidError("There are no events to train on. Send labelled events.", field="events")
     (label,) = find_fields(table, [options.label], "label")
@@ -170,11 +168,6 @@ def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Sc
     return Schema(tuple(features)), left_out
 
 
-def _examples(schema: Schema, encoded: EncodedTable, malicious: Mask, seed: int) -> tuple[Examples, Integers]:
-    design = Design(schema)
-    return merge_repeats(design, design.inputs(encoded), malicious, seed)
-
-
 def _without_leaks(schema: Schema, leaks: list[str]) -> Schema:
     if kept := tuple(feature for feature in schema.features if feature.name not in leaks):
         return Schema(kept)
@@ -222,9 +215,9 @@ def _hold_out(
     for fold in range(count):
         announce(0.1 + 0.6 * fold / count, "Testing on held-out events")
         held = np.flatnonzero(folds == fold)
-        classifier = FITS[options.algorithm](examples.take(np.flatnonzero(folds != fold)), options)
+        classifier = FIT_FUNCTIONS[options.algorithm](examples.take(np.flatnonzero(folds != fold)), options)
         rows.append(held)
-        log_odds.append(classifier.log_odds(examples.inputs.take(held)))
+        log_odds.append(classifier.log_odds(examples.take(held).inputs))
         if np.bincount(examples.malicious[held], minlength=2).min() >= _PLENTY:
             break
     return np.concatenate(rows), np.concatenate(log_odds)

@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from core.arrays import Floats, Integers, Mask
 from core.errors import InvalidError
 from ingest import Table
-from models.classifiers import FITS
-from models.features.design import Design, Examples
+from models.classifiers import FIT_FUNCTIONS
 from models.features.encoding import EncodedTable
+from models.features.inputs import Examples
 from models.options import TrainingOptions
 from models.training.folds import merge_repeats
 from models.training.train import choose_features, read_labels
@@ -52,14 +51,13 @@ class LabelledEvents:
 
     def examples(self) -> Examples:
         encoded = EncodedTable(self.table)
-        design = Design(choose_features(encoded, self.options)[0])
-        return Examples(design, design.inputs(encoded), self.malicious, np.ones(len(self.table)))
+        return Examples.of(choose_features(encoded, self.options)[0], encoded, self.malicious)
 
     def features(self, examples: Examples) -> Floats:
         matrix, columns = examples.matrix(np.float64, dense=True)
         if self.topics is None:
             return matrix
-        first_token = examples.inputs.ranks.shape[1] + examples.design.category_starts[-1]
+        first_token = examples.inputs.ranks.shape[1] + examples.schema.category_starts[-1]
         without_text = matrix[:, columns < first_token]
         return np.ascontiguousarray(np.hstack([without_text, _topics(examples, self.topics)]))
 
@@ -67,11 +65,11 @@ class LabelledEvents:
 def recipe(labelled: LabelledEvents, decoys: str = "all", *, dynamic: bool = False) -> Scenario:
     """The scenario made by the four steps of section 4.2: a gap that some classifier could have closed."""
     everything = labelled.examples()
-    distinct, _ = merge_repeats(everything.design, everything.inputs, everything.malicious, seed=0)
+    distinct, _ = merge_repeats(everything, seed=0)
     collected = distinct.take(_sample(distinct))  # 1. Collection A
     collected = replace(collected, counts=np.ones(len(collected.counts)))
     malicious, benign = collected.malicious, ~collected.malicious
-    detector = FITS[labelled.options.algorithm](collected, labelled.options)  # 2.
+    detector = FIT_FUNCTIONS[labelled.options.algorithm](collected, labelled.options)  # 2.
     # It flags whatever is more suspect than the average event, so that rare attacks are detected too.
     flagged = detector.log_odds(collected.inputs) > np.log(malicious.sum() / benign.sum())
     detectable = malicious & flagged  # 3. Collection B
@@ -159,14 +157,11 @@ def _sample(examples: Examples) -> Integers:
 def _topics(examples: Examples, count: int) -> Floats:
     from sklearn.decomposition import LatentDirichletAllocation
 
-    design = examples.design
-    _, starts, flags = examples.inputs
-    if not design.schema.texts:
+    if not examples.schema.texts:
         raise InvalidError(
             "`topics` needs text, and no feature is text. Name one in `text_features`.", field="topics"
         )
-    raised = sparse.csr_array((np.ones(len(flags)), flags, starts), (len(starts) - 1, design.flag_count))
-    words = raised[:, design.category_starts[-1] :]
+    words = examples.flag_matrix[:, examples.schema.category_starts[-1] :].astype(np.float64)
     texts = np.random.default_rng(0).permutation(words.shape[0])[:_TEXTS_FOR_TOPICS]
     model = LatentDirichletAllocation(count, max_iter=5, mean_change_tol=0.01, random_state=0)
     return model.fit(words[texts]).transform(words)

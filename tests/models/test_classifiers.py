@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from ingest import table_from_json
 from models.demo import demo_events
 from models.features.encoding import EncodedTable
+from models.features.inputs import Inputs
 from models.training.train import TrainingOptions, train
 
 
@@ -31,7 +32,7 @@ def fit(table, algorithm, **options):
 
 
 def log_odds(model, table):
-    return model.scorer.classifier.log_odds(model.scorer.design.inputs(EncodedTable(table)))
+    return model.scorer.classifier.log_odds(Inputs.of(model.schema, EncodedTable(table)))
 
 
 def binary_data(seed, count=300, width=6):

@@ -1,4 +1,4 @@
-"""An event's categories, spelt as an uploaded encoder learnt them."""
+"""Matches an event's categories to those that an imported model learnt."""
 
 from typing import Any
 
@@ -10,8 +10,8 @@ from ingest.table.cells import canonical_label, to_number, to_text
 _MISSING_IN_PANDAS = frozenset({"na", "n/a", "#n/a", "<na>", "none"})
 
 
-class Spelling:
-    """An encoder may tell GET from get, so an exact match comes before one that ignores case and padding."""
+class CategoryMatcher:
+    """Finds a cell's category: exactly, since a model may tell GET from get, or else in any letter case."""
 
     def __init__(self, categories: np.ndarray) -> None:
         known = categories.tolist()[::-1]  # Of several that match, the first wins.
@@ -20,7 +20,7 @@ class Spelling:
         self._has_words = any(isinstance(value, str) for value in known)
         self.dtype = np.float64 if categories.dtype.kind in "biuf" else object
 
-    def of(self, cell: Any) -> Any:
+    def match(self, cell: Any) -> Any:
         if (text := to_text(cell)) in self._exact:
             return self._exact[text]
         label = canonical_label(cell)
