@@ -31,7 +31,7 @@ class Dalvi(NamedTuple):
     adaptive_share: float
 
     def log_odds(self, inputs: Inputs) -> Floats:
-        return _log_odds(*inputs, *self)
+        return _log_odds(inputs.ranks, inputs.starts, inputs.flags, *self)
 
 
 def fit_dalvi(examples: Examples, options: TrainingOptions) -> Dalvi:

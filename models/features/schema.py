@@ -50,9 +50,9 @@ class Feature:
     def from_json(cls, data: dict[str, Any]) -> Self:
         if (tokenizer := data.get("tokenizer", 1)) > TOKENIZER:
             raise ValueError(f"its tokenizer, {tokenizer}, is from a later release")
-        lists = {key: tuple(data.get(key, ())) for key in ("categories", "vocabulary")}
-        ranks = data.get("ranks") and Ranks.from_json(data["ranks"])
-        return cls(**data | lists | {"ranks": ranks, "tokenizer": tokenizer})
+        values: dict[str, Any] = {key: tuple(data.get(key, ())) for key in ("categories", "vocabulary")}
+        values |= {"ranks": data.get("ranks") and Ranks.from_json(data["ranks"]), "tokenizer": tokenizer}
+        return cls(**data | values)
 
 
 @dataclass(frozen=True, eq=False)
