@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+NODE_TOOLS := node_modules/.package-lock.json
 KERNEL_PACKAGES := solver models simulation
 KERNEL_SOURCES := $(shell grep -rlE --include='*.py' '\.jit import|numba' $(KERNEL_PACKAGES))
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
@@ -12,15 +13,17 @@ BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py
 serve: $(VENV)/.kernels  ## Run the service with the demo model. Example: make serve ARGS="--port 9000"
 	$(BIN)/spotcheck serve --demo $(ARGS)
 
-test: $(VENV)/.dev $(VENV)/.kernels
+# Without npm, the accessibility checks are skipped.
+test: $(VENV)/.dev $(VENV)/.kernels $(if $(shell command -v npm),$(NODE_TOOLS))
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev $(NODE_TOOLS)
 	$(BIN)/ruff check --no-cache
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
+	node_modules/.bin/biome ci --error-on-warnings
 
 wheel:  ## Build the wheel, and check that it works when installed in a clean environment.
 	PYTHON=$(PYTHON) .ci/check-wheel
@@ -52,6 +55,9 @@ $(VENV)/.runtime: pyproject.toml requirements.lock | $(BIN)/python
 $(VENV)/.dev: pyproject.toml requirements.lock requirements-dev.lock | $(BIN)/python
 	$(INSTALL) --constraint requirements-dev.lock --editable '.[dev]'
 	@touch $@ $(VENV)/.runtime
+
+$(NODE_TOOLS): package.json package-lock.json
+	npm ci --silent --ignore-scripts --no-audit --no-fund
 
 # Numba does not notice a change to a kernel that another file's kernel calls.
 $(VENV)/.kernels: $(KERNEL_SOURCES) | $(VENV)/.runtime
