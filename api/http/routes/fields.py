@@ -6,25 +6,32 @@ import numpy as np
 from flask import Response
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields
+from marshmallow.validate import Length
 
 from api.bodies import read_body
 from api.http.app import current_body
 from api.http.body_docs import document_body
 from api.http.operations import operation
 from api.http.replies import json_response
-from api.schemas.fields import (
-    required,
-)
+from api.schemas.fields import described, required, whole
+from core.errors import InvalidError
 from ingest import Table
+from ingest.tools.detection import guess_preset, title_fields
 
 MOST_FIELDS = 1000
 MOST_LABELS = 50
+MOST_ROWS = 100
 
 blueprint = Blueprint("Fields", __name__, description="How a file of events is read.")
 
 
 class FieldsSchema(Schema):
-    """The call has no options."""
+    rows = described(
+        fields.List,
+        f"Up to {MOST_ROWS} events to return whole, by position. The fields are then not described.",
+        whole("A position, counted from 0.", 0, 2**31),
+        validate=Length(1, MOST_ROWS),
+    )
 
 
 class EventFieldSchema(Schema):
@@ -32,6 +39,8 @@ class EventFieldSchema(Schema):
     distinct = required(fields.Integer, "The number of different values.")
     missing = required(fields.Integer, "The number of events without one.")
     probability = required(fields.Boolean, "Whether every event has a number from 0 to 1, as scores do.")
+    min = required(fields.Float, "The least value, if all are finite numbers or missing.", allow_none=True)
+    max = required(fields.Float, "The greatest value, likewise.", allow_none=True)
     labels = required(
         fields.List,
         f"The values as labels, if there are at most {MOST_LABELS}.",
@@ -43,9 +52,14 @@ class EventFieldSchema(Schema):
 class FieldsReplySchema(Schema):
     class Meta:
         # As an attribute, it would hide marshmallow's own `fields`.
-        include = {"fields": fields.List(fields.Nested(EventFieldSchema), required=True)}  # noqa: RUF012
+        include = {"fields": fields.List(fields.Nested(EventFieldSchema))}  # noqa: RUF012
 
     events = fields.Integer(required=True)
+    preset = described(
+        fields.String, "The preset of the tool that seems to have written them.", allow_none=True
+    )
+    title_fields = described(fields.List, "The fields that say what that tool's alerts are.", fields.String())
+    rows = described(fields.List, "The events that `rows` asked for, as they were sent.", fields.Dict())
 
 
 _EXAMPLE = {"events": [{"id": "a1", "risk": 0.9, "user": {"name": "ann"}}, {"id": "a2", "risk": 0.2}]}
@@ -61,9 +75,20 @@ def list_fields() -> Response:
 
     Reads the events as every other call does, and describes their first 1,000 fields. Nothing is kept.
     """
-    table, _ = read_body(current_body(), _SCHEMA)
-    described = [_describe(table, name) for name in table.names[:MOST_FIELDS]]
-    return json_response({"events": len(table), "fields": described})
+    table, options = read_body(current_body(), _SCHEMA)
+    if rows := options.get("rows"):
+        if max(rows) >= len(table):
+            raise InvalidError(f"There is no row {max(rows)}. The last is {len(table) - 1}.", field="rows")
+        return json_response({"events": len(table), "rows": table.events(rows)})
+    preset = guess_preset(table)
+    return json_response(
+        {
+            "events": len(table),
+            "fields": [_describe(table, name) for name in table.names[:MOST_FIELDS]],
+            "preset": preset,
+            "title_fields": title_fields(preset, table) if preset else [],
+        }
+    )
 
 
 def _describe(table: Table, name: str) -> dict[str, Any]:
@@ -75,10 +100,13 @@ def _describe(table: Table, name: str) -> dict[str, Any]:
         values = table.categories(name)[0]
         present = values >= 0
     distinct = len(np.unique(values[present]))
+    has_range = numeric and distinct and np.isfinite(values[present]).all()
     return {
         "name": name,
         "distinct": distinct,
         "missing": int(np.count_nonzero(~present)),
         "probability": numeric and bool(((values >= 0) & (values <= 1)).all()),
+        "min": float(values[present].min()) if has_range else None,
+        "max": float(values[present].max()) if has_range else None,
         "labels": table.categories(name)[1] if distinct <= MOST_LABELS else None,
     }
