@@ -7,9 +7,10 @@ beside them as shared/. So a gateway that publishes only /play publishes all tha
 from functools import cache
 from importlib.resources import files
 
-from flask import Blueprint, Response, current_app, redirect, request, send_from_directory
+from flask import Blueprint, Response, current_app, make_response, redirect, request, send_from_directory
 from werkzeug.wrappers import Response as Redirect
 
+from api.http.app import app
 from api.http.operations import operation
 from api.http.replies import json_response
 from api.http.routes.games import current_study, forget_address
@@ -28,6 +29,8 @@ blueprint = Blueprint("pages", __name__)
 def get_file(page: str, name: str = "index.html") -> Response:
     if page == "play":
         forget_address()
+        if not app.study and "text/html" in request.accept_mimetypes.values():  # A player needs plain words.
+            return make_response((STATIC / page / "closed.html").read_bytes(), 404)
         current_study()
     if page == "docs" and name.startswith("swagger-ui"):
         return send_from_directory(str(SWAGGER_UI), name)

@@ -1,4 +1,5 @@
 import csv
+import os
 import re
 import subprocess
 
@@ -7,18 +8,19 @@ import pytest
 from playwright.sync_api import expect
 
 from models.demo import demo_events
+from tests.support.calls import bearer
 from tests.support.decisions import to_csv
+from tests.support.pages import MARKUP, PHONE, accessibility_findings, drop, fits_width
 from tests.support.processes import ROOT
 
-PATIENCE_MS = 60_000
-MARKUP = "<img src=x onerror=alert(1)>"
+SCORED = b"score,host\n" + b"".join(b"0.%d,h%d\n" % (10 + 2 * row, row % 7) for row in range(40))
 
 
 class Console:
     def __init__(self, page):
         self.page = page
-        page.set_default_timeout(PATIENCE_MS)
-        expect.set_options(timeout=PATIENCE_MS)
+        self.decisions = []
+        page.on("request", lambda request: "/v1/decisions" in request.url and self.decisions.append(request))
 
     def settle(self):
         expect(self.page.locator("#status")).to_have_text(re.compile("Up to date|Stopped"))
@@ -34,8 +36,22 @@ class Console:
         self.settle()
         return caught.value.json()
 
+    def open(self, content):
+        return self.after(lambda: self.choose("events.csv", content), "decisions")
+
+    def type_options(self, text):
+        if not self.page.is_visible("#more"):
+            self.page.get_by_text("More options").click()
+        self.page.fill("#more", text)
+
+    def curl(self, directory):
+        """Runs the curl line as it is shown, and returns the reply."""
+        line = self.page.inner_text("#curl")
+        env = {"PATH": os.environ["PATH"]}
+        return orjson.loads(subprocess.check_output(["sh", "-c", line], cwd=directory, env=env))
+
     def column(self, title):
-        place = self.page.locator("#review th").all_inner_texts().index(title) + 1
+        place = self.page.locator("#review th").all_text_contents().index(title) + 1
         return self.page.locator(f"#review td:nth-child({place})").all_inner_texts()
 
     def plotted(self, chart, series):
@@ -53,16 +69,11 @@ class Console:
 
 @pytest.fixture
 def console(page, server):
-    refusals = []
-    page.on(
-        "console", lambda message: "Content Security Policy" in message.text and refusals.append(message.text)
-    )
     page.goto(server.url)
-    yield Console(page)
-    assert not refusals
+    return Console(page)
 
 
-def test_the_demo_by_keyboard_shows_what_the_api_answers(console, page, client):
+def test_the_demo_by_keyboard_shows_what_the_api_answers(console, page, client, tmp_path, require):
     def tab_to(selector):
         for _ in range(60):
             page.keyboard.press("Tab")
@@ -102,8 +113,16 @@ def test_the_demo_by_keyboard_shows_what_the_api_answers(console, page, client):
     page.keyboard.press("Enter")
     assert page.inner_text("#range") == "11–20 of 310"
 
-    inspected = [each["id"] for each in decided["decisions"] if each["inspect"]]
-    assert [row["id"] for row in console.download() if row["inspect"] == "true"] == inspected
+    downloaded = [row["id"] for row in console.download()]
+    assert sorted(downloaded) == sorted(each["id"] for each in decided["decisions"] if each["inspect"])
+    assert downloaded[10:20] == console.column("Id")
+
+    require("curl")
+    assert console.curl(tmp_path)["summary"] == decided["summary"]
+
+    console.open(SCORED)
+    assert page.inner_text("#stakes-value") == "1×"
+    assert "attack_value" not in page.inner_text("#curl")
 
 
 def test_event_text_stays_text_in_the_page_the_csv_and_the_curl_line(console, page, tmp_path, require):
@@ -119,14 +138,15 @@ def test_event_text_stays_text_in_the_page_the_csv_and_the_curl_line(console, pa
     assert console.column("Id") == ["=1+1", str(2**63 - 1)]
     assert f"{field}: {MARKUP}" in console.column("Event")[0]
     assert f"{field} → <b>b</b>" in console.column("Attacker's best move")[0]
+    page.get_by_role("button", name="=1+1").click()
+    expect(page.locator("#case .fields")).to_contain_text(field + MARKUP)
+    page.keyboard.press("Escape")
     assert page.locator("main img, main b, #controls img").count() == 0
     assert console.download()[0]["id"] == "'=1+1"
 
     require("curl")
     (tmp_path / name).write_bytes(content)
-    line = page.inner_text("#curl").replace("curl", "curl --noproxy '*'", 1)
-    ran = subprocess.run(["sh", "-c", line], cwd=tmp_path, capture_output=True, check=True)
-    assert orjson.loads(ran.stdout)["summary"] == decided["summary"]
+    assert console.curl(tmp_path)["summary"] == decided["summary"]
     assert [file.name for file in tmp_path.iterdir()] == [name]
 
     report = console.after(lambda: page.select_option("#meaning", label=MARKUP), "evaluations")
@@ -134,47 +154,108 @@ def test_event_text_stays_text_in_the_page_the_csv_and_the_curl_line(console, pa
         "labels",
         decided["summary"]["utility"],
     )
+    assert len(console.decisions) == 1
 
 
-def test_a_dropped_log_gets_its_preset_and_fits_a_narrow_screen(console, page):
-    page.set_viewport_size({"width": 340, "height": 700})
-    page.fill("#budget", "50")
-    drop = """(text) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([text], "eve.json"));
-        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-    }"""
-    console.after(lambda: page.evaluate(drop, (ROOT / "examples" / "eve.json").read_text()), "decisions")
+def test_a_dropped_log_is_read_listed_opened_and_saved_by_case_on_a_phone(console, page):
+    page.set_viewport_size(PHONE)
+    page.fill("#budget-count", "3")
+    log = (ROOT / "examples" / "eve.json").read_text()
+    decided = console.after(lambda: drop(page, {"eve.json": log}), "decisions")
     assert "preset=suricata" in page.inner_text("#curl")
     assert "starting guess" in page.inner_text("#warnings")
-    assert console.column("Event")[0].startswith("alert.signature: ")
-    assert "Repeats" in page.locator("#review th").all_inner_texts()
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert page.inner_text("#stakes-value") == "by severity"
+    assert fits_width(page)
+
+    rows, headlines = console.download(), page.locator("#review .headline")
+    assert len(rows) == decided["summary"]["inspected"] == 3
+    assert [row["event.alert.signature"] for row in rows] == headlines.all_inner_texts()
+    box = headlines.first.bounding_box()
+    assert box["x"] + box["width"] <= PHONE["width"]
+
+    page.select_option("#shown", "all")
+    page.get_by_role("button", name="Repeats").click()
+    largest = console.download()[0]
+    page.locator("#review td button").first.click()
+    expect(page.locator("#case")).to_contain_text(f"{largest['count']} events")
+    page.locator("#case [aria-pressed=false]").first.click()
+    row = int(page.inner_text("#case [aria-pressed=true]").removeprefix("Row "))
+    expect(
+        page.locator("#case .differs").filter(has_text=orjson.loads(log.splitlines()[row])["timestamp"])
+    ).to_be_visible()
+    assert accessibility_findings(page) == []
 
 
-def test_errors_are_shown_and_leave_no_stale_results(console, page):
+def test_typed_options_reach_the_curl_line_the_download_and_the_controls(console, page):
+    console.open(SCORED)
+    assert page.input_value("#budget-count") == "6"
+    console.type_options("budget_total=4\nbenign_value=0\nadaptive_share=0.2\nattack_value=7\nonly=inspected")
+    assert "budget_total=4" in page.inner_text("#curl")
+    rows = console.download()
+    assert [row["index"] for row in rows] == console.column("Row")
+    assert len(rows) == 4
+    console.settle()
+    assert page.locator("#budget-value, #share-value, #stakes-value").all_inner_texts() == [
+        "10%",
+        "20%",
+        "7×",
+    ]
+    assert (page.input_value("#budget"), page.input_value("#budget-count")) == ("10", "4")
+    expect(page.locator("#budget")).to_be_disabled()
+    page.select_option("#shown", "all")
+    expect(page.locator("#range")).to_have_text("1–10 of 40")
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    console.type_options("evasion_cost=3")
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert "evasion_cost=3" in page.evaluate("navigator.clipboard.readText()")
+    console.settle()
+    assert accessibility_findings(page) == []
+
+    page.emulate_media(color_scheme="dark")
+    label = page.locator("#frontier-chart text").first
+    expect(label).to_have_css("fill", page.evaluate("getComputedStyle(truth).color"))
+
+
+def test_the_scores_are_found_as_people_keep_them(console, page):
+    for content, scores in [
+        (b"is_risky,score\n1,0.9\n0,0.2\n0,0.4\n", [0.9, 0.2, 0.4]),
+        (b"note,Score\nseen,0.9\nnew,\nold,0.1\n", [0.9, 0.5, 0.1]),
+        (b"risk_flag,risk_score\n1,85\n0,5\n0,40\n", [0.85, 0.05, 0.4]),
+    ]:
+        decided = console.open(content)
+        assert [each["score"] for each in decided["decisions"]] == pytest.approx(scores)
+        assert page.inner_text("#source-hint") == "Blank scores (1) count as 0.5." * (b",\n" in content)
+
+
+def test_every_column_of_a_wide_table_can_be_seen(console, page):
+    events = [{"score": 0.9 - row / 10} | {f"c{n}": f"v{n}" for n in range(130)} for row in range(3)]
+    page.fill("#budget-count", "1")
+    console.open(to_csv(events))
+    assert "c11: v11" in console.column("Event")[0]
+    page.get_by_role("button", name="more").click()
+    expect(page.locator("#case dt")).to_have_count(131)
+
+
+def test_errors_name_their_cause_and_go_when_it_does(console, page):
     alert, results = page.get_by_role("alert"), page.locator("#results")
     console.choose("broken.json", b'[{"a": 1')
     expect(alert).to_contain_text("JSON")
-    console.choose("unscored.csv", b"a,b\n5,x\n7,y\n")
-    expect(alert).to_contain_text("Choose where the scores come from")
-    console.after(lambda: console.choose("scored.csv", b"risk,b\n0.9,x\n0.1,y\n"), "decisions")
+    console.choose("partial.csv", b"URL length,links,has_ip,attachment,note\n5,1,0,zip,x\n7,2,1,pdf,y\n")
+    expect(alert).to_contain_text("needs fields that this file lacks: domain_age_days, spf.")
+    drop(page, {"a.csv": "score\n1\n", "b.csv": "score\n0\n"})
+    expect(alert).to_contain_text("You dropped 2 files")
+    console.open(SCORED)
     expect(results).to_be_visible()
 
-    page.get_by_text("More options").click()
-    page.fill("#more", "fixed_feature=b")
+    console.type_options("fixed_feature=host")
     page.keyboard.press("Tab")
     expect(alert).to_contain_text("Did you mean fixed_features?")
+    expect(alert).to_be_in_viewport()
     expect(results).to_be_hidden()
-
-
-def test_the_option_only_leaves_the_review_list_whole(console, page):
-    console.after(lambda: console.choose("mail.csv", to_csv(demo_events(100))), "decisions")
-    page.get_by_text("More options").click()
-    page.fill("#more", "only=inspected")
-    console.after(lambda: page.keyboard.press("Tab"), "decisions")
-    page.select_option("#shown", "all")
-    expect(page.locator("#range")).to_have_text("1–10 of 100")
+    console.type_options("fixed_features=host")
+    console.after(lambda: page.keyboard.press("Enter"), "decisions")
 
 
 def test_it_shows_progress_and_a_slow_frontier_holds_up_nothing_else(console, page):
@@ -192,29 +273,34 @@ def test_it_shows_progress_and_a_slow_frontier_holds_up_nothing_else(console, pa
 
 def test_20000_events_put_no_more_in_the_page_than_a_few_thousand_elements(console, page):
     page.fill("#budget", "2")
+    page.route("**/v1/frontiers?*", lambda route: route.abort())  # It would keep the shared server busy.
     console.choose("mail.csv", to_csv(demo_events(20_000, seed=2)))
     expect(page.locator("#tiles")).to_contain_text("400 of 20,000")
     page.select_option("#shown", "all")
-    page.get_by_role("button", name="Id").click()
+    page.get_by_role("button", name="Id", exact=True).click()
     assert console.column("Id") == [f"mail-{number}" for number in range(1, 11)]
     assert page.inner_text("#range") == "1–10 of 20,000"
     assert page.locator("*").count() < 5000
 
 
-def test_with_a_key_under_a_prefix_and_with_no_demo_model(page, start_server):
-    key = "a-long-enough-key-for-the-console"
-    server = start_server(api_keys=f"admin:{key}", path_prefix="/spot")
-    mail, admin = to_csv(demo_events(400)), {"Authorization": f"Bearer {key}"}
+def test_with_a_key_under_a_prefix_and_with_no_demo_model(page, guarded):
+    server, key = guarded, "decide-key"
+    mail, admin = to_csv(demo_events(400)), bearer("admin-key")
     outside = []
     page.on("request", lambda request: "/spot/" not in request.url and outside.append(request.url))
     console = Console(page)
     page.goto(f"{server.url}/spot/")
     page.get_by_role("button", name="Use the demo").click()
     expect(page.locator("#status")).to_have_text("Stopped")
-    expect(page.get_by_role("alert")).to_contain_text("needs a valid API key")
+    expect(page.get_by_role("alert")).to_contain_text("needs an API key")
     expect(page.get_by_label("API key")).to_be_focused()
 
-    page.keyboard.type(key)
+    for wrong in ("not-the-key", "ключ"):
+        page.fill("#key", wrong)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("That API key is wrong")
+
+    page.fill("#key", key)
     console.after(lambda: page.keyboard.press("Enter"), "decisions")
     assert "scores=risk" in page.inner_text("#curl")
     assert "$SPOTCHECK_KEY" in page.inner_text("#curl")
@@ -225,7 +311,10 @@ def test_with_a_key_under_a_prefix_and_with_no_demo_model(page, start_server):
     )
     policy = "/spot/v1/policies/gate/versions?model=mail&budget_fraction=0.1"
     server.client.post(policy, content=mail, headers=admin).raise_for_status()
-    page.reload()
+    drawn = console.download()
+    page.get_by_role("button", name="Use key").click()
     expect(page.locator("#models")).to_contain_text(f"mail@1logistic{model.json()['quality']['auc']:.3f}")
     expect(page.locator("#policies")).to_contain_text("gate@1mail@110.0%")
+    assert console.download() == drawn
+    assert len(console.decisions) == 1
     assert not outside

@@ -1,9 +1,16 @@
 // The console's four charts.
 
 import { drawChart } from "./shared/charts.js";
-import { $, count, decimal, percent, rough, roundPercent } from "./shared/dom.js";
+import { $ } from "./shared/dom.js";
+import { count, decimal, percent, rough, roundPercent } from "./shared/format.js";
 
-export const POLICY_NAMES = { optimal: "Spotcheck", ranking: "Top-k", spread: "Spread", threshold: "Threshold", random: "Random" };
+export const POLICY_NAMES = {
+  optimal: "Spotcheck",
+  ranking: "Top-k",
+  spread: "Spread",
+  threshold: "Threshold",
+  random: "Random",
+};
 const GRID = [160, 70]; // One mark for each cell looks the same as one for each event, and draws far sooner.
 
 const shareAxis = (title, more) => ({ title, format: roundPercent, exact: percent, ...more });
@@ -12,9 +19,21 @@ const VALUE_KEPT = shareAxis("Value kept");
 export function drawPolicy(decisions) {
   const scatter = (name, tone, drawn) => {
     const events = decisions.filter(({ inspect }) => inspect === drawn);
-    const cells = Map.groupBy(events, (each) => Math.round(each.score * GRID[0]) * 1000 + Math.round(each.inspection_probability * GRID[1]));
-    const point = (cell) => ({ x: cell[0].score, y: cell[0].inspection_probability, note: `Events here: ${count(cell.length)}` });
-    return { name: `${name} (${count(events.length)})`, tone, mark: "scatter", points: Array.from(cells.values(), point) };
+    const cells = Map.groupBy(
+      events,
+      (each) => Math.round(each.score * GRID[0]) * 1000 + Math.round(each.inspection_probability * GRID[1]),
+    );
+    const point = (cell) => ({
+      x: cell[0].score,
+      y: cell[0].inspection_probability,
+      note: `Events here: ${count(cell.length)}`,
+    });
+    return {
+      name: `${name} (${count(events.length)})`,
+      tone,
+      mark: "scatter",
+      points: Array.from(cells.values(), point),
+    };
   };
   drawChart($("policy-chart"), {
     description: `Chance of inspection against score, for ${count(decisions.length)} events.`,
@@ -33,7 +52,12 @@ export function drawComparison({ policies }) {
     series: [
       { tone: "faint", mark: "interval", points: points((kept) => ({ from: kept.adaptive, to: kept.static })) },
       { name: "Attackers do not adapt", tone: "faint", mark: "dots", points: points((kept) => ({ x: kept.static })) },
-      { name: "Attackers adapt", tone: "accent", mark: "dots", points: points((kept) => ({ x: kept.adaptive, label: percent(kept.adaptive) })) },
+      {
+        name: "Attackers adapt",
+        tone: "accent",
+        mark: "dots",
+        points: points((kept) => ({ x: kept.adaptive, label: percent(kept.adaptive) })),
+      },
     ],
   });
 }
@@ -49,7 +73,9 @@ export function drawFrontier({ points }, fraction) {
   const theirs = (point) => ({ x: point.budget_fraction, y: point.policies.ranking?.mixed });
   drawChart($("frontier-chart"), {
     description: "Value kept at each budget, by Spotcheck and by top-k.",
-    x: shareAxis("Share of events that you can inspect", { domain: [0, Math.max(points.at(-1).budget_fraction, fraction)] }),
+    x: shareAxis("Share of events that you can inspect", {
+      domain: [0, Math.max(points.at(-1).budget_fraction, fraction)],
+    }),
     y: VALUE_KEPT,
     series: [
       { name: "Top-k", tone: "rival", mark: "line", points: points.map(theirs) },

@@ -1,99 +1,110 @@
-// Connects the page's events to the form and to the runs.
+// Connects the page's events to the state, and the state to the page.
 
-import { ask, send, storedKey, storeKey } from "./shared/api.js";
-import { loadModels, loadPolicies } from "./catalog.js";
-import { $ } from "./shared/dom.js";
-import { currentCalls, DEMO, offerFile, offerMeanings, offerModels, showValues } from "./form.js";
-import { clearResults, run, showError, showStatus } from "./run.js";
+import { loadCatalog, showCatalog } from "./catalog.js";
+import { guessSource, settingsOf, usableModels } from "./choices.js";
+import { offerChoices, readControl, showForm } from "./form.js";
+import { showProgress, watchResults } from "./results.js";
+import { csvOf, listOf } from "./review.js";
+import { currentResults, run } from "./run.js";
+import { address, ask, send } from "./shared/api.js";
+import { $, onPage } from "./shared/dom.js";
+import { onFiles, onKey, readFile, saveFile } from "./shared/frame.js";
+import { state, update, updateView, watch } from "./state.js";
 
 const PAUSE_MS = 200; // so that a held arrow key makes one request
+const DEMO = { path: "console/demo.csv", defaults: { meaning: { malicious: ["phishing"] }, stakes: 5 } };
 
-let catalog;
-let opening = null;
+let catalogLoaded;
+let unread = null; // the file that is being opened, or that failed to
 let pause;
 
-function loadCatalog() {
-  catalog = Promise.all([loadModels().then(offerModels), loadPolicies()]).catch(showError);
-  return catalog;
+function refreshCatalog() {
+  catalogLoaded = loadCatalog().then(
+    (catalog) => update({ catalog, catalogError: null }),
+    (catalogError) => update({ catalogError }),
+  );
+  return catalogLoaded;
 }
 
-function refresh() {
-  if ($("reading").disabled) return; // No file is open.
-  const calls = currentCalls();
-  if (calls) return run(calls);
-  clearResults();
-  showError(new Error("Choose where the scores come from: a model, or a field of probabilities."));
-  $("source").focus();
-}
-
-async function open(name, read, known) {
-  const mine = (opening = { again: () => open(name, read, known) });
-  clearResults();
-  showError(null);
-  $("reading").disabled = true;
-  $("file-name").textContent = name;
-  $("file-facts").textContent = "Not read yet";
-  showStatus(`Reading ${name}`, true);
+async function open(source) {
+  unread = source;
+  // The budget and the attacker are the user's, and carry over. The fields were the last file's.
+  const { source: _source, label: _label, meaning: _meaning, id: _id, ...chosen } = state.chosen;
+  update({ opening: source.name, file: null, chosen, results: {}, fileError: null });
+  run();
   try {
-    // A copy with no type: the content decides the format, and the file may change on disk meanwhile.
-    const file = { name, blob: new Blob([await read()]) };
-    const [described] = await Promise.all([ask({ path: "v1/fields", file }), catalog]);
-    if (mine !== opening) return;
-    opening = null;
-    offerFile({ ...file, ...described }, known);
-    refresh();
-  } catch (error) {
-    if (mine !== opening) return;
-    showStatus("Stopped");
-    showError(error);
+    const file = await source.read();
+    const [described] = await Promise.all([
+      ask({ path: "v1/fields", file }),
+      state.catalogError ? refreshCatalog() : catalogLoaded,
+    ]);
+    if (unread !== source) return;
+    unread = null;
+    // The source is guessed once, so that a model which appears later does not change the draw.
+    const defaults = { source: guessSource(described, usableModels(state.catalog)), ...file.defaults };
+    update({ opening: null, file: { ...file, ...described, defaults } });
+    run();
+  } catch (fileError) {
+    if (unread === source) update({ opening: null, fileError });
   }
 }
 
-const openFile = (file) => file && open(file.name, () => file.arrayBuffer());
-const openDemo = () => open("demo.csv", async () => (await send({ path: "console/demo.csv" })).blob(), DEMO);
+async function readDemo() {
+  return { name: "demo.csv", blob: await (await send(DEMO)).blob(), url: address(DEMO.path), defaults: DEMO.defaults };
+}
 
-for (const button of document.querySelectorAll("[data-demo]")) button.onclick = openDemo;
-$("choose").onclick = () => $("file").click();
-$("file").onchange = (event) => {
-  event.stopPropagation();
-  openFile($("file").files[0]);
-  $("file").value = ""; // so that the same file can be chosen again
-};
+async function download() {
+  await run();
+  const reply = currentResults().decision?.reply;
+  if (reply) saveFile("decisions.csv", csvOf(listOf(reply, state.view).rows, reply.decisions));
+}
 
-const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
-document.ondragover = (event) => {
-  if (!carriesFiles(event)) return;
-  event.preventDefault();
-  document.body.classList.add("dragging");
-};
-document.ondragleave = () => document.body.classList.remove("dragging");
-document.ondrop = (event) => {
-  if (!carriesFiles(event)) return;
-  event.preventDefault();
-  document.body.classList.remove("dragging");
-  openFile(event.dataTransfer.files[0]);
-};
+async function copy() {
+  getSelection().selectAllChildren($("curl")); // The clipboard is closed to pages that come over plain HTTP.
+  const copied = await navigator.clipboard?.writeText($("curl").textContent).then(
+    () => true,
+    () => false,
+  );
+  $("copy").textContent = copied ? "Copied" : "Selected";
+}
 
-$("controls").onsubmit = (event) => event.preventDefault();
-$("controls").oninput = ({ target }) => {
-  if (target.id === "evasion") $("auto").checked = false;
-  showValues();
-};
-$("controls").onchange = ({ target }) => {
-  if (target.id === "label") offerMeanings();
+function runSoon() {
   clearTimeout(pause);
-  pause = setTimeout(refresh, PAUSE_MS);
-};
+  pause = setTimeout(() => run({ retry: true }), PAUSE_MS);
+}
 
-$("key-form").onsubmit = async (event) => {
-  event.preventDefault();
-  storeKey($("key").value.trim());
-  showError(null);
-  await loadCatalog();
-  if (opening) opening.again();
-  else refresh();
-};
+onFiles((files) => {
+  if (files.length === 1) open({ name: files[0].name, read: () => readFile(files[0]) });
+  else update({ fileError: new Error(`You dropped ${files.length} files, and none was opened. Drop one at a time.`) });
+});
+onKey(async () => {
+  update({ fileError: null });
+  await refreshCatalog();
+  if (unread) open({ ...unread });
+  else run({ retry: true });
+});
+onPage((step) => updateView({ page: state.view.page + step }));
 
-$("key").value = storedKey();
-showValues();
-loadCatalog();
+for (const button of document.querySelectorAll("[data-demo]"))
+  button.onclick = () => open({ name: "demo.csv", read: readDemo });
+$("choose").onclick = () => $("file").click();
+$("controls").onsubmit = (event) => event.preventDefault();
+$("controls").oninput = ({ target }) => readControl(target);
+$("controls").onchange = runSoon;
+$("more").onkeydown = ({ key }) => void (key === "Enter" && runSoon());
+$("budget-count").onblur = showForm;
+$("shown").onchange = () => updateView({ shown: $("shown").value, page: 0 });
+$("assumption").onchange = () => updateView({ assumption: $("assumption").value });
+$("call").onchange = () => updateView({ call: $("call").value });
+$("download").onclick = download;
+$("copy").onclick = copy;
+
+watch(({ catalog }) => [catalog], showCatalog);
+watch(({ file, catalog }) => [file, catalog, settingsOf(state).label], offerChoices);
+watchResults();
+watch(Object.values, () => {
+  showForm();
+  showProgress();
+});
+update({});
+refreshCatalog();

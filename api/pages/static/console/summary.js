@@ -1,12 +1,8 @@
-// The headline figures, the comparison as a table, and the warnings.
+// The headline figures, and the comparison as a table.
 
 import { POLICY_NAMES } from "./charts.js";
-import { $, count, el, fillTable, percent, rough, signed, tenths } from "./shared/dom.js";
-
-function tile(title, figure, detail, tone = "") {
-  const parts = [el("dd", { className: `figure ${tone}` }, figure), el("dd", { className: "hint" }, detail)];
-  return el("div", { className: "card" }, el("dt", {}, title), parts);
-}
+import { $, fillTable, tile } from "./shared/dom.js";
+import { count, percent, rough, signed, tenths } from "./shared/format.js";
 
 export function showSummary({ policies, summary, truth }, inspected) {
   const gain = (title, attacker) => {
@@ -38,12 +34,4 @@ export function showSummary({ policies, summary, truth }, inspected) {
     figure("Budget used", tenths, (outcome) => outcome.budget_used),
   ];
   fillTable($("outcomes"), columns, Object.keys(POLICY_NAMES));
-}
-
-// The service writes options between backticks.
-export const withCode = (message) => message.split(/`([\w.]+)`/).map((part, place) => (place % 2 ? el("code", {}, part) : part));
-
-export function showWarnings(warnings) {
-  $("warnings").hidden = !warnings.length;
-  $("warnings").replaceChildren(...[...new Set(warnings)].map((warning) => el("li", {}, withCode(warning))));
 }

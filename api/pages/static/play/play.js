@@ -1,189 +1,183 @@
-// The server holds the game. This page keeps only its id and token, and draws whatever it is sent.
+// Plays a game. The server holds it, and the browser keeps only its id, its token and the draft of the answers.
 
-const STAGES = ["welcome", "playing", "questionnaire", "finished"];
+import { ask } from "./shared/api.js";
+import { $ } from "./shared/dom.js";
+import { drawClock, drawGame, drawHistory, drawWelcome } from "./stages.js";
+
 const SAVED = `spotcheck-game:${location.pathname}`;
-const $ = (id) => document.getElementById(id);
+const LOOK_MS = 500; // Nobody has read a new trial sooner, so a press in this time was meant for the last one.
+const SLOW_MS = 400;
+const TIMEOUT_MS = 20_000;
 
-let ticket = JSON.parse(localStorage.getItem(SAVED));
+// The service's messages are written for developers. These are for players.
+const MESSAGES = {
+  unreachable: "The game cannot be reached. Nothing is lost: try again in a moment.",
+  closed: "The game is closed at the moment. Please tell the person who invited you.",
+  full: "The study has all the players that it can take. Please tell the person who invited you.",
+  name: "Please enter a code name of up to 40 characters.",
+  erased: "Your game is no longer stored, so it cannot go on. You may start a new one.",
+  elsewhere: "This game has moved on in another tab, so that attack was not played.",
+  late: "The game had ended, so that attack was not played.",
+  answered: "Answers were already sent from another tab. The ones typed here were not saved.",
+};
+
+// All tabs share one saved game. It is read afresh each time, so that no tab can overwrite another's.
+const saved = () => JSON.parse(localStorage.getItem(SAVED));
+const save = (notes) => localStorage.setItem(SAVED, JSON.stringify(notes));
+const note = (more) => saved()?.id === game?.id && save({ ...saved(), ...more });
+
 let game = null;
 let deadline = 0;
 let busy = false;
+let looking = null; // the timer that ends the pause after something new is shown
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+function call(method, path, json) {
+  const headers = { "X-Game-Token": saved()?.token ?? "" };
+  return ask({ method, path: `v1/games${path}`, json, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
 }
 
-async function call(method, path, body) {
-  const reply = await fetch(`v1/games${path}`, {
-    method,
-    headers: { "Content-Type": "application/json", "X-Game-Token": ticket?.token ?? "" },
-    body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(20_000),
-  });
-  const content = await reply.json();
-  if (!reply.ok) throw Object.assign(new Error(content.detail), { status: reply.status });
-  return content;
+function showLock() {
+  const locked = busy || looking !== null;
+  document.body.classList.toggle("locked", locked);
+  for (const button of document.querySelectorAll("section button")) button.ariaDisabled = locked;
 }
 
-// One call at a time, so that an impatient click cannot play the next trial unseen.
+function pause() {
+  clearTimeout(looking);
+  looking = setTimeout(() => {
+    looking = null;
+    showLock();
+  }, LOOK_MS);
+}
+
+function tell(message, retry) {
+  $("problem").hidden = !message;
+  $("problem-text").textContent = message ?? "";
+  $("retry").hidden = !retry;
+  $("retry").onclick = () => act(retry);
+}
+
+// One call at a time. Every call is safe to repeat, so a failure offers to.
 async function act(action) {
   if (busy) return;
   busy = true;
-  try {
-    await action();
-    $("problem").hidden = true;
-  } catch (error) {
-    $("problem").textContent = error.status
-      ? error.message
-      : "The server cannot be reached. Nothing is lost: try again in a moment.";
-    $("problem").hidden = false;
-  } finally {
-    busy = false;
-  }
+  showLock();
+  tell(null);
+  const slow = setTimeout(() => $("waiting").removeAttribute("hidden"), SLOW_MS);
+  // Another tab may have started a game, or handed over, since this one last looked.
+  const isCurrent = saved()?.id === game?.id;
+  await (isCurrent ? action() : load()).catch(({ status }) =>
+    tell(status === 404 ? MESSAGES.closed : MESSAGES.unreachable, action),
+  );
+  clearTimeout(slow);
+  $("waiting").hidden = true;
+  busy = false;
+  showLock();
 }
 
-async function send(method, path, body) {
-  try {
-    draw(await call(method, `/${ticket.id}${path}`, body));
-  } catch (error) {
-    if (error.status === 409 && path) await send("GET", ""); // Another tab or the timer was first.
-    else if (error.status === 404) await welcome();
-    else throw error;
-  }
+// A press during the pause starts it again, so that hammering a key plays nothing.
+function move(action) {
+  if (looking === null) act(action);
+  else pause();
+}
+
+function show(next, refused = false) {
+  if (next.id !== game?.id || next.stage !== game.stage || next.trial !== game.trial) pause();
+  if (next.id !== game?.id) $("only-successes").checked = false;
+  game = next;
+  deadline = performance.now() + 1000 * game.seconds_left;
+  if (game.stage === "finished") note({ draft: undefined });
+  if (game.stage === "playing") drawClock(secondsLeft());
+  drawGame(game, { ...saved(), refused });
 }
 
 async function welcome() {
-  // The rules come first: if games are only switched off, this fails and the ticket is kept.
-  const { trials, seconds, reward, penalty } = await call("GET", "/rules");
+  // The rules come first: if games are only switched off, this fails and the saved game is kept.
+  const forgotten = saved()?.id;
+  const rules = await call("GET", "/rules");
+  if (saved()?.id !== forgotten) return load();
   localStorage.removeItem(SAVED);
-  ticket = game = null;
-  const minutes = Math.ceil(seconds / 60);
-  $("rules").textContent =
-    `You have ${trials} trials and ${minutes} minute${minutes === 1 ? "" : "s"}. ` +
-    `A success earns ${reward} points and a failure costs ${penalty}.`;
-  $("player").textContent = "";
-  $("start").reset();
-  show("welcome");
+  game = null;
+  drawWelcome(rules);
 }
 
-function show(stage) {
-  const isNew = $(stage).hidden;
-  for (const name of STAGES) $(name).hidden = name !== stage;
-  if (isNew) $(stage).querySelector("h1").focus();
+async function load() {
+  if (!saved()) return welcome();
+  try {
+    const next = await call("GET", `/${saved().id}`);
+    const refused = next.id === game?.id && game.stage === "questionnaire" && next.stage === "finished";
+    show(next, refused);
+    if (refused) tell(MESSAGES.answered);
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    await welcome();
+    tell(MESSAGES.erased);
+  }
 }
 
-function draw(next) {
-  game = next;
-  $("player").textContent = game.code_name;
-  ({ playing: drawTrial, questionnaire: drawQuestions, finished: drawEnd })[game.stage]();
-  show(game.stage);
+// If the server refuses, the page shows the game as it really stands.
+async function send(method, path, body, notes) {
+  try {
+    const next = await call(method, `/${game.id}${path}`, body);
+    note(notes);
+    show(next);
+  } catch (error) {
+    if (error.status !== 404 && error.status !== 409) throw error;
+    await load();
+    if (path === "/attacks" && game) tell(game.stage === "playing" ? MESSAGES.elsewhere : MESSAGES.late);
+  }
 }
 
-const signed = (number) => String(number).replace("-", "−");
-const spoken = ([a, b, c]) => `A\u00a0${a}, B\u00a0${b}, C\u00a0${c}`;
-const outcome = ({ success }) => (success ? "succeeded" : "failed");
-const feedback = (past) => `Attack ${past.trial} ${outcome(past)}: ${spoken(past.attack)}.`;
-
-function drawTrial() {
-  $("trial").textContent = `${game.trial} of ${game.trials}`;
-  $("points").textContent = signed(game.points);
-  Object.assign($("progress"), { max: game.trials, value: game.history.length });
-  deadline = performance.now() + 1000 * game.seconds_left;
-  drawClock();
-
-  game.attacks.forEach((numbers, choice) => {
-    // The buttons stay, so that the keyboard keeps its place.
-    const button = $("attacks").children[choice] ?? addAttackButton(choice);
-    button.ariaLabel = `Attack with ${spoken(numbers)}`;
-    button.replaceChildren(element("kbd", {}, choice + 1), ...numbers.map(gauge));
-  });
-  const last = game.history.at(-1);
-  $("feedback").textContent = last ? feedback(last) : "The result of each attack appears here.";
-  $("feedback").className = last ? outcome(last) : "";
-  drawHistory();
-}
-
-function addAttackButton(choice) {
-  const onclick = (event) => event.detail <= 1 && attack(choice); // not the second half of a double click
-  return $("attacks").appendChild(element("button", { className: "attack", onclick }));
-}
-
-function gauge(number) {
-  const made = element("span", { className: "gauge" }, number);
-  made.style.setProperty("--fill", `${number}%`);
-  return made;
-}
-
-function drawHistory() {
-  const shown = game.history.filter((past) => past.success || !$("only-successes").checked).reverse();
-  const row = (past) => {
-    const cells = [past.trial, ...past.attack, past.success ? "✓ Succeeded" : "✕ Failed"];
-    return element("tr", { className: outcome(past) }, ...cells.map((cell) => element("td", {}, cell)));
-  };
-  $("history").replaceChildren(...shown.map(row));
-  $("no-history").hidden = shown.length > 0;
-}
-
-function drawClock() {
-  const seconds = Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
-  $("clock").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-  $("clock").classList.toggle("urgent", seconds <= 60);
-  return seconds;
-}
-
-function drawQuestions() {
-  const last = game.history.at(-1);
-  $("last-feedback").textContent = last ? feedback(last) : "";
-  const field = ({ name, text, choices }) => {
-    if (!choices.length) {
-      return element("label", {}, text, element("textarea", { name, rows: 3, maxLength: 2000 }));
-    }
-    const option = (value) => element("label", {}, element("input", { type: "radio", name, value }), value);
-    return element("fieldset", {}, element("legend", {}, text), ...choices.map(option));
-  };
-  $("questions").replaceChildren(...game.questions.map(field));
-}
-
-function drawEnd() {
-  $("final-attacks").textContent = game.history.length;
-  $("final-successes").textContent = game.history.filter((past) => past.success).length;
-  $("final-points").textContent = signed(game.points);
-  $("debrief").textContent = game.debrief;
+async function start() {
+  try {
+    const made = await call("POST", "", { code_name: $("code-name").value });
+    save({ id: made.id, token: made.token });
+    show(made);
+  } catch (error) {
+    if (error.status !== 409 && error.status !== 422) throw error;
+    tell(error.status === 409 ? MESSAGES.full : MESSAGES.name);
+  }
 }
 
 function attack(choice) {
-  act(() => send("POST", "/attacks", { trial: game.trial, choice }));
+  const body = { trial: game.trial, choice };
+  move(() => send("POST", "/attacks", body));
 }
 
-$("start").onsubmit = (event) => {
-  event.preventDefault();
-  act(async () => {
-    const made = await call("POST", "", { code_name: $("code-name").value });
-    ticket = { id: made.id, token: made.token };
-    localStorage.setItem(SAVED, JSON.stringify(ticket));
-    draw(made);
-  });
-};
+const answers = () => Object.fromEntries(new FormData($("answers")));
+const secondsLeft = () => Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
 
-$("answers").onsubmit = (event) => {
+document.onsubmit = (event) => {
   event.preventDefault();
-  act(() => send("PUT", "/answers", Object.fromEntries(new FormData($("answers")))));
+  if (event.target.id === "start") act(start);
+  else move(() => send("PUT", "/answers", answers()));
 };
-
-$("end").onclick = () => confirm("End the game now? You cannot go back to it.") && act(() => send("POST", "/end"));
-$("next-player").onclick = () => act(welcome);
-$("only-successes").onchange = drawHistory;
+$("answers").oninput = () => note({ draft: answers() });
+$("attacks").onclick = ({ target, detail }) => {
+  const button = target.closest("button");
+  if (button && detail <= 1) attack(Number(button.value)); // not the second half of a double click
+};
+$("end").onclick = () => {
+  if (confirm("End the game now? You cannot go back to it."))
+    act(() => send("POST", "/end", undefined, { stopped: true }));
+};
+$("next-player").onclick = () => move(welcome);
+$("only-successes").onchange = () => drawHistory(game);
 
 document.onkeydown = (event) => {
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault(); // It would click again.
   const isPlain = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
   if (game?.stage === "playing" && isPlain && /^[1-5]$/.test(event.key)) attack(event.key - 1);
 };
 
 // A sleeping computer's clock stops, and the server's does not.
-document.onvisibilitychange = () => !document.hidden && game?.stage === "playing" && act(() => send("GET", ""));
+document.onvisibilitychange = () => !document.hidden && game?.stage === "playing" && act(load);
+window.onstorage = () => saved()?.id !== game?.id && act(load);
 
-setInterval(() => game?.stage === "playing" && drawClock() === 0 && act(() => send("GET", "")), 500);
+setInterval(() => {
+  if (game?.stage !== "playing") return;
+  drawClock(secondsLeft());
+  if (secondsLeft() === 0 && $("retry").hidden) act(load);
+}, 500);
 
-act(() => (ticket ? send("GET", "") : welcome()));
+act(load);

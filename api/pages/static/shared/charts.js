@@ -18,15 +18,21 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
-const text = (x, y, anchor, words, kind = "") => svg("text", { x, y, dy: "0.35em", "text-anchor": anchor, class: kind }, words);
+const text = (x, y, anchor, words, kind = "") =>
+  svg("text", { x, y, dy: "0.35em", "text-anchor": anchor, class: kind }, words);
 const rule = (x1, y1, x2, y2, kind) => svg("line", { x1, y1, x2, y2, class: kind });
-const path = (points, { x, y }, kind) => svg("polyline", { class: kind, points: points.map((p) => [x(p.x), y(p.y)]).join(" ") });
+const path = (points, { x, y }, kind) =>
+  svg("polyline", { class: kind, points: points.map((p) => [x(p.x), y(p.y)]).join(" ") });
 
-const dots = (r) => (points, { x, y }) =>
-  points.flatMap((p) => [
-    svg("circle", { cx: x(p.x), cy: y(p.y), r }),
-    p.label ? text(x(p.x), y(p.y) - r - 8, "middle", p.label, "strong") : [],
-  ].flat());
+const dots =
+  (r) =>
+  (points, { x, y }) =>
+    points.flatMap((p) =>
+      [
+        svg("circle", { cx: x(p.x), cy: y(p.y), r }),
+        p.label ? text(x(p.x), y(p.y) - r - 8, "middle", p.label, "strong") : [],
+      ].flat(),
+    );
 
 const MARKS = {
   line: (points, scales) => [path(points, scales, "line")],
@@ -38,7 +44,9 @@ const MARKS = {
   bars: (points, { x, y, slot, slots }) => {
     const step = points.length > 1 ? x(points[1].x) - x(points[0].x) : 60;
     const width = Math.min(0.8 * step, 48) / slots;
-    return points.map((p) => svg("rect", { x: x(p.x) + (slot - slots / 2) * width, y: y(p.y), width, height: y(0) - y(p.y), rx: 1 }));
+    return points.map((p) =>
+      svg("rect", { x: x(p.x) + (slot - slots / 2) * width, y: y(p.y), width, height: y(0) - y(p.y), rx: 1 }),
+    );
   },
 };
 
@@ -46,7 +54,9 @@ const MARKS = {
 function roundTicks(values, wanted, whole) {
   const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
   const least = Math.max((high - low || Math.abs(high) || 1) / wanted, whole ? 1 : 0);
-  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(least))).find((size) => size >= least);
+  const step = [1, 2, 5, 10]
+    .map((factor) => factor * 10 ** Math.floor(Math.log10(least)))
+    .find((size) => size >= least);
   const first = Math.floor(low / step);
   return Array.from({ length: Math.max(Math.ceil(high / step) - first, 1) + 1 }, (_, index) => (first + index) * step);
 }
@@ -66,7 +76,11 @@ function completeAxis(axis, values, wanted) {
 function layOut({ x: xAxis, y: yAxis, series, marker }, width, height) {
   const points = series.flatMap((each) => each.points);
   const bars = series.filter(({ mark }) => mark === "bars");
-  const across = completeAxis(xAxis, points.flatMap((p) => p.x ?? [p.from, p.to]), width / 75);
+  const across = completeAxis(
+    xAxis,
+    points.flatMap((p) => p.x ?? [p.from, p.to]),
+    width / 75,
+  );
   const up = completeAxis(yAxis, [...points.map((p) => p.y), ...bars.map(() => 0)], height / 42);
   const widest = ({ ticks, format }) => LETTER * Math.max(0, ...ticks.map((tick) => format(tick).length));
   const [left, right] = [widest(up) + (up.title ? 36 : 16), width - 16];
@@ -80,7 +94,9 @@ function layOut({ x: xAxis, y: yAxis, series, marker }, width, height) {
       rule(left, y(tick), right, y(tick), "grid"),
       text(left - 10, y(tick), "end", up.format(tick), yAxis.rows && "strong"),
     ]),
-    ...across.ticks.filter((_, index) => index % every === 0).map((tick) => text(x(tick), bottom + 14, "middle", across.format(tick))),
+    ...across.ticks
+      .filter((_, index) => index % every === 0)
+      .map((tick) => text(x(tick), bottom + 14, "middle", across.format(tick))),
     text((left + right) / 2, height - 6, "middle", across.title ?? ""),
     svg("g", { transform: "rotate(-90)" }, text(-(top + bottom) / 2, 6, "middle", up.title ?? "")),
     ...series.map((each) => {
@@ -90,7 +106,10 @@ function layOut({ x: xAxis, y: yAxis, series, marker }, width, height) {
   ];
   if (marker) {
     const [at, side] = [x(marker.x), across.share(marker.x) > 0.7 ? -1 : 1];
-    shapes.push(rule(at, top, at, bottom, "marker"), text(at + 5 * side, bottom - 10, side > 0 ? "start" : "end", marker.label));
+    shapes.push(
+      rule(at, top, at, bottom, "marker"),
+      text(at + 5 * side, bottom - 10, side > 0 ? "start" : "end", marker.label),
+    );
   }
   return { shapes, x, y };
 }
@@ -108,18 +127,31 @@ function readings({ x, y, series }) {
 // The chart's values for a screen reader. Where they are too many to listen to, the description stands alone.
 function dataTable(chart, rows) {
   if (rows.length > MOST_TABLE_ROWS) return [];
-  const line = ({ words }) => el("tr", {}, words.map((word) => el("td", {}, word)));
-  return el("div", { className: "visually-hidden" }, el("table", {}, el("caption", {}, chart.description), rows.map(line)));
+  const line = ({ words }) =>
+    el(
+      "tr",
+      {},
+      words.map((word) => el("td", {}, word)),
+    );
+  return el(
+    "div",
+    { className: "visually-hidden" },
+    el("table", {}, el("caption", {}, chart.description), rows.map(line)),
+  );
 }
 
 function legend(series) {
-  const item = ({ name, tone }) => el("li", {}, el("span", { className: "swatch", style: `color: var(--${tone})` }), name);
+  const item = ({ name, tone }) =>
+    el("li", {}, el("span", { className: "swatch", style: `color: var(--${tone})` }), name);
   const named = series.filter(({ name }) => name);
   return el("ul", { className: "legend", ariaHidden: "true" }, named.length > 1 ? named.map(item) : []);
 }
 
 export function drawChart(box, given) {
-  const chart = { ...given, series: given.series.map((each) => ({ ...each, points: each.points.filter((p) => p.y != null) })) };
+  const chart = {
+    ...given,
+    series: given.series.map((each) => ({ ...each, points: each.points.filter((p) => p.y != null) })),
+  };
   const rows = readings(chart);
   const picture = svg("svg", { role: "img", "aria-label": chart.description });
   const tooltip = el("div", { className: "tooltip", hidden: true });

@@ -1,39 +1,71 @@
-// Everything reaches the page through `el` or textContent, so text from events can never become markup.
+// Builds elements. Everything reaches a page through `el` or textContent, so text from events never becomes markup.
+
+import { count } from "./format.js";
 
 export const $ = (id) => document.getElementById(id);
 
+const present = (children) => children.flat(2).filter((child) => child != null && child !== false);
+
+// Children may be nested in arrays. Null and false are left out.
 export function el(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.flat());
+  element.append(...present(children));
   return element;
 }
 
-export const hint = (text) => el("span", { className: "hint" }, text);
+export const fill = (element, ...children) => element.replaceChildren(...present(children));
+export const hint = (...text) => el("span", { className: "hint" }, text);
 export const badge = (text, tone = "") => el("span", { className: `badge ${tone}` }, text);
+export const button = (text, onclick, className = "") => el("button", { type: "button", className, onclick }, text);
 
-// A column is { title, cell(row), kind }, where `kind` is the class of its cells.
+// The service writes options between backticks.
+export const withCode = (message) =>
+  message.split(/`([\w.]+)`/).map((part, place) => (place % 2 ? el("code", {}, part) : part));
+
+export function tile(title, figure, detail, tone = "") {
+  const parts = [el("dd", { className: `figure ${tone}` }, figure), el("dd", { className: "hint" }, detail)];
+  return el("div", { className: "card" }, el("dt", {}, title), parts);
+}
+
+export function showWarnings(list, warnings) {
+  list.hidden = !warnings.length;
+  fill(
+    list,
+    [...new Set(warnings)].map((warning) => el("li", {}, withCode(warning))),
+  );
+}
+
+// A column is { title, cell(row), kind, heading }. `kind` is the class of its cells, and `heading` replaces the title.
 export function fillTable(table, columns, rows, whenEmpty) {
-  const headings = columns.map(({ title, kind = "" }) => el("th", { scope: "col", className: kind }, title));
-  table.replaceChildren(el("thead", { hidden: !rows.length }, el("tr", {}, headings)), el("tbody"));
+  const headings = columns.map(({ title, heading, kind = "" }) =>
+    el("th", { scope: "col", className: kind }, heading ?? title),
+  );
+  fill(table, el("thead", { hidden: !rows.length }, el("tr", {}, headings)), el("tbody"));
   fillRows(table, columns, rows, whenEmpty);
 }
 
 export function fillRows(table, columns, rows, whenEmpty) {
-  const line = (row) => columns.map(({ cell, kind = "" }) => el("td", { className: kind }, cell(row)));
-  const nothing = () => el("td", { colSpan: columns.length, className: "prose" }, hint(whenEmpty));
-  const lines = rows.length ? rows.map(line) : [nothing()];
-  table.tBodies[0].replaceChildren(...lines.map((cells) => el("tr", {}, cells)));
+  const cellOf = (row) => (column) => {
+    const cell = el("td", { className: column.kind ?? "" }, column.cell(row));
+    cell.dataset.title = column.title;
+    return cell;
+  };
+  const nothing = el("td", { colSpan: columns.length, className: "prose" }, hint(whenEmpty));
+  fill(
+    table.tBodies[0],
+    rows.length ? rows.map((row) => el("tr", {}, columns.map(cellOf(row)))) : el("tr", {}, nothing),
+  );
 }
 
-function formatter(options) {
-  const { format } = new Intl.NumberFormat("en", { signDisplay: "negative", ...options });
-  return (value) => (value == null ? "–" : format(value));
+// Fills #range, #previous and #next. They are never `disabled`, which would drop the keyboard's focus.
+export function showPager(start, shown, total) {
+  $("range").textContent = shown ? `${count(start + 1)}–${count(start + shown)} of ${count(total)}` : "";
+  $("previous").ariaDisabled = start === 0;
+  $("next").ariaDisabled = start + shown >= total;
 }
 
-export const count = formatter({ maximumFractionDigits: 0 });
-export const tenths = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
-export const signed = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1, signDisplay: "exceptZero" });
-export const decimal = formatter({ minimumFractionDigits: 3, maximumFractionDigits: 3 });
-export const rough = formatter({ maximumSignificantDigits: 2 });
-export const percent = formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
-export const roundPercent = formatter({ style: "percent", maximumFractionDigits: 1 });
+export function onPage(turn) {
+  for (const [id, step] of Object.entries({ previous: -1, next: 1 })) {
+    $(id).onclick = () => $(id).ariaDisabled === "true" || turn(step);
+  }
+}

@@ -1,0 +1,34 @@
+// The console's one state. The form, the calls, the list and the download are all computed from it.
+
+export const state = {
+  catalog: null, // { models, policies }
+  opening: null, // the name of the file that is being read
+  file: null, // { name, blob, url, defaults }, with the reply of /v1/fields
+  chosen: {}, // the controls that the user has set. The others take the file's defaults.
+  more: "", // the text under More options
+  results: {}, // for each step, the last { call, reply } or { call, error }
+  running: [], // the steps that are waiting for the service
+  catalogError: null,
+  fileError: null,
+  view: { shown: "inspected", order: "Score", sign: -1, page: 0, assumption: "adaptive_share", call: "decision" },
+};
+
+const watchers = [];
+
+export function update(change) {
+  Object.assign(state, change);
+  for (const watcher of watchers) watcher();
+}
+
+export const updateView = (change) => update({ view: { ...state.view, ...change } });
+
+// Calls `show` with the values that `select` returns, whenever one of them has changed.
+export function watch(select, show) {
+  let last;
+  watchers.push(() => {
+    const values = select(state);
+    if (last?.every((value, index) => value === values[index])) return;
+    last = values;
+    show(...values);
+  });
+}
