@@ -17,6 +17,8 @@ tags:
   description: The classifiers that score events.
 - name: Policies
   description: Solutions that stand, and decide on later events one by one.
+- name: Queues
+  description: A backlog of cases, handed out by the game, that learns from verdicts.
 - name: Simulations
   description: Machine adversaries that learn a defence from its responses.
 - name: Games
@@ -2732,6 +2734,491 @@ paths:
       - key: []
       - {}
       description: Where keys are on, it needs the role `admin`.
+  /v1/queues:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/QueueList'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the queues, with their backlogs
+      tags:
+      - Queues
+      operationId: list_queues
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+  /v1/queues/{name}:
+    put:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewQueue'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewQueue'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Create a queue, or replace its options
+      description: 'Its cases and history stay. It needs neither `scores` nor `model`: without them all events start
+        equal.
+
+
+        Where keys are on, it needs the role `admin`.'
+      tags:
+      - Queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Queue'
+            example:
+              group_by:
+              - rule
+              - host
+              reviews_per_hour: 20
+      operationId: put_queue
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewQueue'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get a queue's options and backlog
+      tags:
+      - Queues
+      operationId: get_queue
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Erase a queue, with its cases, events and history
+      tags:
+      - Queues
+      operationId: delete_queue
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `admin`.
+  /v1/queues/{name}/events:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Intake'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Add events
+      description: 'They come in any input format, or as one bare object. Each joins the open case of its key, or
+        opens one.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Queues
+      requestBody:
+        required: true
+        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
+          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
+          or deflate.
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/TimedRequest'
+              - type: array
+                items:
+                  type:
+                  - object
+                  - array
+            examples:
+              Two alerts:
+                value:
+                  events:
+                  - rule: port scan
+                    host: web1
+                  - rule: new admin
+                    host: dc1
+          text/csv:
+            schema:
+              type: string
+          text/tab-separated-values:
+            schema:
+              type: string
+          application/x-ndjson:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: For a day, a retry with the same key and request gets the same reply, and no more.
+        schema:
+          type: string
+      - name: at
+        in: query
+        description: The time of this call, in RFC 3339, if the queue's `clock` is caller.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      - name: columns
+        in: query
+        description: The field names, in order, for JSON rows or a CSV with no header.
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        explode: false
+      operationId: add_queue_events
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
+  /v1/queues/{name}/reviews:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewsReply'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Take cases to review
+      description: 'The game is solved over the open cases. Nobody else gets a case until its lease ends.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Reviews'
+            example:
+              count: 3
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: For a day, a retry with the same key and request gets the same reply, and no more.
+        schema:
+          type: string
+      - name: at
+        in: query
+        description: The time of this call, in RFC 3339, if the queue's `clock` is caller.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      operationId: take_queue_reviews
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
+  /v1/queues/{name}/verdicts:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VerdictsReply'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Give or correct verdicts
+      description: 'Any case may get one, handed out or not. They change the next scores at once.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/Verdict'
+            example:
+            - case_id: c3f9a01-2
+              verdict: malicious
+              note: Nobody asked for this account.
+          text/csv:
+            schema:
+              type: string
+            example: 'case_id,verdict,note
+
+              c3f9a01-2,benign,Our own scanner.
+
+              '
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: For a day, a retry with the same key and request gets the same reply, and no more.
+        schema:
+          type: string
+      - name: at
+        in: query
+        description: The time of this call, in RFC 3339, if the queue's `clock` is caller.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      operationId: give_queue_verdicts
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
+  /v1/queues/{name}/cases:
+    get:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CasePage'
+            text/csv:
+              schema:
+                type: string
+      summary: List cases
+      description: 'A `Link` header names the next page. The CSV can be filled in and sent back as verdicts.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Queues
+      parameters:
+      - name: since
+        in: query
+        description: The start of the span, as a date or in RFC 3339.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      - name: until
+        in: query
+        description: The end of the span.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      - name: state
+        in: query
+        description: Only cases in these states.
+        schema:
+          type: array
+          items:
+            type: string
+            enum:
+            - open
+            - in_review
+            - closed
+            - expired
+        explode: false
+      - name: verdict
+        in: query
+        description: Only cases with these verdicts.
+        schema:
+          type: array
+          items:
+            type: string
+            enum:
+            - malicious
+            - benign
+            - unsure
+        explode: false
+      - name: search
+        in: query
+        description: Only cases with this text in their events or note.
+        schema:
+          type: string
+          maxLength: 200
+        explode: false
+      - name: before
+        in: query
+        description: The `next` of the page before.
+        schema:
+          type: string
+        explode: false
+      - name: limit
+        in: query
+        description: The most cases on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 10000
+        explode: false
+      operationId: list_queue_cases
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
+  /v1/queues/{name}/cases/{case_id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Case'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get a case
+      tags:
+      - Queues
+      operationId: get_queue_case
+      security:
+      - key: []
+      - {}
+      description: Where keys are on, it needs the role `decide`.
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
+    - in: path
+      name: case_id
+      schema:
+        type: string
+      required: true
+  /v1/queues/{name}/report:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/QueueReport'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Get the report
+      description: 'It covers the whole hours that the span touches, by default all of them, and estimates from
+        the audits how
+
+        many malicious cases expired unseen.
+
+
+        Where keys are on, it needs the role `decide`.'
+      tags:
+      - Queues
+      parameters:
+      - name: since
+        in: query
+        description: The start of the span, as a date or in RFC 3339.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      - name: until
+        in: query
+        description: The end of the span.
+        schema:
+          type: string
+          format: date-time
+        explode: false
+      operationId: get_queue_report
+      security:
+      - key: []
+      - {}
+    parameters:
+    - in: path
+      name: name
+      description: The queue's name.
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+      example: soc
+      required: true
   /v1/simulations:
     post:
       responses:
@@ -5788,6 +6275,764 @@ components:
       - policy
       - summary
       - warnings
+      additionalProperties: false
+    Backlog:
+      type: object
+      properties:
+        open:
+          type: integer
+          description: Cases that wait for a review.
+        in_review:
+          type: integer
+          description: Cases that are handed out and have no verdict yet.
+        oldest_seconds:
+          type:
+          - number
+          - 'null'
+          description: The age of the oldest open case.
+      required:
+      - in_review
+      - oldest_seconds
+      - open
+      additionalProperties: false
+    ReviewQueue:
+      type: object
+      properties:
+        name:
+          type: string
+        created:
+          type: string
+          format: date-time
+        now:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: The time by the queue's clock.
+        options:
+          type: object
+          description: Its options, defaults included, as PUT takes them.
+          additionalProperties: {}
+        backlog:
+          $ref: '#/components/schemas/Backlog'
+      required:
+      - backlog
+      - created
+      - name
+      - now
+      - options
+      additionalProperties: false
+    QueueList:
+      type: object
+      properties:
+        queues:
+          type: array
+          description: By name.
+          items:
+            $ref: '#/components/schemas/ReviewQueue'
+      required:
+      - queues
+      additionalProperties: false
+    Queue:
+      type: object
+      properties:
+        model:
+          type: string
+          description: 'The model that scores the events: name, name@3 or name@alias.'
+        scores:
+          description: 'Your own probabilities that the events are malicious, in place of a model: a field or an
+            array.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        attack_value:
+          description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and
+            with a preset it rises with an alert''s severity.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        inspection_cost:
+          default: 1.0
+          description: 'The budget that one inspection takes: a number, an array or a field.'
+          anyOf:
+          - type: number
+          - type: array
+            items:
+              type: number
+          - type: string
+        adaptive_share:
+          type: number
+          default: 0.5
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of attackers who adapt to the policy.
+        evasion_cost:
+          type:
+          - number
+          - string
+          minimum: 0.0
+          maximum: 1000000000000000.0
+          description: An attack disguised at distance d keeps exp(−evasion_cost × d) of its value. With `auto`,
+            the default, a typical disguise halves it.
+          pattern: ^auto$
+        distance:
+          type: string
+          default: mixed
+          enum:
+          - mixed
+          - hamming
+          description: How far apart two cases are.
+        features:
+          type:
+          - array
+          - string
+          description: The fields that an attacker can change. By default the model's features, or else every field
+            that is no id, timestamp, score, value or cost.
+          items:
+            type: string
+        ignore:
+          type:
+          - array
+          - string
+          description: Fields that are no features, such as a label.
+          items:
+            type: string
+        categorical_features:
+          type:
+          - array
+          - string
+          description: Features whose numbers are codes and not quantities.
+          items:
+            type: string
+        feature_costs:
+          type: object
+          description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
+        fixed_features:
+          type:
+          - array
+          - string
+          description: Features that an attacker cannot change.
+          items:
+            type: string
+        id_field:
+          type: string
+          description: The field to return as each decision's `id`.
+        time_limit:
+          type: number
+          default: 20.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: Seconds from the call's admission, after which the best policy so far is used.
+        presolve:
+          type: boolean
+          default: true
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        preset:
+          type: string
+          enum:
+          - triage
+          - suricata
+          - wazuh
+          - zeek
+          - ecs
+          - ocsf
+          - splunk
+          description: Defaults for an alert queue, which the other options override.
+        group_by:
+          type:
+          - array
+          - string
+          description: Events that agree on these fields are one case, which takes one inspection.
+          items:
+            type: string
+        score_map:
+          type: object
+          description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1.0
+        score_range:
+          type: array
+          minItems: 2
+          maxItems: 2
+          description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
+          items:
+            type: number
+            minimum: -1000000000000000.0
+            maximum: 1000000000000000.0
+        default_score:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The score of an event whose own is missing or is not in `score_map`.
+        always_inspect:
+          type:
+          - object
+          - array
+          description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
+          items:
+            type: object
+          additionalProperties: {}
+        never_inspect:
+          type:
+          - object
+          - array
+          description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
+          items:
+            type: object
+          additionalProperties: {}
+        explore_fraction:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        reviews_per_hour:
+          type: number
+          minimum: 0.0
+          maximum: 10000.0
+          description: The team's capacity, from which reviews accrue.
+        expire_after:
+          type: number
+          default: 86400.0
+          minimum: 0.0
+          maximum: 31622400.0
+          description: Seconds that a case waits for a review.
+        lease_seconds:
+          type: number
+          default: 14400.0
+          minimum: 0.0
+          maximum: 31622400.0
+          description: A case that gets no verdict in this time is open again.
+        audit_fraction:
+          type: number
+          default: 0.1
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of reviews that go to a random sample of the cases that would otherwise expire
+            unseen.
+        deduplicate_by:
+          type: string
+          description: A field that identifies an alert. One that is sent again within a week changes nothing.
+        host_field:
+          type: string
+          description: The field that names the host, about which verdicts teach. By default the preset's, or else
+            the field of `group_by` that is named like one, or its second.
+        keep_days:
+          type: number
+          default: 90.0
+          minimum: 0.0
+          maximum: 36600.0
+          description: How long closed and expired cases are kept.
+        max_open_cases:
+          type: integer
+          default: 100000
+          minimum: 1
+          maximum: 250000
+          description: Past this many open cases, the lowest expire.
+        clock:
+          type: string
+          default: server
+          enum:
+          - server
+          - caller
+          description: With caller, each POST gives the time as `at`, and reads use the latest one given. For replays.
+        term_weights:
+          type: object
+          description: 'Scales terms of the priority, each 1 by default: novelty, bursts, verdicts, chains, variety,
+            freshness. {"novelty": 0} is off.'
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 10.0
+      additionalProperties: false
+    TimedRequest:
+      type: object
+      properties:
+        at:
+          type: string
+          format: date-time
+          description: The time of this call, in RFC 3339, if the queue's `clock` is caller.
+        events:
+          description: 'The batch: an array of objects, or an array of rows with `columns`.'
+          type: array
+          items:
+            type:
+            - object
+            - array
+        columns:
+          type:
+          - array
+          - 'null'
+          default: null
+          description: The field names, in order, for JSON rows or a CSV with no header.
+          items:
+            type: string
+      required:
+      - events
+      additionalProperties: false
+    IntakeSummary:
+      type: object
+      properties:
+        events:
+          type: integer
+          description: The records that were read.
+        alerts:
+          type: integer
+          description: Those that joined or opened a case.
+        duplicates:
+          type: integer
+          description: Those that `deduplicate_by` knew already.
+        new_cases:
+          type: integer
+          description: The cases that they opened.
+        open_cases:
+          type: integer
+          description: The backlog after this call.
+      required:
+      - alerts
+      - duplicates
+      - events
+      - new_cases
+      - open_cases
+      additionalProperties: false
+    Intake:
+      type: object
+      properties:
+        warnings:
+          type: array
+          items:
+            type: string
+        case_ids:
+          type: array
+          description: One for each event, in order. Null for a record that is no alert.
+          items:
+            type:
+            - string
+            - 'null'
+        summary:
+          $ref: '#/components/schemas/IntakeSummary'
+      required:
+      - case_ids
+      - summary
+      - warnings
+      additionalProperties: false
+    Reviews:
+      type: object
+      properties:
+        at:
+          type: string
+          format: date-time
+          description: The time of this call, in RFC 3339, if the queue's `clock` is caller.
+        count:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          description: The most cases to hand out. By default as many as `reviews_per_hour` has accrued.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 9223372036854775807
+          description: 'Makes the draw repeatable. For tests only: whoever knows it can predict it.'
+      additionalProperties: false
+    Case:
+      type: object
+      properties:
+        case_id:
+          type: string
+        state:
+          type: string
+          enum:
+          - open
+          - in_review
+          - closed
+          - expired
+          description: Where the case is.
+        key:
+          type: object
+          description: The fields that its events share.
+          additionalProperties: {}
+        kind:
+          type: string
+          description: 'What kind of alert it is: its key''s first field, and the tool''s title.'
+        host:
+          description: The host that it is about, if that is known.
+        count:
+          type: integer
+          description: Its events.
+        first_seen:
+          type: string
+          format: date-time
+          description: When its first event arrived.
+        last_seen:
+          type: string
+          format: date-time
+          description: When its last event arrived.
+        expires:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When an open case expires, or when an expired one did.
+        handed_out:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it was last handed out.
+        lease_ends:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When a case in review is open again.
+        judged:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it got its verdict.
+        score:
+          type: number
+          description: The probability that it is malicious, when it was handed out or else now.
+        inspection_probability:
+          type:
+          - number
+          - 'null'
+          description: The chance with which it was drawn.
+        chosen_by:
+          type:
+          - string
+          - 'null'
+          description: rule, policy or audit.
+        reasons:
+          type: array
+          description: What moved its score or its probability.
+          items:
+            type: string
+        verdict:
+          type:
+          - string
+          - 'null'
+          description: malicious, benign or unsure.
+        note:
+          type:
+          - string
+          - 'null'
+          description: The analyst's note.
+        events:
+          type: array
+          description: 'Up to five whole events: the first, last, highest-scoring and most unlike.'
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - case_id
+      - chosen_by
+      - count
+      - events
+      - expires
+      - first_seen
+      - handed_out
+      - host
+      - inspection_probability
+      - judged
+      - key
+      - kind
+      - last_seen
+      - lease_ends
+      - note
+      - reasons
+      - score
+      - state
+      - verdict
+      additionalProperties: false
+    ReviewsReply:
+      type: object
+      properties:
+        warnings:
+          type: array
+          items:
+            type: string
+        reviews:
+          type: array
+          description: The cases that are now yours, until their leases end.
+          items:
+            $ref: '#/components/schemas/Case'
+        summary:
+          type: object
+          description: The counts `reviews` and `open_cases`.
+          additionalProperties:
+            type: integer
+      required:
+      - reviews
+      - summary
+      - warnings
+      additionalProperties: false
+    Verdict:
+      type: object
+      properties:
+        case_id:
+          type: string
+        verdict:
+          type: string
+          enum:
+          - malicious
+          - benign
+          - unsure
+          - none
+          description: none takes an earlier verdict back.
+        note:
+          type: string
+          description: Free text. Without one, the case keeps its note.
+      required:
+      - case_id
+      - verdict
+      additionalProperties: false
+    VerdictsReply:
+      type: object
+      properties:
+        warnings:
+          type: array
+          items:
+            type: string
+        summary:
+          type: object
+          description: The counts `verdicts` and `corrected`.
+          additionalProperties:
+            type: integer
+      required:
+      - summary
+      - warnings
+      additionalProperties: false
+    CasePage:
+      type: object
+      properties:
+        cases:
+          type: array
+          description: The newest first.
+          items:
+            $ref: '#/components/schemas/Case'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `before` of the next page, if there is one.
+      required:
+      - cases
+      - next
+      additionalProperties: false
+    WaitBand:
+      type: object
+      properties:
+        up_to_seconds:
+          type:
+          - integer
+          - 'null'
+          description: Null for the last band.
+        reviews:
+          type: integer
+      required:
+      - reviews
+      - up_to_seconds
+      additionalProperties: false
+    Wait:
+      type: object
+      properties:
+        mean_seconds:
+          type:
+          - number
+          - 'null'
+          description: From a case's first event to its review.
+        histogram:
+          type: array
+          description: Reviews by their wait.
+          items:
+            $ref: '#/components/schemas/WaitBand'
+      required:
+      - histogram
+      - mean_seconds
+      additionalProperties: false
+    Kind:
+      type: object
+      properties:
+        kind:
+          type: string
+        reviews:
+          type: integer
+        malicious:
+          type: integer
+        benign:
+          type: integer
+        unsure:
+          type: integer
+      required:
+      - benign
+      - kind
+      - malicious
+      - reviews
+      - unsure
+      additionalProperties: false
+    Missed:
+      type: object
+      properties:
+        estimate:
+          type:
+          - number
+          - 'null'
+          description: Malicious cases that expired unseen. Null until an audit has a verdict.
+        low:
+          type: number
+          description: The start of its 95% interval.
+        high:
+          type: number
+          description: The end of that interval.
+        expired:
+          type: integer
+          description: The cases that it is about.
+        audits:
+          type: integer
+          description: The audits that it rests on.
+        malicious_audits:
+          type: integer
+          description: Those of them that were malicious.
+        note:
+          type: string
+          description: Why the interval is wide, if there are few audits.
+      required:
+      - audits
+      - estimate
+      - expired
+      - high
+      - low
+      - malicious_audits
+      additionalProperties: false
+    Step:
+      type: object
+      properties:
+        events:
+          type: integer
+          description: Alerts that arrived.
+        cases:
+          type: integer
+          description: Cases that were opened.
+        expired:
+          type: integer
+          description: Cases that expired, and have had no review or verdict since.
+        reviews:
+          type: integer
+          description: Cases that were handed out.
+        malicious:
+          type: integer
+          description: Malicious verdicts.
+        start:
+          type: string
+          format: date-time
+      required:
+      - cases
+      - events
+      - expired
+      - malicious
+      - reviews
+      - start
+      additionalProperties: false
+    QueueReport:
+      type: object
+      properties:
+        events:
+          type: integer
+          description: Alerts that arrived.
+        cases:
+          type: integer
+          description: Cases that were opened.
+        expired:
+          type: integer
+          description: Cases that expired, and have had no review or verdict since.
+        reviews:
+          type: integer
+          description: Cases that were handed out.
+        malicious:
+          type: integer
+          description: Malicious verdicts.
+        queue:
+          type: string
+        since:
+          type: string
+          format: date-time
+        until:
+          type: string
+          format: date-time
+        overflowed:
+          type: integer
+          description: Those of the expired cases that went early, because of `max_open_cases`.
+        excused:
+          type: integer
+          description: Cases under `never_inspect` that ended. They are not counted as expired.
+        reviews_by:
+          type: object
+          description: Reviews by `chosen_by`.
+          additionalProperties:
+            type: integer
+        verdicts:
+          type: object
+          description: The count of each verdict.
+          additionalProperties:
+            type: integer
+        malicious_share:
+          type:
+          - number
+          - 'null'
+          description: Of the reviews that were judged malicious or benign.
+        backlog:
+          $ref: '#/components/schemas/Backlog'
+        wait:
+          $ref: '#/components/schemas/Wait'
+        noisiest_kinds:
+          type: array
+          description: The kinds that cost the most reviews for each find.
+          items:
+            $ref: '#/components/schemas/Kind'
+        missed:
+          $ref: '#/components/schemas/Missed'
+        step_seconds:
+          type: integer
+          description: The length of each step of `timeline`.
+        timeline:
+          type: array
+          description: The span, step by step.
+          items:
+            $ref: '#/components/schemas/Step'
+      required:
+      - backlog
+      - cases
+      - events
+      - excused
+      - expired
+      - malicious
+      - malicious_share
+      - missed
+      - noisiest_kinds
+      - overflowed
+      - queue
+      - reviews
+      - reviews_by
+      - since
+      - step_seconds
+      - timeline
+      - until
+      - verdicts
+      - wait
       additionalProperties: false
     Simulation:
       type: object

@@ -1,7 +1,7 @@
 """Replies as bytes: any result as JSON, and a decision also as NDJSON or CSV."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,10 @@ REPORT_HEADER = "Spotcheck-Report"
 _CHUNK = 4096
 # nginx refuses a reply whose headers pass 4 kB.
 _MAX_REPORT_BYTES = 3000
+_CASE_COLUMNS = (
+    *("case_id", "verdict", "note", "state", "kind", "host", "count", "first_seen", "last_seen", "score"),
+    *("inspection_probability", "chosen_by", "reasons", "handed_out", "judged", "key", "events"),
+)
 
 
 class Reply(NamedTuple):
@@ -42,10 +46,16 @@ def decision_reply(decision: Decision, media_type: str) -> Reply:
     return Reply(RENDERERS[media_type](decision), 200, headers)
 
 
-def accepted_type(accept: str) -> str:
-    if (best := best_media_type(accept, RENDERERS)) is None:
-        raise NotAcceptable(f"Decisions come as {', '.join(RENDERERS)}. Name one of them in Accept.")
+def accepted_type(accept: str, offers: Sequence[str] = (JSON, NDJSON, CSV)) -> str:
+    if (best := best_media_type(accept, offers)) is None:
+        raise NotAcceptable(f"This reply comes as {', '.join(offers)}. Name one of them in Accept.")
     return best
+
+
+def cases_as_csv(cases: Sequence[Mapping[str, Any]]) -> bytes:
+    """A queue's cases, with the columns that an analyst fills in first."""
+    columns = {name: [case[name] for case in cases] for name in _CASE_COLUMNS}
+    return write_csv(columns | {"reasons": [". ".join(reasons) for reasons in columns["reasons"]]})
 
 
 def as_json(decision: Decision) -> bytes:

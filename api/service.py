@@ -8,7 +8,18 @@ from pathlib import Path
 
 from api.http import access, openapi_document
 from api.http.app import App
-from api.http.routes import decisions, evaluations, fields, games, health, jobs, models, policies, simulations
+from api.http.routes import (
+    decisions,
+    evaluations,
+    fields,
+    games,
+    health,
+    jobs,
+    models,
+    policies,
+    queues,
+    simulations,
+)
 from api.pages import routes as pages
 from api.server.gunicorn import Server
 from api.server.startup import prepare
@@ -16,7 +27,7 @@ from core.errors import UnavailableError
 from core.settings import Settings
 from decisions.stores import Stores
 
-PARTS = (decisions, evaluations, fields, models, policies, simulations, games, jobs, health, pages)
+PARTS = (decisions, evaluations, fields, models, policies, queues, simulations, games, jobs, health, pages)
 MEMORY_FILES = "/dev/shm"  # It stays writable when the disk is full, and in a read-only container.
 
 

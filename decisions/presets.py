@@ -1,6 +1,7 @@
 """What a preset adds to the caller's options: defaults, and scores from the tool's severities."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -25,8 +26,13 @@ def tool_for(options: GameOptions) -> Tool | None:
     """The preset's description of its tool, in which the fields that the caller sets aside form no case."""
     if options.preset is None or not (tool := PRESETS[options.preset]).logs:
         return None
-    named = (*options.ignore, options.id_field, options.scores, options.attack_value, options.inspection_cost)
-    aside = [re.escape(plain_name(name)) for name in named if isinstance(name, str)]
+    named = (options.id_field, options.scores, options.attack_value, options.inspection_cost)
+    return setting_aside(tool, [*options.ignore, *named])
+
+
+def setting_aside(tool: Tool, names: Iterable[object]) -> Tool:
+    """The tool's description, in which these fields are no part of a key."""
+    aside = [re.escape(plain_name(name)) for name in names if isinstance(name, str)]
     return replace(tool, volatile=(*tool.volatile, *aside))
 
 

@@ -15,6 +15,7 @@ from storage.atomic_files import create_file
 from storage.cache import Cache
 from storage.database import Database, metadata
 from storage.files import Files, FolderFiles
+from storage.queues.store import QueueStore
 from storage.redis_client import RedisClient
 from storage.s3_files import S3Files
 from storage.single_flight import SingleFlight
@@ -51,6 +52,10 @@ class Stores:
         return FolderFiles(
             Path(unquote(url.removeprefix("file://"))) if url else self.settings.data_dir / "files"
         )
+
+    @cached_property
+    def queues(self) -> QueueStore:
+        return QueueStore(self.database)
 
     @cached_property
     def secret(self) -> bytes:

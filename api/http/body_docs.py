@@ -40,13 +40,13 @@ def document_body(
         "requestBody": {"required": True, "description": description, "content": content},
         "parameters": [
             *parameters,
-            *_query_parameters(schema()),
-            *_query_parameters(EventsSchema(only=["columns"])),
+            *query_parameters(schema()),
+            *query_parameters(EventsSchema(only=["columns"])),
         ],
     }
 
 
-def _query_parameters(schema: Schema) -> list[dict[str, Any]]:
+def query_parameters(schema: Schema) -> list[dict[str, Any]]:
     plugin: Any = MarshmallowPlugin()
     APISpec("", "", "3.1.0", plugins=[plugin])
     parameters = []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from api.http.queue_metrics import queue_metrics
 from api.jobs.queue import JobQueue
 from decisions.stores import Stores
 
@@ -16,6 +17,7 @@ class SharedMetrics(Collector):
         self._stores, self._jobs = stores, jobs
 
     def collect(self) -> Iterator[Metric]:
+        yield from queue_metrics(self._stores)
         redis, jobs = self._stores.redis, self._jobs
         if redis:
             yield GaugeMetricFamily("spotcheck_redis_up", "Whether Redis takes writes.", redis.takes_writes())

@@ -110,7 +110,7 @@ class GameSchema(Schema):
     @post_load
     def _to_options(self, given: dict[str, Any], **_: Any) -> GameOptions:
         _check_budget(given)
-        _check_scoring(given)
+        check_scoring(given)
         return self.options_class(**given)
 
 
@@ -142,7 +142,7 @@ def _check_budget(given: dict[str, Any]) -> None:
         )
 
 
-def _check_scoring(given: dict[str, Any]) -> None:
+def check_scoring(given: dict[str, Any]) -> None:
     if "score_range" in given and ("score_map" in given or len(set(given["score_range"])) < 2):
         raise InvalidError(
             "`score_range` takes two different numbers, such as 0 and 100, and does not go with `score_map`.",

@@ -74,6 +74,9 @@ def check(value, schema):
 
 def test_every_example_works_and_gets_the_documented_reply(own_server):
     for method, path, body, entry in examples():
+        if path.endswith("/verdicts"):  # A queue makes up its cases' ids.
+            case = own_server.client.get(path.replace("/verdicts", "/cases")).json()["cases"][0]
+            body = [verdict | {"case_id": case["case_id"]} for verdict in body]
         reply = own_server.client.request(method, path, json=body)
         assert reply.is_success, f"{method} {path}: {reply.text}"
         if reply.headers.get("Content-Type") == "application/json":

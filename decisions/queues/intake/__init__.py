@@ -1,0 +1,1 @@
+"""Events in: from a call's events to the open cases."""

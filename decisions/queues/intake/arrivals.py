@@ -1,0 +1,159 @@
+"""One call's events, scored and grouped by key. Nothing here touches the queue's rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from core.arrays import Mask
+from decisions.cases import Cases
+from decisions.presets import tool_for
+from decisions.queues.intake.keys import Key, Keys, require_key
+from decisions.queues.intake.samples import bounded, sample_rows, shortened
+from decisions.queues.options import UNSCORED_LOG_ODDS, QueueOptions
+from decisions.queues.priority.learning import NO_HOST
+from decisions.queues.queue import hash_of
+from decisions.rules import conditions_of
+from decisions.scoring import Reading, ScoredEvents, score_events
+from decisions.stores import Stores
+from ingest import Table, canonical_label
+from ingest.table.overlay import with_blanks
+from ingest.tools.spelling import AnySpelling
+from models.features.schema import listing
+from storage.queues.rows import Row
+
+_SUREST = 1e-4  # A score of 0 or 1 would leave history nothing to change.
+_ENOUGH_TO_WARN = 100  # events, none of which has a field that an option names
+
+
+class Arrivals:
+    def __init__(self, table: Table, options: QueueOptions, stores: Stores, now: float) -> None:
+        self._options, self._secret = options, stores.secret
+        model, _ = stores.models.open(options.model)
+        tool = tool_for(options)
+        self._table = table = AnySpelling(table)
+        self._model_features = model.schema.names if model else None
+        self.warnings = list(table.warnings)
+
+        # Events may come one at a time, so a field that a call lacks is missing and no mistake.
+        rules = map(conditions_of, (*options.always_inspect, *options.never_inspect))
+        named = set().union(*rules, options.group_by or (), options.features or (), options.fixed_features)
+        given = replace(options, id_field=None)
+        if options.default_score is not None and isinstance(options.scores, str):
+            named.add(options.scores)
+        elif options.scores is None and not (model or tool):
+            given = replace(given, scores=float(expit(UNSCORED_LOG_ODDS)))
+        self._scored = score_events(with_blanks(table, named), given, model, Reading(tool), now=now)
+        if self._scored is None:
+            return
+        require_key(table, options)
+        self._keys = Keys(self._scored, options)
+        self.warnings = self._scored.warnings
+        if options.deduplicate_by:
+            named.add(options.deduplicate_by)
+        absent = [
+            name for name in sorted(named) if not table.find(name) and not table.find(name.split(".")[0])
+        ]
+        if absent and len(table) >= _ENOUGH_TO_WARN:
+            self.warnings.append(f"The queue's options name fields that no event has: {listing(absent)}.")
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @property
+    def alerts(self) -> Mask:
+        if self._scored is None or self._scored.alerts is None:
+            return np.full(len(self), self._scored is not None)
+        return self._scored.alerts
+
+    def identities(self) -> dict[int, int]:
+        """By row, a hash of each alert that has a value for `deduplicate_by`.
+
+        The key is part of it, since an id such as Suricata's `flow_id` is shared by different alerts.
+        """
+        if not (self._scored and (field := self._options.deduplicate_by) and self._table.find(field)):
+            return {}
+        cases = self.cases(self.alerts)
+        keys, values = [key.labels for key in self._keys.of(cases.leads)], self._table.strings(field)
+        key_hashes = [hash_of(key, self._secret) for key in keys]
+        return {
+            row: hash_of([key_hashes[case], value.strip()], self._secret)
+            for row, (case, value) in enumerate(zip(cases.of_event.tolist(), values, strict=True))
+            if case >= 0 and value is not None
+        }
+
+    def cases(self, wanted: Mask) -> Cases:
+        assert self._scored is not None
+        return Cases.group(self._keys.numbers, self._scored.scores, np.zeros(len(self), np.int64), wanted)
+
+    def rows(self, cases: Cases) -> Iterator[Row]:
+        """Each case as far as these events make it."""
+        events, leads = self._scored, cases.leads
+        assert events is not None
+        keys, table = self._keys.of(leads), events.encoded.table
+        written = _values(table, {name for key in keys for name in key.labels}, leads)
+        feature_names = self._feature_names(events)
+        features = written if feature_names is None else _values(table, feature_names, leads)
+        samples = sample_rows(self._table, cases)
+        whole = iter(self._table.events([row for rows in samples for row in rows]))
+        for place, (key, terms, rows) in enumerate(zip(keys, _terms(events, cases), samples, strict=True)):
+            values = {written[name][0]: written[name][1][place] for name in key.labels}
+            kind = written[key.kind_field][1][place] if key.kind_field else None
+            yield (
+                terms
+                | self._hashes(key, is_excused=terms["rule"] < 0)
+                | {
+                    "key": values,
+                    "kind": key.kind_in_words(kind),
+                    "host": shortened(key.host),
+                    "features": values if feature_names is None else _present(features, place),
+                    "lead": rows.index(leads[place]),
+                    "events": [bounded(next(whole)) for _ in rows],
+                }
+            )
+
+    def _feature_names(self, events: ScoredEvents) -> Sequence[str] | None:
+        """None if the key's fields are the features."""
+        options, table = self._options, events.encoded.table
+        names = events.options.features or self._model_features
+        if options.fixed_features:
+            names = [*(names or options.group_by or ()), *options.fixed_features]
+        ignored = set(map(table.find, options.ignore))
+        return names and [name for name in names if table.find(name) and table.find(name) not in ignored]
+
+    def _hashes(self, key: Key, *, is_excused: bool) -> Row:
+        host = canonical_label(key.host)
+        return {
+            "key_hash": hash_of(["key", sorted(key.labels.items()), is_excused], self._secret),
+            "kind_hash": hash_of(["kind", key.kind], self._secret),
+            "host_hash": NO_HOST if host is None else hash_of(["host", host], self._secret),
+        }
+
+
+def _terms(events: ScoredEvents, cases: Cases) -> Iterator[Row]:
+    """Each case's count, and its part in the game."""
+    count = len(cases)
+    always, never = (
+        np.zeros(count, bool) if x is None else cases.any(x) for x in (events.always, events.never)
+    )
+    severities = events.severities if events.options.attack_value is None else None
+    columns = {
+        "count": cases.sizes(),
+        "rule": np.where(always, 1, -never.astype(int)),
+        "prior": logit(events.scores[cases.leads].clip(_SUREST, 1 - _SUREST)),
+        "severity": np.full(count, None if severities is None else cases.highest(severities)),
+        **{x: np.full(count, cases.highest(events.amounts[x])) for x in ("attack_value", "inspection_cost")},
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return (dict(zip(columns, row, strict=True)) for row in rows)
+
+
+def _values(table: Table, names: Any, rows: np.ndarray) -> dict[str, tuple[str, list[Any]]]:
+    """For each name, the field as the events spell it, and its values in these rows."""
+    return {name: (table.find(name) or name, [*map(shortened, table.ids(name, rows))]) for name in names}
+
+
+def _present(columns: dict[str, tuple[str, list[Any]]], place: int) -> Row:
+    return {name: values[place] for name, values in columns.values() if values[place] is not None}

@@ -1,0 +1,36 @@
+"""Keeps a flood of distinct keys from pushing out the cases that matter, or from filling the disk."""
+
+import numpy as np
+
+from core.arrays import Floats, Integers
+from decisions.queues.options import HOUR
+from decisions.queues.priority.backlog import Backlog
+from decisions.queues.queue import Queue
+
+_ROOM_MADE = 0.05  # of the limit, so that the next events do not each cost a pass over the backlog
+
+
+def expire_overflow(queue: Queue) -> int:
+    """Past `max_open_cases`, expires the lowest cases, and returns how many.
+
+    Every key of a flood is new, and so scores high. A case therefore shares its worth with the others of its
+    kind, and with those that were opened in the same hour. Among equals the newest goes first.
+    """
+    limit = queue.options.max_open_cases
+    if queue.state["open_cases"] <= limit:
+        return 0
+    backlog = Backlog(queue)
+    worth = backlog.scores * backlog.values(np.ones(len(backlog)), 0.0) * (backlog.rules >= 0)
+    worth /= _crowd(backlog.column("kind_hash")) * _crowd(backlog.column("first_seen") // HOUR)
+    order = np.lexsort((-backlog.numbers, worth))
+    order = order[(backlog.rules[order] <= 0) & (backlog.column("audited")[order] == 0)]
+    lowest = backlog.numbers[order[: len(backlog) - limit + int(_ROOM_MADE * limit)]].tolist()
+    cases = queue.rows.cases(lowest, with_text=False).values()
+    queue.change((case, queue.expiring(queue.now, case) | {"overflowed": True}) for case in cases)
+    queue.rows.sightings.delete(queue.rows.delete_overflow(keep=limit))
+    return len(lowest)
+
+
+def _crowd(groups: Floats) -> Integers:
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return sizes[group]

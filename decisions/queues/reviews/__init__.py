@@ -1,0 +1,1 @@
+"""Reviews out: by the game, by rules and by audits."""
