@@ -156,7 +156,7 @@ class Settings:
         None,
         "A `file://` or `s3://` URL for large files, by default `files` in the data folder.",
     )
-    demo: bool = _setting(_switch, False, "Adds the model `demo` at start, as `--demo` does.")
+    demo: bool = _setting(_switch, False, "Adds the model and queue `demo`, as `--demo` does.")
     log_level: str = _setting(
         _log_level, "INFO", "How much is logged besides audit lines; `debug` adds probes and scrapes."
     )

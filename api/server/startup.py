@@ -12,6 +12,7 @@ from api.server import logs
 from core.errors import UnavailableError
 from core.keys import fingerprint
 from core.settings import MEGABYTE
+from decisions.queues.demo import ensure_demo_queue
 from decisions.stores import Stores
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,8 @@ def prepare(stores: Stores) -> None:
     started = time.perf_counter()
     kernels.warm_up()
     log.info("Kernels are loaded", extra={"facts": {"seconds": round(time.perf_counter() - started, 1)}})
+    if settings.demo:
+        ensure_demo_queue(stores)
     gc.collect()
     gc.freeze()  # Collections then skip what was loaded, and leave its pages shared between the workers.
     gc.set_threshold(50_000)  # A parsed batch is thousands of lists, which each collection would walk again.
