@@ -6,28 +6,38 @@ import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from core.errors import TooLargeError
+from core.lazy import lazy
 from solver.arithmetic import dot, negative_log
+from solver.deadline import NO_DEADLINE, Deadline
 from solver.game import BestResponses, Game
 from solver.merge import find_repeats
 from solver.search.index import Index, Matches
 from solver.search.points import UNREACHABLE, Layout
 
-MAX_DISTINCT_EVENTS = 250_000
-MAX_DISTINCT_CELLS = 25_000_000
+MAX_DISTINCT_EVENTS = 2_000_000
+MAX_DISTINCT_CELLS = 100_000_000
 STAY_PUT_MARGIN = 1e-6
+
+# The share of the time limit by which each phase must end.
+_INDEXED_BY = 0.25
+_EVASION_COST_BY = 0.45
+
+_MOST_FOR_MEDIAN = 250_000  # distinct events, which `auto` samples from a larger batch
+_FEWEST_FOR_MEDIAN = 128  # and the sample that it falls back on when time is short
 
 
 class MergedBatch:
     """A batch with its repeats merged. Arrays have one entry for each distinct event, weighted by them."""
 
-    def __init__(self, game: Game, deadline: float = math.inf, policies: Floats | None = None) -> None:
+    def __init__(self, game: Game, deadline: Deadline = NO_DEADLINE, policies: Floats | None = None) -> None:
         """Merge the repeats, except where `policies`, of shape (n, any), treat them differently."""
+        self.deadline = deadline
         terms = _terms_of(game)
         keys = terms if policies is None else np.column_stack((terms, policies))
         self.first, self.kind, _ = find_repeats(game.features, keys)
         _check_size(game, len(self.first))
         self.features = game.features.take(self.first)
-        self.index = Index(Layout.fit(self.features).place(self.features))
+        self.index = Index(Layout.fit(self.features).place(self.features), deadline.scaled(_INDEXED_BY))
 
         self.repeats = np.bincount(self.kind).astype(np.float64)
         self.scores, attack_value, benign_value, cost, rule = np.ascontiguousarray(terms[self.first].T)
@@ -37,7 +47,7 @@ class MergedBatch:
         self.never: Mask = rule < 0
         self.scale = float(np.abs(self.passing).sum() + self.threat.sum())
         self.is_exact = True  # false where time ran out before `auto` had seen every event
-        self.evasion_cost = self._halving_cost(deadline) if game.evasion_cost is None else game.evasion_cost
+        self.evasion_cost = self._halving_cost() if game.evasion_cost is None else game.evasion_cost
 
     def __len__(self) -> int:
         return len(self.first)
@@ -49,19 +59,29 @@ class MergedBatch:
         targets: Integers,
         offsets: Floats,
         keep: int = 1,
-        deadline: float = math.inf,
+        deadline: Deadline = NO_DEADLINE,
     ) -> Matches:
         chosen = self.index.targets(targets, offsets, self.evasion_cost)
         return self.index.search(attackers, limits, chosen, keep, deadline)
 
-    def best_responses(self, passes: Floats) -> BestResponses:
+    def best_responses(self, passes: Floats, deadline: Deadline) -> BestResponses:
         """Each attacker's best target, over all pairs. A move must be strictly better than staying."""
         everyone, targets = np.arange(len(self)), np.flatnonzero(passes > 0)
         offsets = negative_log(passes)
-        found = self.search(everyone, offsets, targets, offsets[targets])
+        found = self.search(everyone, offsets, targets, offsets[targets], deadline=deadline)
         index = np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0])
-        distance = found.distances[:, 0]
-        return BestResponses(index, distance, np.exp(-self.evasion_cost * distance) * passes[index])
+        is_known = found.is_complete | (passes == passes.max())
+        index, distance = np.where(is_known, index, passes.argmax()), found.distances[:, 0] * is_known
+        success = np.exp(-self.evasion_cost * distance) * passes[index]
+        return BestResponses(index, distance, success, bool(is_known.all()))
+
+    @lazy
+    def assured_success(self) -> Floats:
+        """What each attacker gets from the events that are never inspected, or less if time ran out."""
+        everyone, never = np.arange(len(self)), np.flatnonzero(self.never)
+        limits = negative_log(self.never.astype(np.float64))
+        found = self.search(everyone, limits, never, limits[never], deadline=self.deadline)
+        return np.where(found.targets[:, 0] < 0, self.never, np.exp(-found.costs[:, 0]))
 
     def utility(self, inspection: Floats, responses: BestResponses) -> float:
         return dot(self.passing, 1 - inspection) - dot(self.threat, responses.success)
@@ -72,15 +92,17 @@ class MergedBatch:
         index = np.where(stays[self.kind], np.arange(len(self.kind)), self.first[responses.index][self.kind])
         distance = np.where(stays, 0.0, responses.distance)
         success = np.where(stays, passes, responses.success)
-        return BestResponses(index, distance[self.kind], success[self.kind])
+        return BestResponses(index, distance[self.kind], success[self.kind], responses.is_complete)
 
-    def _halving_cost(self, deadline: float) -> float:
+    def _halving_cost(self) -> float:
         """ln 2 over the median distance from an event scoring above the mean to the nearest that does not."""
         is_high = self.scores > dot(self.scores, self.repeats) / self.repeats.sum()
-        high, low = np.flatnonzero(is_high), np.flatnonzero(~is_high)
-        targets = self.index.targets(low, np.zeros(len(low)), 1.0)
-        found = self.index.search(high, np.full(len(high), UNREACHABLE), targets, deadline=deadline)
-        self.is_exact = found.is_complete
+        high, low = np.flatnonzero(is_high[:_MOST_FOR_MEDIAN]), np.flatnonzero(~is_high)
+        targets, limits = self.index.targets(low, np.zeros(len(low)), 1.0), np.full(len(high), UNREACHABLE)
+        found = self.index.search(high, limits, targets, deadline=self.deadline.scaled(_EVASION_COST_BY))
+        if not found.is_complete.all():
+            self.is_exact, high = False, high[:_FEWEST_FOR_MEDIAN]
+            found = self.index.search(high, limits[: len(high)], targets, deadline=self.deadline)
         distances = np.repeat(found.distances[:, 0], self.repeats[high].astype(np.int64))
         distances = distances[distances > 1e-100]
         return math.log(2) / float(np.median(distances)) if len(distances) else 1.0

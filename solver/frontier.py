@@ -1,30 +1,36 @@
 """Solve one game at many budgets."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 
 from solver.batch import MergedBatch
+from solver.deadline import Deadline, never
 from solver.game import Game, Solution
 from solver.lp.program import Program
 from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
-from solver.solve import certified
+from solver.solve import SOLVED_BY, certified
 
 _LOWER_SHARE = 0.6  # of the budgets that bind, since the small ones are quicker
 
 
 def solve_frontier(
-    game: Game, budgets: Sequence[float], *, time_limit: float = 20.0, presolve: bool = True
+    game: Game,
+    budgets: Sequence[float],
+    *,
+    time_limit: float = 20.0,
+    gap: float = 0.0,
+    presolve: bool = True,
+    should_stop: Callable[[], bool] = never,
 ) -> list[Solution]:
     """Solve the game at each of these budgets in place of its own.
 
     Two threads work inwards from the ends of the range, each carrying its rows and its basis along. They
     meet at a place fixed beforehand: optima are not unique, so a race would change the policies.
     """
-    deadline = time.monotonic() + time_limit
+    deadline = Deadline.after(time_limit, should_stop)
     batch = MergedBatch(game, deadline)
     reductions = {budget: Reduction(batch, budget, game.explore_fraction) for budget in sorted(set(budgets))}
     solutions: dict[float, Solution] = {}
@@ -36,9 +42,9 @@ def solve_frontier(
                 if generation:
                     generation.move_to(reductions[budget].program)
                 generation = generation or RowGeneration(
-                    batch, reductions[budget].program, deadline, presolve
+                    batch, reductions[budget].program, deadline.scaled(SOLVED_BY), presolve
                 )
-                latest = certified(reductions[budget], generation)
+                latest = certified(reductions[budget], generation, gap)
             solutions[budget] = latest
 
     rising = list(reductions)

@@ -6,7 +6,7 @@ from typing import Literal
 from core.arrays import Floats, Integers, Mask
 from solver.features import Features
 
-Status = Literal["optimal", "time_limit"]
+Status = Literal["optimal", "within_gap", "time_limit"]
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,24 @@ class Game:
 
 @dataclass(frozen=True)
 class BestResponses:
-    """For the attacker behind each event: the event to imitate, how far it is, and Q·(1 − q) there."""
+    """For the attacker behind each event: the event to imitate, how far it is, and Q·(1 − q) there.
+
+    If time ran out, `is_complete` is false. Each attacker whose search was cut short is then assumed to reach
+    the least inspected event at no cost, so that `success` is never too low.
+    """
 
     index: Integers
     distance: Floats
     success: Floats
+    is_complete: bool = True
 
 
 @dataclass(frozen=True)
 class Solution:
-    """A policy within budget. No policy within budget has a utility above `upper_bound`."""
+    """A policy within budget. No policy within budget has a utility above `upper_bound`.
+
+    `utility` is the policy's own or, if `responses` is incomplete, a lower bound on it.
+    """
 
     inspection: Floats
     responses: BestResponses

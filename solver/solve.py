@@ -1,72 +1,97 @@
 """Solve a game, and prove how near to optimal the solution is."""
 
-import time
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from core.arrays import Floats
-from solver.arithmetic import dot, top_k
+from solver.arithmetic import dot
 from solver.batch import MergedBatch
-from solver.game import BestResponses, Game, Solution
+from solver.deadline import Deadline, never
+from solver.game import BestResponses, Game, Solution, Status
 from solver.lp.program import Program, Relaxation
 from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
 
-SOLVER_VERSION = 1  # raise it when the same game could get another answer: caches key on it
+SOLVER_VERSION = 2  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale
 TIE_TOLERANCE = 1e-9
 
+# The share of the time limit by which each phase must end.
+SOLVED_BY = 0.85
+_CERTIFIED_BY = 1.12
 
-def solve(game: Game, *, time_limit: float = 20.0, presolve: bool = True) -> Solution:
+
+def solve(
+    game: Game,
+    *,
+    time_limit: float = 20.0,
+    gap: float = 0.0,
+    presolve: bool = True,
+    should_stop: Callable[[], bool] = never,
+) -> Solution:
     """The inspection probabilities q that, with s = 1 − q,
 
         maximise    Σ_j (G_j(1 − p_j) − (1 − P_A)·p_j·V_j)·s_j  −  Σ_i P_A·p_i·V_i · max_j exp(−δ·d_ij)·s_j
         subject to  Σ_j k_j·q_j ≤ B,   0 ≤ q ≤ 1,   and the game's rules.
 
-    The game's arrays and the solution's have shape (n,). The answer comes within the time limit plus one
-    search over all pairs, which gives its true utility.
+    The game's arrays and the solution's have shape (n,). The solve may end, as "within_gap", once
+    upper_bound − utility ≤ gap · max(|upper_bound|, |utility|). When the time limit is reached, or
+    `should_stop()` is true, it ends as "time_limit" with a randomised policy and a proven, wider gap.
 
     >>> from solver.features import Features
     >>> game = Game(Features.of(np.array([[0.0], [1.0]])), np.array([0.9, 0.1]), budget_total=0.5)
     >>> solve(game).inspection.round(2)
     array([0.5, 0. ])
     """
-    deadline = time.monotonic() + time_limit
+    deadline = Deadline.after(time_limit, should_stop)
     batch = MergedBatch(game, deadline)
     reduction = Reduction(batch, game.budget_total, game.explore_fraction)
-    return certified(reduction, RowGeneration(batch, reduction.program, deadline, presolve))
+    return certified(
+        reduction, RowGeneration(batch, reduction.program, deadline.scaled(SOLVED_BY), presolve), gap
+    )
 
 
-def respond_to(game: Game, policies: Sequence[Floats]) -> list[BestResponses]:
+def respond_to(
+    game: Game,
+    policies: Sequence[Floats],
+    *,
+    time_limit: float = math.inf,
+    should_stop: Callable[[], bool] = never,
+) -> list[BestResponses]:
     """The attackers' best responses to each of these inspection probabilities, optimal or not."""
-    batch = MergedBatch(game, policies=np.column_stack(policies))
+    deadline = Deadline.after(time_limit, should_stop)
+    batch = MergedBatch(game, deadline, np.column_stack(policies))
     passes = [1 - inspection[batch.first] for inspection in policies]
-    return [batch.for_each_event(batch.best_responses(chances), chances) for chances in passes]
+    return [batch.for_each_event(batch.best_responses(chances, deadline), chances) for chances in passes]
 
 
-def certified(reduction: Reduction, generation: RowGeneration) -> Solution:
+def certified(reduction: Reduction, generation: RowGeneration, gap: float) -> Solution:
     """Generate rows until a search over all pairs confirms the policy, or time is up."""
     batch, program = reduction.batch, reduction.program
-    relaxation = None
+    margin = 0.9 * gap  # row generation only estimates the utility
+
+    def enough(bound: float) -> float:
+        return margin * abs(bound + reduction.fixed_utility)
+
     while True:
-        relaxation = generation.converge() or relaxation or _ranking(program)
-        if relaxation.bound == np.inf:  # a forecast proves nothing
-            relaxation = relaxation._replace(bound=_ranking(program).bound)
+        relaxation = generation.converge(enough)
         inspection = reduction.inspection(_share_ties(program, relaxation))
-        responses = batch.best_responses(1 - inspection)
+        responses = batch.best_responses(1 - inspection, batch.deadline.scaled(_CERTIFIED_BY))
         utility, bound = batch.utility(inspection, responses), relaxation.bound + reduction.fixed_utility
-        is_optimal = bound - utility <= OPTIMAL_GAP * batch.scale
-        if is_optimal or time.monotonic() > generation.deadline:
+        status = _status(utility, bound, batch.scale, gap)
+        if status != "time_limit" or generation.deadline.has_passed():
             break
         # Row generation looks only where violations can matter in theory. This search has seen everything.
         movers = np.flatnonzero(responses.index != np.arange(len(batch)))
-        if not generation.pool.add(movers, responses.index[movers], responses.distance[movers]):
+        if not (generation.pool.add(movers, responses.index[movers], responses.distance[movers]) or margin):
             break
+        margin = margin / 4 if margin > OPTIMAL_GAP else 0.0
     return Solution(
         inspection=inspection[batch.kind],
         responses=batch.for_each_event(responses, 1 - inspection),
-        status="optimal" if is_optimal and batch.is_exact else "time_limit",
+        status=status if batch.is_exact else "time_limit",
         utility=utility,
         upper_bound=float(max(bound, utility)),
         budget_used=dot(batch.cost, inspection),
@@ -78,11 +103,10 @@ def certified(reduction: Reduction, generation: RowGeneration) -> Solution:
     )
 
 
-def _ranking(program: Program) -> Relaxation:
-    """The optimum with no rows at all, which is Proposition 2's. It needs no time."""
-    inspection = top_k(program.break_even, program.cost, program.budget) * (program.break_even > 0)
-    price = program.break_even[inspection < 1].max(initial=0.0)
-    return Relaxation(inspection, 1 - inspection, price, program.value(inspection, 1 - inspection))
+def _status(utility: float, bound: float, scale: float, gap: float) -> Status:
+    if bound - utility <= OPTIMAL_GAP * scale:
+        return "optimal"
+    return "within_gap" if bound - utility <= gap * max(abs(bound), abs(utility)) else "time_limit"
 
 
 def _share_ties(program: Program, relaxation: Relaxation) -> Floats:

@@ -1,6 +1,5 @@
 """Solve with HiGHS whatever part of the LP the presolve leaves open."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.optimize import linprog
 
 from core.arrays import Floats
 from solver.arithmetic import dot
+from solver.deadline import Deadline
 from solver.lp.program import Bounds, Program, Relaxation, Rows
 
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
@@ -20,7 +20,9 @@ class LpSize(NamedTuple):
     rows: int = 0
 
 
-def finish(program: Program, rows: Rows, bounds: Bounds, deadline: float) -> tuple[Relaxation | None, LpSize]:
+def finish(
+    program: Program, rows: Rows, bounds: Bounds, deadline: Deadline
+) -> tuple[Relaxation | None, LpSize]:
     """The optimum within the bounds and under these rows, or None if time runs out. Variables are (q, u)."""
     count = len(program)
     affordable = program.cost <= _LARGEST_COST * program.budget
@@ -40,7 +42,7 @@ def finish(program: Program, rows: Rows, bounds: Bounds, deadline: float) -> tup
 
     values, multipliers = lower.copy(), np.zeros(len(room))
     if is_open.any():
-        options = {**_TOLERANCES, "time_limit": max(deadline - time.monotonic(), 0.0)}
+        options = {**_TOLERANCES, "time_limit": deadline.seconds_left()}
         limits = np.column_stack((least, most))
         result = linprog(loss[is_open] / unit, matrix, room, bounds=limits, method="highs", options=options)
         if not result.success:

@@ -6,13 +6,13 @@ Two prices that bracket the budget settle every variable on which they agree. On
 the function itself, a blend of the two solutions is optimal, and HiGHS is left with nothing.
 """
 
-import time
 from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats, Integers
 from solver.arithmetic import dot
+from solver.deadline import Deadline
 from solver.lp.program import Bounds, Program, Relaxation, Rows
 from solver.lp.simplex import DRIFTING_SCANS, Forest, run_simplex
 
@@ -39,7 +39,7 @@ class _Priced(NamedTuple):
 class Presolve:
     """The price search. It keeps its basis and its price between calls, for new rows or another budget."""
 
-    def __init__(self, program: Program, deadline: float) -> None:
+    def __init__(self, program: Program, deadline: Deadline) -> None:
         self.deadline = deadline
         self.first_scan = DRIFTING_SCANS  # an unjoined forest has nothing to gain from drifting
         self.forest = Forest.unjoined(len(program))
@@ -94,14 +94,14 @@ class Presolve:
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
         first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
         for scan in range(first_scan, _MOST_SCANS, scans):
+            if self.deadline.has_passed():
+                break
             if run_simplex(forest, gain, program.floor, rows, watch, scan, min(scan + scans, _MOST_SCANS)):
                 # Rounding along a path must not count as spending.
                 success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
                 inspection = program.inspection_at(price, success)
                 overspend = dot(program.cost, inspection) - program.budget
                 return _Priced(price, inspection, success, program.value(inspection, success), overspend)
-            if time.monotonic() > self.deadline:
-                break
         return None
 
     def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:

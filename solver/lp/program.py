@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Integers
 from core.lazy import lazy
-from solver.arithmetic import dot
+from solver.arithmetic import dot, top_k
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,11 @@ class Program:
 
     def value(self, inspection: Floats, success: Floats) -> float:
         return dot(self.passing, 1 - inspection) - dot(self.threat, success)
+
+    @lazy
+    def ranking(self) -> Floats:
+        """The optimal q under no rows at all, which is Proposition 2's."""
+        return top_k(self.break_even, self.cost, self.budget) * (self.break_even > 0)
 
     def worth(self, price: float) -> Floats:
         """What passing each event is worth when budget has this price."""

@@ -35,11 +35,7 @@ class Reduction:
         self.least_inspection = spread / free_cost if spread else 0.0
         cap = 1 - self.least_inspection
 
-        assured = (
-            batch.best_responses(batch.never.astype(float)).success
-            if batch.never.any()
-            else np.zeros(len(batch))
-        )
+        assured = batch.assured_success if batch.never.any() else np.zeros(len(batch))
         self.program = Program(
             cap * batch.passing * self.is_free,
             cap * batch.threat,

@@ -1,14 +1,14 @@
 """Row generation: solve the LP on the rows at hand, search for violated rows, add them, and repeat."""
 
 import math
-import time
+from collections.abc import Callable
 
 import numpy as np
 
-from core.arrays import Floats
 from solver.arithmetic import dot, negative_log
 from solver.batch import MergedBatch
-from solver.lp import highs
+from solver.deadline import Deadline
+from solver.lp import estimates, highs
 from solver.lp.presolve import Presolve
 from solver.lp.program import Bounds, Program, Relaxation
 from solver.lp.row_pool import RowPool
@@ -25,7 +25,7 @@ _ROUGH_GAP = 1e-3  # of the objective's scale
 class RowGeneration:
     """Row generation for a program on the first len(program) events of the batch."""
 
-    def __init__(self, batch: MergedBatch, program: Program, deadline: float, use_presolve: bool) -> None:
+    def __init__(self, batch: MergedBatch, program: Program, deadline: Deadline, use_presolve: bool) -> None:
         self.batch, self.program, self.deadline = batch, program, deadline
         self.presolve = Presolve(program, deadline) if use_presolve else None
         self.pool = RowPool(batch, program.break_even, deadline)
@@ -34,6 +34,7 @@ class RowGeneration:
         self.gaps: list[float] = []  # of each round that was not the last, at this budget
         self.is_meshed = False
         self.forecast: Relaxation | None = None  # a sample's policy, which beats those of the first rounds
+        self.latest: Relaxation | None = None  # what `converge` last returned at this budget
         if not program.threat.any():
             return
         if batch.evasion_cost == 0:
@@ -41,47 +42,52 @@ class RowGeneration:
         elif self.presolve and len(program) > _SMALLEST_SAMPLED:
             self._start_from_sample(self.presolve)
 
-    def converge(self, enough: float = 0.0) -> Relaxation | None:
-        """Add rows until the policy is within `enough` of the bound, no row is violated, or time is up.
+    def converge(self, enough: Callable[[float], float] = lambda _: 0.0) -> Relaxation:
+        """Add rows until none is violated, the policy is within `enough(bound)` of the bound, or time is up.
 
-        Returns the best policy seen with the lowest bound seen, or None if there was no time for any.
+        Returns the best policy seen, with the lowest bound seen.
         """
-        best, self.forecast = self.forecast, None
-        best_value = _worth_of(best, self.program) if best else -math.inf
-        bound = math.inf
-        while time.monotonic() < self.deadline:
+        program, best, self.forecast = self.program, self.forecast, None
+        best_value = _worth_of(best, program) if best else -math.inf
+        bound = self.latest.bound if self.latest else program.value(program.ranking, 1 - program.ranking)
+        while not self.deadline.has_passed() and not 0 <= bound - best_value < enough(bound):
+            is_ranking = self.pool.rows.size() == 0
             relaxation = self._solve_rows()
             if relaxation is None:
                 break
             bound = min(bound, relaxation.bound)
+            if best and 0 <= bound - best_value < enough(bound):
+                break
             gap, is_growing = self._add_violated_rows(relaxation)
-            if time.monotonic() > self.deadline and best is not None:
-                break  # the search was cut short, so the gap means nothing
-            value = self.program.value(relaxation.inspection, relaxation.success) - gap
-            if (not is_growing and self.tolerance == 0) or (enough and bound - value < enough):
-                return relaxation._replace(bound=bound)
-            if value > best_value:
+            if self.deadline.has_passed():
+                break  # the search may have been cut short, so the gap means nothing
+            value = program.value(relaxation.inspection, relaxation.success) - gap
+            if (not is_growing and self.tolerance == 0) or 0 <= bound - value < enough(bound):
+                best = relaxation
+                break
+            if value > best_value and not is_ranking:
                 best, best_value = relaxation, value
             self.gaps.append(gap)
             if self.presolve and not self.is_meshed and self._has_stalled():
                 self._mesh_everything()
             # While rows are missing, the exact price would be wasted work.
             self.tolerance = gap / 100 if is_growing and gap > 1e-6 * self.program.scale else 0.0
-        return best and best._replace(bound=bound)
+        self.latest = (best or self.latest or estimates.without_search(program))._replace(bound=bound)
+        return self.latest
 
     def move_to(self, program: Program) -> None:
         """Go on with the same game at another budget."""
         if self.presolve:
             self.presolve.expect_extra_budget(program.budget - self.program.budget)
             self.tolerance = _ROUGH_GAP / 10 * program.scale
-        self.program, self.gaps = program, []
+        self.program, self.gaps, self.latest = program, [], None
 
     def _solve_rows(self) -> Relaxation | None:
         program, rows, presolve = self.program, self.pool.rows, self.presolve
         outcome = presolve.run(program, rows, self.tolerance) if presolve else Bounds.widest(program)
         if isinstance(outcome, Relaxation):
             return outcome
-        if time.monotonic() > self.deadline:
+        if self.deadline.has_passed():
             return None
         relaxation, highs_size = highs.finish(program, rows, outcome, self.deadline)
         self.highs_size = max(self.highs_size, highs_size)
@@ -109,8 +115,9 @@ class RowGeneration:
         """Solve a sample roughly, to estimate the price, each cover's u, and so the rows that bind."""
         size = len(self.program) // _SAMPLE_RATIO
         sample = RowGeneration(self.batch, self.program.sample(size), self.deadline, use_presolve=True)
-        rough = sample.converge(_ROUGH_GAP * sample.program.scale)
-        if rough is None or time.monotonic() > self.deadline:
+        rough = sample.converge(lambda _: _ROUGH_GAP * sample.program.scale)
+        if self.deadline.has_passed():
+            self.forecast = estimates.by_rank(self.program, sample.program, rough)
             return
         presolve.price, self.pool.rows = rough.price, sample.pool.rows
         self.tolerance = _ROUGH_GAP / 10 * self.program.scale
@@ -130,9 +137,11 @@ class RowGeneration:
         elif size >= _LARGE_SAMPLE and sample.gaps:
             self.pool.add_mesh(np.flatnonzero(~is_cover | (offsets > 0)))  # the rest will pass for certain
 
-        if most_tempted.is_complete and disguises.is_complete:
+        if most_tempted.is_complete.all() and disguises.is_complete.all():
             offsets[attackers] = disguises.costs[:, 0]
-            self.forecast = _forecast(self.program, rough.price, offsets)
+            self.forecast = estimates.from_success(self.program, rough.price, np.exp(-offsets))
+        else:
+            self.forecast = estimates.by_rank(self.program, sample.program, rough)
 
     def _has_stalled(self) -> bool:
         """Whether two rounds have left more than a quarter of a wide gap."""
@@ -142,11 +151,6 @@ class RowGeneration:
     def _mesh_everything(self) -> None:
         self.is_meshed = True
         self.pool.add_mesh(np.arange(len(self.program)))
-
-
-def _forecast(program: Program, price: float, offsets: Floats) -> Relaxation:
-    success = np.maximum(np.exp(-offsets), program.floor)
-    return Relaxation(program.inspection_at(price, success), success, price, math.inf)
 
 
 def _worth_of(forecast: Relaxation, program: Program) -> float:

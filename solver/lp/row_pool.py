@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Floats, Integers
 from solver.batch import MergedBatch
+from solver.deadline import Deadline
 from solver.lp.program import Rows
 from solver.merge import fixed_groups
 from solver.search.index import Matches
@@ -18,7 +19,7 @@ _FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value need
 class RowPool:
     """The rows found so far. Any row is valid, so a poor guess costs only time. `offsets` are −log u."""
 
-    def __init__(self, batch: MergedBatch, break_even: Floats, deadline: float) -> None:
+    def __init__(self, batch: MergedBatch, break_even: Floats, deadline: Deadline) -> None:
         self.batch, self.break_even, self.deadline = batch, break_even, deadline
         self.rows = Rows.none()
         self.strongest_last = np.argsort(-break_even)
@@ -31,6 +32,8 @@ class RowPool:
 
     def add(self, attackers: Integers, targets: Integers, distances: Floats) -> bool:
         """Add a row for each pair with no −1 in it; the arrays broadcast. False if all were known."""
+        if self.deadline.has_passed():
+            return False
         attackers, targets = np.broadcast_arrays(attackers, targets)
         exists = (attackers >= 0) & (targets >= 0)
         retained = np.exp(-self.batch.evasion_cost * distances[exists])

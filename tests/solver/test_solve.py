@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import itertools
 import pkgutil
 import threading
 import time
@@ -15,6 +16,8 @@ import pytest
 import solver
 from core.errors import InvalidError, TooLargeError
 from solver import batch, frontier
+from solver.arithmetic import top_k
+from solver.deadline import NO_DEADLINE, Deadline
 from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
@@ -111,7 +114,7 @@ def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypat
 
 def test_a_batch_searched_on_several_threads_is_certified(monkeypatch):
     game, threads, scan = traffic(3, 9000), set(), index.scan
-    monkeypatch.setattr(index, "_CORES", 2)
+    monkeypatch.setattr(index, "usable_cores", lambda: 2)
     monkeypatch.setattr(index, "scan", lambda *args: threads.add(threading.current_thread()) or scan(*args))
     solution = solve_game(game, time_limit=120)
     assert len(threads - {threading.current_thread()}) >= 2
@@ -212,7 +215,7 @@ def test_with_time_for_the_sample_alone_the_policy_is_already_good(monkeypatch, 
     def samples_only(generation):
         if len(generation.program) < 1500:
             return solve_rows(generation)
-        generation.deadline = 0.0
+        generation.deadline = Deadline(seconds=0.0)
         return None
 
     monkeypatch.setattr(RowGeneration, "_solve_rows", samples_only)
@@ -247,9 +250,9 @@ def test_a_frontier_is_the_same_whichever_thread_is_ahead(monkeypatch):
     certify = frontier.certified
 
     def policies(is_slow):
-        def delayed(rules, generation):
+        def delayed(rules, *others):
             time.sleep(0.3 * is_slow(rules.program.budget))
-            return certify(rules, generation)
+            return certify(rules, *others)
 
         monkeypatch.setattr(frontier, "certified", delayed)
         return [point.inspection for point in solve_frontier(game, budgets)]
@@ -263,6 +266,61 @@ def test_a_frontier_that_runs_out_of_time_never_falls(monkeypatch):
         with clock_that_jumps(monkeypatch, ticks):
             points = solve_frontier(game, np.linspace(10, 200, 12), time_limit=100)
         assert np.diff([point.utility for point in points]).min() > -1e-6
+
+
+def stop_after(polls):
+    counter = itertools.count()
+    return lambda: next(counter) >= polls
+
+
+def test_searches_cut_short_anywhere_still_bound_the_policy_and_the_optimum(monkeypatch):
+    game = traffic(6, 2100, attack_value=3.0, never_inspect=np.arange(2100) % 9 == 0, explore_fraction=0.1)
+    best, retained = solve_game(game).utility, oracle.retained(game.features, game.evasion_cost)
+    passing, threat = oracle.weights(game)
+    monkeypatch.setattr(index, "_STEPS_PER_PIECE", 2_000_000)
+    for polls in [0, 3, 10, 20, 40, 60, 100, 200, 400]:
+        solution = solve_game(game, should_stop=stop_after(polls))
+        success = (retained * (1 - solution.inspection)).max(axis=1)
+        assert (solution.status, solution.responses.is_complete) == ("time_limit", False) or polls > 60
+        assert np.all(solution.responses.success >= success - 1.01e-6)
+        assert (
+            solution.utility - 1e-6 <= passing @ (1 - solution.inspection) - threat @ success <= best + 1e-6
+        )
+        assert best <= solution.upper_bound + 1e-6
+        assert solution.budget_used <= game.budget_total * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("size", [200, 2000])
+def test_a_policy_cut_short_is_randomised_and_beats_the_ranking(size):
+    game = traffic(7, size, attack_value=3.0, adaptive_share=1.0)
+    ranking = oracle.utility(game, top_k(game.scores, np.ones(size), game.budget_total))
+    for polls in [0, 2, 5, 10, 20, 40, 80]:
+        inspection = solve_game(game, should_stop=stop_after(polls)).inspection
+        assert np.mean((inspection > 0.01) & (inspection < 0.99)) > 0.1
+        assert oracle.utility(game, inspection) > ranking
+
+
+def test_a_frontier_and_best_responses_stop_when_asked(monkeypatch):
+    game = traffic(8, 1500)
+    monkeypatch.setattr(index, "_STEPS_PER_PIECE", 2_000_000)
+    points = solve_frontier(game, [100, 200], should_stop=lambda: True)
+    assert {point.status for point in points} == {"time_limit"}
+    [whole], [cut] = (respond_to(game, [game.scores], should_stop=stop_after(polls)) for polls in (np.inf, 0))
+    assert (whole.is_complete, cut.is_complete) == (True, False)
+    assert np.all(cut.success >= whole.success - 1e-6)
+
+
+@pytest.mark.parametrize("gap", [1e-4, 1e-2, 0.2])
+def test_a_solve_may_stop_at_a_proven_gap(solve, gap):
+    statuses = set()
+    for game in [crowded(0, 150, 3), *(with_rules(random_game(seed), seed) for seed in range(6000, 6030))]:
+        solution, best, tolerance = solve(game, gap=gap), solve_game(game).utility, 1e-7 * oracle.scale(game)
+        check_certificate(game, solution)
+        utility, bound = solution.utility, solution.upper_bound
+        assert best - tolerance <= bound <= utility + max(gap * max(abs(bound), abs(utility)), tolerance)
+        statuses.add(solution.status)
+    assert statuses <= {"optimal", "within_gap"}
+    assert "within_gap" in statuses or gap < 0.01
 
 
 def crowded(seed, count, width):
@@ -308,7 +366,7 @@ def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch, me
 def test_crowded_events_take_few_rounds(width):
     game = crowded(0, 3000, width)
     events = batch.MergedBatch(game)
-    generation = RowGeneration(events, Reduction(events, game.budget_total, 0.0).program, np.inf, True)
+    generation = RowGeneration(events, Reduction(events, game.budget_total, 0.0).program, NO_DEADLINE, True)
     generation.converge()
     assert len(generation.gaps) < 10
 
