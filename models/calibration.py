@@ -56,6 +56,11 @@ class Calibration(NamedTuple):
         return _probabilities(log_odds, *self)
 
 
+def odds_shift(fitted_rate: float, base_rate: float | None) -> float:
+    """What to add to log-odds that were fitted at one share of attacks, for them to hold at another."""
+    return 0.0 if base_rate is None else float(special.logit(base_rate) - special.logit(fitted_rate))
+
+
 @kernel
 def _probabilities(log_odds: Floats, slope: float, damped_slope: float, offset: float) -> Floats:
     probabilities = np.empty(len(log_odds))

@@ -15,11 +15,11 @@ def create_model(source: Table | bytes, options: TrainingOptions, progress: Prog
         progress("Checking the model")
         return accept_upload(source, options)
     _refuse_other_parameters(options)
-    return train(source, options, lambda done, step: progress(step, done))
+    return train(source, options, progress)
 
 
 def _refuse_training_options(options: TrainingOptions) -> None:
-    for name in options.changed():
+    for name in options.to_json():
         if name not in UPLOAD_OPTIONS:
             raise InvalidError(
                 f"`{name}` is for training, and an uploaded model is used as it is. Remove it.", field=name
@@ -27,7 +27,7 @@ def _refuse_training_options(options: TrainingOptions) -> None:
 
 
 def _refuse_other_parameters(options: TrainingOptions) -> None:
-    for name in options.changed():
+    for name in options.to_json():
         for algorithm, parameters in PARAMETERS.items():
             if name in parameters and algorithm != options.algorithm:
                 raise InvalidError(

@@ -35,6 +35,7 @@ class TrainingOptions:
     categorical_features: Sequence[str] = ()
     text_features: Sequence[str] = ()
     calibrate: bool = True
+    base_rate: float | None = None  # above 0 and below 1
     seed: int = 0  # 0 to 2**32 − 1
 
     # dalvi
@@ -46,6 +47,7 @@ class TrainingOptions:
     # bruckner_scheffer
     attacker_step: float = 0.05  # 0 to 100
 
-    def changed(self) -> list[str]:
+    def to_json(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        return [option.name for option in fields(self) if getattr(self, option.name) != option.default]
+        values = ((option, getattr(self, option.name)) for option in fields(self))
+        return {option.name: value for option, value in values if value != option.default}

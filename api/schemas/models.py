@@ -16,6 +16,10 @@ from ingest.tools import PRESETS
 from models.options import ALGORITHMS, TrainingOptions
 
 
+def _rate(description: str) -> Any:
+    return described(fields.Float, description, validate=Range(1e-9, 1, max_inclusive=False))
+
+
 class TrainingSchema(Schema):
     algorithm = choice("The kind of classifier.", ALGORITHMS, load_default=TrainingOptions.algorithm)
     label = described(
@@ -41,6 +45,7 @@ class TrainingSchema(Schema):
         "Fit the scores to held-out events, as probabilities.",
         load_default=TrainingOptions.calibrate,
     )
+    base_rate = _rate("The share of attacks expected in service, to which the scores' odds are shifted.")
     seed = whole("Seeds the splits and the trees.", 0, 2**32 - 1, load_default=TrainingOptions.seed)
     max_changes = whole(
         "For dalvi: the most features that an attacker changes.",

@@ -21,9 +21,9 @@ def merge_repeats(events: Examples, seed: int) -> tuple[Examples, Integers]:
     """
     one = np.uint64(1)
     keys = _fingerprints(*events.inputs, np.uint64(seed)) << one | events.malicious
-    keys, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+    keys, rows, places = np.unique(keys, return_index=True, return_inverse=True)
     groups = np.concatenate([[0], np.cumsum(keys[1:] >> one != keys[:-1] >> one)])
-    return replace(events.take(rows), counts=counts.astype(np.float64)), groups
+    return replace(events.take(rows), counts=np.bincount(places, events.counts).astype(np.float64)), groups
 
 
 def assign_folds(examples: Examples, groups: Integers) -> Integers | None:

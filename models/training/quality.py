@@ -1,20 +1,43 @@
 """How good a model is on events that it has not seen."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats, Mask
+from models.calibration import Calibration
 
 RELIABILITY_BINS = 10
+RARE = 20  # fewer distinct events than this in a class earn a warning
 
 
-def report(scores: Floats, malicious: Mask, counts: Floats) -> dict[str, Any]:
+class HeldOut(NamedTuple):
+    """Events that a classifier was not fitted to. Each entry is `repeats` events, which weigh `weights`."""
+
+    log_odds: Floats
+    malicious: Mask
+    weights: Floats
+    repeats: Floats
+
+
+def calibrate(held_out: HeldOut, shift: float, *, fit: bool = True) -> tuple[Calibration, dict[str, Any]]:
+    """The calibration, with `shift` added to its log-odds, and the quality of the scores that it gives."""
+    log_odds, malicious, weights, repeats = held_out
+    calibration = Calibration.fit(log_odds, malicious, weights) if fit else Calibration()
+    calibration = calibration._replace(offset=calibration.offset + shift)
+    # Shifted scores are judged on events that are weighted to the same base rate.
+    weights = weights * np.exp(shift * malicious)
+    return calibration, report(calibration.probabilities(log_odds), malicious, weights, repeats)
+
+
+def report(scores: Floats, malicious: Mask, weights: Floats, repeats: Floats | None = None) -> dict[str, Any]:
+    """The card's `quality`. Its counts of events are of `repeats`, which by default are the weights."""
+    repeats = weights if repeats is None else repeats
     return {
-        "held_out_events": int(counts.sum()),
-        "auc": round(_auc(scores, malicious, counts), 6),
-        "brier": round(float(np.average((scores - malicious) ** 2, weights=counts)), 6),
-        "reliability": _reliability(scores, malicious, counts),
+        "held_out_events": int(repeats.sum()),
+        "auc": round(_auc(scores, malicious, weights), 6),
+        "brier": round(float(np.average((scores - malicious) ** 2, weights=weights)), 6),
+        "reliability": _reliability(scores, malicious, weights, repeats),
     }
 
 
@@ -22,24 +45,25 @@ def saturated_share(scores: Floats) -> float:
     return float(np.mean((scores < 0.001) | (scores > 0.999)))
 
 
-def _auc(scores: Floats, malicious: Mask, counts: Floats) -> float:
+def _auc(scores: Floats, malicious: Mask, weights: Floats) -> float:
     """The chance that a malicious event outscores a benign one. scikit-learn's is several times slower."""
     _, places = np.unique(scores, return_inverse=True)
-    benign = np.bincount(places, counts * ~malicious)
-    attacks = np.bincount(places, counts * malicious)
+    benign = np.bincount(places, weights * ~malicious)
+    attacks = np.bincount(places, weights * malicious)
     return float(attacks @ (np.cumsum(benign) - benign / 2) / (attacks.sum() * benign.sum()))
 
 
-def _reliability(scores: Floats, malicious: Mask, counts: Floats) -> list[dict[str, Any]]:
+def _reliability(scores: Floats, malicious: Mask, weights: Floats, repeats: Floats) -> list[dict[str, Any]]:
     bins = np.minimum((scores * RELIABILITY_BINS).astype(np.int64), RELIABILITY_BINS - 1)
-    sizes = np.bincount(bins, counts).tolist()
-    score_sums = np.bincount(bins, counts * scores).tolist()
-    positives = np.bincount(bins, counts * malicious).tolist()
+    sizes = np.bincount(bins, weights).tolist()
+    events = np.bincount(bins, repeats).tolist()
+    score_sums = np.bincount(bins, weights * scores).tolist()
+    positives = np.bincount(bins, weights * malicious).tolist()
     return [
         {
             "from": place / RELIABILITY_BINS,
             "to": (place + 1) / RELIABILITY_BINS,
-            "events": int(size),
+            "events": int(events[place]),
             "mean_score": round(score_sums[place] / size, 6),
             "malicious_share": round(positives[place] / size, 6),
         }

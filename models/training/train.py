@@ -1,16 +1,16 @@
 """From labelled events to a calibrated model, with a report on events that it had not seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats, Integers, Mask
+from core.arrays import Floats, Integers
 from core.errors import InvalidError
+from core.progress import Progress, no_progress
 from ingest import Table
-from ingest.tools import recognise
-from models.calibration import Calibration
+from models.calibration import Calibration, odds_shift
 from models.classifiers import FIT_FUNCTIONS
 from models.features.encoding import EncodedTable
 from models.features.inputs import Examples
@@ -18,56 +18,54 @@ from models.features.schema import Feature, Schema, find_fields, infer_schema, l
 from models.model import Model, TrainedScorer, describe_features
 from models.options import ALGORITHMS, PARAMETERS, TrainingOptions
 from models.training import quality
+from models.training.events import select_events
 from models.training.folds import assign_folds, merge_repeats
-from models.training.labels import split_labels
 from models.training.leakage import find_leaks
 
-Progress = Callable[[float, str], None]  # the share that is done, and what comes next
-
 MAX_CATEGORIES = 2000
-RARE = 20  # fewer distinct events than this in a class earn a warning
 _PLENTY = 2000  # one fold that holds this many of each class is test enough
 _RANK_VALUES = 500_000  # kept over all features
 
 
-def train(table: Table, options: TrainingOptions, progress: Progress | None = None) -> Model:
-    """Train a model. The same events and options give the same one, in any order of rows and fields."""
+def train(
+    table: Table, options: TrainingOptions, progress: Progress = no_progress, *, weights: Floats | None = None
+) -> Model:
+    """Train a model. The same events and options give the same one, in any order of rows and fields.
+
+    `weights` says how many events each one stands for, such as 1 / its chance of having been inspected.
+    Only their ratios matter.
+    """
     if options.algorithm not in FIT_FUNCTIONS:
         raise InvalidError(f"`algorithm` must be one of: {listing(ALGORITHMS)}.", field="algorithm")
-    announce = progress or (lambda done, step: None)
-    announce(0.0, "Reading features")
-    warnings = list(table.warnings)
-    names_features = options.features is not None
-    if options.preset:
-        sent = len(table)
-        table, options = _apply_preset(table, options)
-        if len(table) < sent:
-            warnings.append(f"Records that are not alerts were left out: {sent - len(table):,}.")
-    table, malicious, card = read_labels(table, options)
+    progress("Reading features", 0.0)
+    given = options
+    table, malicious, weights, options, card, warnings = select_events(table, given, weights)
     encoded = EncodedTable(table)
     schema, left_out = choose_features(encoded, options)
     examples, groups = merge_repeats(Examples.of(schema, encoded, malicious), options.seed)
     leaks, suspects = find_leaks(examples, [*card["malicious"], *card["benign"]])
-    if names_features:
+    if given.features is not None:
         suspects = leaks + suspects
     elif leaks:
         schema = _without_leaks(schema, leaks)
         left_out |= dict.fromkeys(leaks, "label")
         examples, groups = merge_repeats(Examples.of(schema, encoded, malicious), options.seed)
+    repeats = examples.counts
+    if weights is not None:
+        weighted = replace(Examples.of(schema, encoded, malicious), counts=weights)
+        examples, _ = merge_repeats(weighted, options.seed)
     del encoded  # its arrays are as large as the examples
 
-    calibration, report, scores = Calibration(), None, None
+    shift = odds_shift(examples.class_counts[1] / examples.class_counts.sum(), options.base_rate)
+    calibration, report, scores = Calibration(offset=shift), None, None
     if (folds := assign_folds(examples, groups)) is not None:
-        rows, log_odds = _hold_out(examples, folds, options, announce)
-        truth, counts = examples.malicious[rows], examples.counts[rows]
-        if options.calibrate:
-            calibration = Calibration.fit(log_odds, truth, counts)
-        scores = calibration.probabilities(log_odds)
-        report = quality.report(scores, truth, counts)
-    announce(0.7, "Fitting to all events")
+        rows, log_odds = _hold_out(examples, folds, options, progress)
+        held_out = quality.HeldOut(log_odds, examples.malicious[rows], examples.counts[rows], repeats[rows])
+        calibration, report = quality.calibrate(held_out, shift, fit=options.calibrate)
+        scores = Calibration().probabilities(log_odds)
+    progress("Fitting to all events", 0.7)
     classifier = FIT_FUNCTIONS[options.algorithm](examples, options)
 
-    warnings += card.pop("warnings")
     warnings += _feature_warnings(left_out, suspects)
     warnings += _quality_warnings(examples, report, scores, options)
     parameters = ("seed", *PARAMETERS.get(options.algorithm, ()))
@@ -75,6 +73,7 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         "algorithm": options.algorithm,
         "parameters": {name: getattr(options, name) for name in parameters},
         "preset": options.preset,
+        "options": given.to_json(),
         **card,
         "distinct_events": int(groups[-1]) + 1,
         "features": describe_features(schema),
@@ -83,58 +82,8 @@ def train(table: Table, options: TrainingOptions, progress: Progress | None = No
         "quality": report,
         "warnings": warnings,
     }
-    announce(1.0, "Trained")
+    progress("Trained", 1.0)
     return Model(schema, TrainedScorer(schema, classifier, calibration), card)
-
-
-def _apply_preset(table: Table, options: TrainingOptions) -> tuple[Table, TrainingOptions]:
-    """The tool's alerts, and the options with its features and categories filled in."""
-    assert options.preset
-    recognised = recognise(options.preset, table)
-    if not recognised.alerts.all():
-        if not recognised.alerts.any():
-            raise InvalidError(
-                f"The preset {options.preset} finds no alerts here. Send alerts, or leave it out.",
-                field="preset",
-            )
-        table = table.take(recognised.alerts.nonzero()[0])
-    if options.features is None and recognised.features:
-        ignored = {table.find(options.label), *find_fields(table, options.ignore, "ignore")}
-        named = [
-            *recognised.features,
-            *find_fields(table, options.categorical_features, "categorical_features"),
-            *find_fields(table, options.text_features, "text_features"),
-        ]
-        options = replace(options, features=[name for name in named if name not in ignored], ignore=())
-    categories = [*options.categorical_features, *recognised.categories]
-    return table, replace(options, categorical_features=categories)
-
-
-def read_labels(table: Table, options: TrainingOptions) -> tuple[Table, Mask, dict[str, Any]]:
-    """The events that have a label, which of them are malicious, and the card's entries about that."""
-    if not len(table):
-        raise InvalidError("There are no events to train on. Send labelled events.", field="events")
-    (label,) = find_fields(table, [options.label], "label")
-    codes, labels = table.categories(label)
-    if not labels:
-        raise InvalidError(f"The field {label!r} is empty in every event. Fill in the labels.", field="label")
-    is_malicious, unused = split_labels(labels, options.malicious, options.benign)
-    warnings = []
-    if unused:
-        warnings.append(f"No event has the label {listing(unused)}. Check the spelling.")
-    if unlabelled := np.count_nonzero(codes < 0):
-        warnings.append(f"Events without a label were left out: {unlabelled:,}.")
-        table, codes = table.take(np.flatnonzero(codes >= 0)), codes[codes >= 0]
-    malicious = is_malicious[codes]
-    card = {
-        "label": label,
-        "malicious": [labels[code] for code in np.flatnonzero(is_malicious)[:100]],
-        "benign": [labels[code] for code in np.flatnonzero(~is_malicious)[:100]],
-        "events": len(table),
-        "malicious_events": int(malicious.sum()),
-        "warnings": warnings,
-    }
-    return table, malicious, card
 
 
 def choose_features(encoded: EncodedTable, options: TrainingOptions) -> tuple[Schema, dict[str, str]]:
@@ -207,13 +156,13 @@ def _compact(feature: Feature, encoded: EncodedTable, rank_limit: int) -> Featur
 
 
 def _hold_out(
-    examples: Examples, folds: Integers, options: TrainingOptions, announce: Progress
+    examples: Examples, folds: Integers, options: TrainingOptions, progress: Progress
 ) -> tuple[Integers, Floats]:
     """Some or all rows, with their log-odds from classifiers that were fitted without them."""
     rows, log_odds = [], []
     count = int(folds.max()) + 1
     for fold in range(count):
-        announce(0.1 + 0.6 * fold / count, "Testing on held-out events")
+        progress("Testing on held-out events", 0.1 + 0.6 * fold / count)
         held = np.flatnonzero(folds == fold)
         classifier = FIT_FUNCTIONS[options.algorithm](examples.take(np.flatnonzero(folds != fold)), options)
         rows.append(held)
@@ -248,7 +197,7 @@ def _quality_warnings(
             "tested nor calibrated. Add more."
         )
         return
-    if fewest < RARE:
+    if fewest < quality.RARE:
         yield (
             f"There are only {fewest} distinct {rarer} events, so the scores and their quality are rough. "
             "Add more."

@@ -17,8 +17,9 @@ from models.classifiers import FIT_FUNCTIONS
 from models.features.encoding import EncodedTable
 from models.features.inputs import Examples
 from models.options import TrainingOptions
+from models.training.events import read_labels
 from models.training.folds import merge_repeats
-from models.training.train import choose_features, read_labels
+from models.training.train import choose_features
 from simulation.defenders import inspecting
 from simulation.loop import Defender, Producer
 from simulation.scenarios import CHOICES, Scenario

@@ -192,7 +192,7 @@ def test_a_preset_learns_from_the_alerts_alone_by_the_tools_own_fields():
 def test_progress_only_moves_forward():
     shares = []
     train(
-        table_from_json(EVENTS), TrainingOptions(malicious=["phishing"]), lambda done, _: shares.append(done)
+        table_from_json(EVENTS), TrainingOptions(malicious=["phishing"]), lambda _, done: shares.append(done)
     )
     assert shares == sorted(shares)
     assert (shares[0], shares[-1]) == (0, 1)
