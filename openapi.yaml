@@ -1471,6 +1471,19 @@ paths:
               type: string
               format: binary
       parameters:
+      - name: rows
+        in: query
+        description: Up to 100 events to return whole, by position. The fields are then not described.
+        schema:
+          type: array
+          minItems: 1
+          maxItems: 100
+          items:
+            type: integer
+            minimum: 0
+            maximum: 2147483648
+            description: A position, counted from 0.
+        explode: false
       - name: columns
         in: query
         description: The field names, in order, for JSON rows or a CSV with no header.
@@ -3847,14 +3860,16 @@ paths:
               example:
                 status: ready
                 checks:
-                  data_dir: ok
+                  database: ok
         default:
           $ref: '#/components/responses/Problem'
       summary: Check that the service can decide
-      description: 'It answers 503 when the data directory is gone. Without Redis, or with a full disk, it can still
-        decide,
+      description: 'It answers 503 when the data directory that holds SQLite is gone. Without PostgreSQL, the file
+        store or
 
-        and answers 200 with the status `degraded`.'
+        Redis, or with a full disk, it can still decide on a caller''s own scores, and answers 200 with the status
+
+        `degraded`.'
       tags:
       - Health
       operationId: check_readiness
@@ -5162,6 +5177,16 @@ components:
     FieldsRequest:
       type: object
       properties:
+        rows:
+          type: array
+          minItems: 1
+          maxItems: 100
+          description: Up to 100 events to return whole, by position. The fields are then not described.
+          items:
+            type: integer
+            minimum: 0
+            maximum: 2147483648
+            description: A position, counted from 0.
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
@@ -5194,6 +5219,16 @@ components:
         probability:
           type: boolean
           description: Whether every event has a number from 0 to 1, as scores do.
+        min:
+          type:
+          - number
+          - 'null'
+          description: The least value, if all are finite numbers or missing.
+        max:
+          type:
+          - number
+          - 'null'
+          description: The greatest value, likewise.
         labels:
           type:
           - array
@@ -5204,6 +5239,8 @@ components:
       required:
       - distinct
       - labels
+      - max
+      - min
       - missing
       - name
       - probability
@@ -5213,13 +5250,28 @@ components:
       properties:
         events:
           type: integer
+        preset:
+          type:
+          - string
+          - 'null'
+          description: The preset of the tool that seems to have written them.
+        title_fields:
+          type: array
+          description: The fields that say what that tool's alerts are.
+          items:
+            type: string
+        rows:
+          type: array
+          description: The events that `rows` asked for, as they were sent.
+          items:
+            type: object
+            additionalProperties: {}
         fields:
           type: array
           items:
             $ref: '#/components/schemas/EventField'
       required:
       - events
-      - fields
       additionalProperties: false
     ModelBrief:
       type: object

@@ -23,6 +23,7 @@ from decisions.policies.decide import decide_by_policy
 from decisions.policies.describe import describe
 from decisions.policies.fit import fit_policy
 from decisions.policies.policy import Policy
+from decisions.policies.registry import save_policy
 from decisions.stores import Stores
 from models.create import create_model
 from models.model import Model
@@ -98,7 +99,7 @@ def create_policy_version(head: Head, body: Body, stores: Stores, progress: Prog
         progress("Reading events")
         return fit_policy(*reading.read_batch(body, _POLICY, stores), stores, progress)
 
-    version = stores.policies.save_once(head.path["name"], body.retry(head.idempotency_key), make)
+    version = save_policy(stores, head.path["name"], body.retry(head.idempotency_key), make)
     calls.audit(policy=version.ref)
     location = f"{head.prefix}/v1/policies/{version.name}/versions/{version.number}"
     return json_reply(describe(stores, version), 201, {"Location": location})

@@ -47,7 +47,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     try:
         prepare(stores := Stores(settings))
         app = create_app(stores, run_dir)
-        Server(app, settings, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", run_dir).run()
+        Server(app, stores, f"[{host}]:{port}" if ":" in host else f"{host}:{port}", run_dir).run()
     finally:
         if os.getpid() == master:  # Workers leave through here too.
             shutil.rmtree(run_dir, ignore_errors=True)

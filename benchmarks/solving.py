@@ -19,9 +19,10 @@ from scipy.spatial.distance import cdist
 
 from benchmarks import harness, reference
 from core.arrays import Floats
+from core.settings import Settings
+from decisions.stores import Stores
 from ingest import read_table
 from models.features.distances import Space
-from models.registry import ModelRegistry
 from tests.support.processes import Server
 
 _OPTIONS = ("evasion_cost", "budget_fraction", "attack_value", "adaptive_share")
@@ -118,7 +119,7 @@ def against(baseline: Baseline, count: int, sets: list[DataSet], settings: Itera
     def rows(server: Server) -> Iterator[list[Any]]:
         for data in sets:
             data.train(server)
-            body, store = data.csv(count), ModelRegistry(server.data_dir)
+            body, store = data.csv(count), Stores(Settings(data_dir=server.data_dir)).models
             table = read_table(body)
             features = Space.fit(table, store.load(store.resolve(data.name)).schema).features(table)
             for name in settings:

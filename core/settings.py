@@ -83,6 +83,8 @@ def _redis_url(env: Env, name: str) -> str:
 def _database_url(env: Env, name: str) -> str:
     if not re.match(r"postgres(ql)?(\+psycopg)?://|sqlite:////", env.str(name)):
         raise ValueError("use a URL such as postgresql://user:password@host/spotcheck")
+    if env.str(name).count("@") > 1:  # Part of the password would be read, and logged, as the host.
+        raise ValueError("write an @ in the user's name or password as %40")
     return env.str(name)
 
 
@@ -142,7 +144,7 @@ class Settings:
     data_dir: Path = _setting(  # noqa: RUF009
         _path,
         _user_data_dir,
-        "The folder for everything that is stored, by default `spotcheck` in `XDG_DATA_HOME` or in "
+        "The folder for the database and large files, by default `spotcheck` in `XDG_DATA_HOME` or in "
         "`~/.local/share`.",
     )
     database_url: str | None = _setting(

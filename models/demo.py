@@ -49,6 +49,6 @@ def train_demo() -> Model:
 
 def ensure_demo(store: ModelRegistry) -> None:
     """Train the model `demo` unless there is one. Replicas that start together store it once."""
-    if store.versions.numbers(NAME):
+    if store.versions.all(NAME):
         return
     store.save(NAME, train_demo(), idempotency_key="the built-in demo")

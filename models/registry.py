@@ -1,41 +1,50 @@
 """The stored models."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from core.retry import Retry
 from models.archive import pack_model, unpack_model
 from models.model import Model
 from models.version_cache import Description, VersionCache
-from storage.versions import Version, VersionStore
+from storage.versions import Version
 
 Identity = dict[str, Any]
 
 
 class ModelRegistry(VersionCache[Model]):
-    def __init__(self, data_dir: Path, *, capacity: int = 8) -> None:
-        super().__init__(VersionStore(Path(data_dir) / "models", "model"), capacity)
-
     def save(self, name: str, model: Model, idempotency_key: str | None = None) -> Version:
         return self.versions.create(name, pack_model(model), idempotency_key)
+
+    def save_once(self, name: str, retry: Retry | None, make: Callable[[], Model]) -> Version:
+        """Stores what `make` returns as the next version, unless the call that this repeats stored one."""
+        key = retry and str(retry)
+        return self.versions.find(name, key) or self.save(name, make(), key)
+
+    def load(self, version: Version) -> Model:
+        return self.load_with(_unpack, version)
+
+    def open_version(self, ref: str) -> tuple[Version, Model]:
+        return self.open_with(_unpack, ref)
 
     def open(self, ref: str | None) -> tuple[Model | None, Identity | None]:
         """The model that a ref names, with its identity. No ref gives neither."""
         if ref is None:
             return None, None
-        version = self.resolve(ref)
-        return self.load(version), identify(version)
+        version, model = self.open_version(ref)
+        return model, identify(version)
 
     def list(self) -> list[Description]:
-        return self.catalogue(self._brief)
+        return self.catalogue(_brief)
 
-    def _unpack(self, read: Callable[[str], bytes]) -> Model:
-        return unpack_model(read)
 
-    def _brief(self, version: Version) -> Description:
-        card = self.describe(version)
-        auc = card["quality"] and card["quality"]["auc"]
-        return {"created": card["created"], "algorithm": card["algorithm"], "auc": auc}
+def _unpack(files: Mapping[str, bytes]) -> Model:
+    return unpack_model(files.__getitem__)
+
+
+def _brief(version: Version) -> Description:
+    quality, algorithm = version.card["quality"], version.card["algorithm"]
+    return {"created": version.created, "algorithm": algorithm, "auc": quality and quality["auc"]}
 
 
 def identify(version: Version) -> Identity:

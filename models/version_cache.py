@@ -1,102 +1,76 @@
 """An LRU cache of loaded model or policy versions, over their store."""
 
 import threading
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from itertools import groupby
 from typing import Any, Generic, TypeVar
 
-import orjson
 from cachetools import LRUCache, cached
 
-from core.errors import DamagedError, NotFoundError, SpotcheckError
-from core.retry import Retry
-from models.archive import CARD, ChangedError
+from core.errors import DamagedError, NotFoundError, SpotcheckError, UnavailableError
+from models.archive import ChangedError
 from storage.versions import Version, VersionStore
 
 Description = dict[str, Any]
-Brief = Callable[[Version], Description]
 Loaded = TypeVar("Loaded")
+Unpack = Callable[[Mapping[str, bytes]], Loaded]
 
 
-class VersionCache(ABC, Generic[Loaded]):
-    """Safe to share between threads. Any number of processes may use one data directory."""
+class VersionCache(Generic[Loaded]):
+    """Safe to share between threads."""
 
     def __init__(self, versions: VersionStore, capacity: int) -> None:
-        self.versions = versions
+        self.versions, self.resolve = versions, versions.resolve
         # With the condition, many first requests for a large version unpack it once.
-        keep = cached(LRUCache(capacity), lambda version: version.digest, condition=threading.Condition())
-        self.load: Callable[[Version], Loaded] = keep(self._open)
+        keep = cached(LRUCache(capacity), lambda _, version: version.file, condition=threading.Condition())
+        self.load_with: Callable[[Unpack[Loaded], Version], Loaded] = keep(self._load)
 
-    def save_once(self, name: str, retry: Retry | None, make: Callable[[], Loaded]) -> Version:
-        """Stores what `make` returns as the next version, unless the call that this repeats stored one."""
-        self.versions.numbers(name)  # Refuses a bad name before the work is done.
-        key = retry and str(retry)
-        return self.versions.find(name, key) or self.save(name, make(), key)
-
-    @abstractmethod
-    def save(self, name: str, loaded: Loaded, idempotency_key: str | None = None, /) -> Version: ...
-
-    def resolve(self, ref: str) -> Version:
-        """Asks the disk each time, so that a new version or a moved alias counts at once on every replica.
-
-        Unless the ref gives its number, the version is loaded too, so a deletion cannot fail the next `load`.
-        """
-
-        def preload(version: Version) -> None:
-            if ref != version.ref:
-                with suppress(DamagedError):  # it can still be described or deleted
-                    self.load(version)
-
-        return self.versions.resolve(ref, preload)
+    def open_with(self, unpack: Unpack[Loaded], ref: str) -> tuple[Version, Loaded]:
+        """Resolves the ref and loads it. It looks again if the version is deleted in between."""
+        version = self.resolve(ref)
+        while True:
+            try:
+                return version, self.load_with(unpack, version)
+            except NotFoundError:
+                tried, version = version, self.resolve(ref)
+                if version.file == tried.file:
+                    raise
 
     def describe(self, version: Version) -> Description:
-        """The card, under its name and number. Checks every file of the version."""
-        for file in version.checksums.keys() - {CARD}:
-            self.versions.read(version, file)
-        aliases = self.versions.aliases(version.name)
-        return _heading(version.name, version.number, aliases) | self._card(version)
+        """The card, under its name and number."""
+        if version.damage:
+            self.versions.read(version)  # It may have been mended since.
+        return _heading(version, self.versions.aliases(version.name)) | {
+            "created": version.created,
+            **version.card,
+        }
 
-    def catalogue(self, brief: Brief) -> list[Description]:
-        """Each name with its aliases and versions in brief. A damaged version says why under `damaged`."""
+    def catalogue(self, brief: Callable[[Version], Description]) -> list[Description]:
+        """Each name with its aliases and versions in brief. A version found damaged says why."""
         listed = []
-        for name in self.versions.names():
+        for name, group in groupby(self.versions.all(), lambda version: version.name):
             aliases = self.versions.aliases(name)
-            if versions := [*self._briefs(name, aliases, brief)]:
-                latest = versions[-1]["version"]
-                listed.append({"name": name, "latest": latest, "aliases": aliases, "versions": versions})
+            versions = [
+                _heading(each, aliases)
+                | ({"damaged": str(each.damaged(each.damage))} if each.damage else brief(each))
+                for each in group
+            ]
+            latest = versions[-1]["version"]
+            listed.append({"name": name, "latest": latest, "aliases": aliases, "versions": versions})
         return listed
 
-    @abstractmethod
-    def _unpack(self, read: Callable[[str], bytes]) -> Loaded: ...
-
-    def _open(self, version: Version) -> Loaded:
-        files = {file: self.versions.read(version, file) for file in version.checksums}
+    def _load(self, unpack: Unpack[Loaded], version: Version) -> Loaded:
+        files = self.versions.read(version)
         try:
-            return self._unpack(files.__getitem__)
-        except MemoryError:
+            return unpack(files)
+        except (MemoryError, NotFoundError, DamagedError, UnavailableError):
             raise
         except Exception as error:  # an upgraded library may fail in any way, and must fail only this version
             known = isinstance(error, ChangedError | SpotcheckError)
             cause = str(error) if known else f"the installed libraries cannot open it ({error!r:.200})"
-            raise self.versions.damaged(version.name, version.number, cause) from error
-
-    def _card(self, version: Version) -> Description:
-        return {"created": version.created, **orjson.loads(self.versions.read(version, CARD))}
-
-    def _briefs(self, name: str, aliases: dict[str, int], brief: Brief) -> Iterator[Description]:
-        for number in self.versions.numbers(name):
-            heading = _heading(name, number, aliases)
-            with suppress(NotFoundError):  # deleted meanwhile
-                try:
-                    yield heading | brief(self.versions.version(name, number))
-                except DamagedError as error:
-                    yield heading | {"damaged": str(error)}
+            raise version.damaged(cause) from error
 
 
-def _heading(name: str, number: int, aliases: dict[str, int]) -> Description:
-    return {
-        "name": name,
-        "version": number,
-        "aliases": [alias for alias in aliases if aliases[alias] == number],
-    }
+def _heading(version: Version, aliases: dict[str, int]) -> Description:
+    own = [alias for alias, number in aliases.items() if number == version.number]
+    return {"name": version.name, "version": version.number, "aliases": own}

@@ -60,8 +60,8 @@ def _from_events(stores: Stores, options: SimulationOptions, events: labelled.La
         events = _hiding(events, loaded.options.scores)
         source = {"policy": version.ref}
     elif options.model is not None:
-        version = stores.models.resolve(options.model)
-        scores = stores.models.load(version).score(events.table)
+        version, model = stores.models.open_version(options.model)
+        scores = model.score(events.table)
         source = {"model": version.ref}
     else:
         scores = own_scores(events.table, GameOptions(scores=options.scores), None)

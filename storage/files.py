@@ -3,7 +3,7 @@
 import os
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -34,9 +34,12 @@ def file_columns(table: sa.Table) -> list[sa.Column[str]]:
 class Files(ABC):
     """Put a file, then commit the row that names it. Delete the row, then the file."""
 
+    def __init__(self, prefix: Callable[[], str]) -> None:
+        self._prefix = prefix  # starts this installation's names, so that cleaning spares all other files
+
     def put(self, chunks: Iterable[bytes]) -> str:
         """Stores a file durably and returns its name. An error that `chunks` raises passes through."""
-        name = secrets.token_hex(16)
+        name = f"{self._prefix()}-{secrets.token_hex(16)}"
         try:
             self._write(name, chunks)
         except BaseException:
@@ -54,6 +57,19 @@ class Files(ABC):
                 with suppress(MissingFileError):
                     self._delete(name)
 
+    def own_before(self, time: float) -> set[str]:
+        """The names of this installation's files that were last written before `time`."""
+        prefix = f"{self._prefix()}-"
+        return {name for name, written in self.listing() if name.startswith(prefix) and written < time}
+
+    def check(self) -> None:
+        """Raises if the store cannot be reached."""
+        next(self.listing(), None)
+
+    @abstractmethod
+    def listing(self) -> Iterator[tuple[str, float]]:
+        """Each file's name, and when it was last written."""
+
     @abstractmethod
     def stream(self, name: str) -> Iterator[bytes]: ...
 
@@ -67,8 +83,15 @@ class Files(ABC):
 class FolderFiles(Files):
     """Not obstore's `LocalStore`, which syncs nothing, lets all users read, and hangs after a fork."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, prefix: Callable[[], str]) -> None:
+        super().__init__(prefix)
         self._folder = folder
+
+    def listing(self) -> Iterator[tuple[str, float]]:
+        with _disk_errors("listed"), suppress(FileNotFoundError), os.scandir(self._folder) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    yield entry.name, entry.stat().st_mtime
 
     def stream(self, name: str) -> Iterator[bytes]:
         with _disk_errors("read", missing=True), (self._folder / name).open("rb") as file:

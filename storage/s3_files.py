@@ -3,9 +3,11 @@
 obstore's threads do not survive a fork, so a process that will fork must leave these files to its children.
 """
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
@@ -15,8 +17,14 @@ from storage.files import CHUNK_BYTES, Files, MissingFileError
 
 
 class S3Files(Files):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, prefix: Callable[[], str]) -> None:
+        super().__init__(prefix)
         self._url = url
+
+    def listing(self) -> Iterator[tuple[str, float]]:
+        with self._bucket() as bucket:
+            for page in bucket.list():
+                yield from ((file["path"], file["last_modified"].timestamp()) for file in page)
 
     def stream(self, name: str) -> Iterator[bytes]:
         with self._bucket() as bucket:
@@ -33,13 +41,26 @@ class S3Files(Files):
     @contextmanager
     def _bucket(self) -> Iterator[S3Store]:
         try:
-            # By default obstore retries for three minutes.
-            yield S3Store.from_url(
-                self._url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
-            )
+            yield _connect(self._url)
         except FileNotFoundError:
             raise MissingFileError from None
         except BaseError as error:
             raise UnavailableError(
                 "The file store cannot be used. Check SPOTCHECK_FILES_URL and the AWS_* variables."
             ) from error
+
+
+@cache
+def _connect(url: str) -> S3Store:
+    if _first_user() != os.getpid():
+        raise RuntimeError("S3 was used before a fork, so this process would wait for ever.")
+    # By default obstore retries for three minutes, and gives a whole download 30 seconds.
+    return S3Store.from_url(
+        url,
+        retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+        client_options={"timeout": "10m", "read_timeout": "30s"},
+    )
+
+
+_first_user = cache(os.getpid)
+os.register_at_fork(after_in_child=_connect.cache_clear)

@@ -1,312 +1,273 @@
-"""Immutable, numbered versions of a set of files, in a directory that replicas share.
-
-    NAME/3/             the files of version 3, and manifest.json with their checksums
-    NAME/2.deleted/     empty; keeps the number 2 from being used again
-    NAME/aliases/ALIAS  a version number
-    NAME/staging/       a write in progress, or what a killed one left
-    NAME/lock           held by whoever changes anything under NAME
-
-Every change takes effect by one rename, so readers need no lock.
-"""
+"""Immutable, numbered versions of models and policies. Each is a row, and a ZIP file that the row names."""
 
 import hashlib
-import os
 import re
-import shutil
-from collections.abc import Callable, Iterator, Mapping
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from functools import lru_cache
-from pathlib import Path
+from io import BytesIO
+from threading import Lock
+from typing import Any
 
 import orjson
+import sqlalchemy as sa
+from cachetools import LRUCache, cached
 
 from core.errors import ConflictError, DamagedError, InvalidError, NotFoundError, UnavailableError
-from storage import disk
+from storage.counters import advance
+from storage.database import Database, metadata
+from storage.files import Files, MissingFileError, file_column
 
-FORMAT = 1
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 LATEST = "latest"
+CARD = "card.json"  # A version's description, which its row holds too.
 
 _NAME = re.compile(NAME_PATTERN)
-_MANIFEST = "manifest.json"
-_DELETED = ".deleted"
+_NUMBER = re.compile(r"[0-9]{1,18}")
+_NAME_RULE = "Use up to 64 letters, digits, '_', '-' and '.', starting with a letter or digit."
+
+Query = sa.Select[*tuple[Any, ...]]
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("number", sa.BigInteger, nullable=False),
+    sa.Column("created", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("key_sha256", sa.Text),  # of the idempotency key that it was made under
+    sa.Column("pinned_id", sa.ForeignKey("versions.id"), index=True),  # a version that this one needs
+    file_column("file", nullable=False, unique=True),
+    sa.Column("file_sha256", sa.Text),  # none if the version was damaged before it came here
+    sa.Column("damage", sa.Text),  # what the last read of the file found
+    sa.Column("card", sa.JSON, nullable=False),
+    sa.UniqueConstraint("kind", "name", "number"),
+)
+aliases = sa.Table(
+    "aliases",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("alias", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, nullable=False),
+    sa.ForeignKeyConstraint(
+        ["kind", "name", "number"], [versions.c.kind, versions.c.name, versions.c.number]
+    ),
+)
 
 
 @dataclass(frozen=True)
 class Version:
-    """`digest` identifies the content, so it is safe in a cache key even if the directory is replaced."""
+    """`digest` identifies the content, so it is safe in a cache key even after a restore."""
 
+    kind: str
     name: str
     number: int
     created: str
     digest: str
-    checksums: Mapping[str, str]
-    idempotency_key: str | None
+    file: str
+    damage: str | None
+    card: Mapping[str, Any]
 
     @property
     def ref(self) -> str:
         return f"{self.name}@{self.number}"
 
-
-class VersionStore:
-    """`noun` is what error messages call one stored thing. A ref is `name`, `name@3` or `name@alias`."""
-
-    def __init__(self, directory: Path, noun: str) -> None:
-        self._directory = Path(directory)
-        self.noun = noun
-        self._parse_known = lru_cache(maxsize=256)(self._parse)  # Every request reads a manifest.
-
-    def create(self, name: str, files: Mapping[str, bytes], idempotency_key: str | None = None) -> Version:
-        """Store the next version, or return the one that was already made under this key."""
-        folder = self._folder(name)
-        with self._changing(name, create=True):
-            if earlier := self.find(name, idempotency_key):
-                return earlier
-            used = (entry.removesuffix(_DELETED) for entry in _entries(folder))
-            number = 1 + max((int(entry) for entry in used if _is_number(entry)), default=0)
-            manifest = {
-                "format": FORMAT,
-                "created": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-                "checksums": {file: _checksum(data) for file, data in files.items()},
-                "idempotency_key": _key_checksum(idempotency_key),
-            }
-            with _staging(folder) as staging:
-                for file, data in {**files, _MANIFEST: orjson.dumps(manifest)}.items():
-                    disk.write_synced(staging / file, data)
-                disk.sync_directory(staging)
-                disk.rename_synced(staging, folder / str(number))
-            return self.version(name, number)
-
-    def find(self, name: str, idempotency_key: str | None) -> Version | None:
-        """The version made under this key, which lets a retry skip the work of making it."""
-        if idempotency_key is None:
-            return None
-        wanted = _key_checksum(idempotency_key)
-        for number in reversed(self.numbers(name)):
-            with suppress(DamagedError, NotFoundError):
-                if (version := self.version(name, number)).idempotency_key == wanted:
-                    return version
-        return None
-
-    def resolve(self, ref: str, prepare: Callable[[Version], None] = lambda version: None) -> Version:
-        """Looks again if the version is deleted before it has been read and `prepare` has returned."""
-        place = self.locate(ref)
-        while True:
-            try:
-                version = self.version(*place)
-                prepare(version)
-            except NotFoundError:
-                tried, place = place, self.locate(ref)
-                if place == tried:
-                    raise
-            else:
-                return version
-
-    def locate(self, ref: str) -> tuple[str, int]:
-        """The name and number that a ref stands for, whatever state that version is in."""
-        name, at, selector = ref.partition("@")
-        if _is_number(selector):
-            return name, int(selector)
-        if at and selector != LATEST:
-            return name, self._alias_target(name, selector)
-        if numbers := self.numbers(name):
-            return name, numbers[-1]
-        raise self._not_found(name)
-
-    def version(self, name: str, number: int) -> Version:
-        return self._parse_known(name, number, self._read(name, number, _MANIFEST))
-
-    def read(self, version: Version, file: str) -> bytes:
-        data = self._read(version.name, version.number, file)
-        if _checksum(data) != version.checksums.get(file):
-            raise self.damaged(version.name, version.number, f"{file} has changed since it was written")
-        return data
-
-    def names(self) -> list[str]:
-        return sorted(
-            name for name in _entries(self._directory) if _NAME.fullmatch(name) and self.numbers(name)
-        )
-
-    def numbers(self, name: str) -> list[int]:
-        return sorted(int(entry) for entry in _entries(self._path(name)) if _is_number(entry))
-
-    def aliases(self, name: str) -> dict[str, int]:
-        targets = {}
-        for alias in sorted(_entries(self._folder(name) / "aliases")):
-            with suppress(InvalidError, NotFoundError, DamagedError):
-                targets[alias] = self._alias_target(name, alias)
-        return targets
-
-    def set_alias(self, name: str, alias: str, number: int) -> Version:
-        path = self._alias_path(name, alias)
-        with self._changing(name):
-            version = self.version(name, number)
-            disk.make_directory(path.parent)
-            with _staging(self._folder(name)) as staging:
-                disk.write_synced(staging / alias, b"%d\n" % number)
-                disk.rename_synced(staging / alias, path)
-        return version
-
-    def delete_alias(self, name: str, alias: str) -> None:
-        path = self._alias_path(name, alias)
-        with self._changing(name):
-            if not path.exists():
-                raise self._no_alias(name, alias)
-            path.unlink()
-            disk.sync_directory(path.parent)
-
-    def delete(self, name: str, number: int, veto: Callable[[str, int], None] | None = None) -> None:
-        """Delete a version, damaged or not. `veto(name, number)` may raise to keep it; see `hold`."""
-        folder = self._folder(name)
-        with self._changing(name):
-            if number not in self.numbers(name):
-                raise self._not_found(name, number)
-            if aliases := [alias for alias, target in self.aliases(name).items() if target == number]:
-                raise ConflictError(
-                    f"The {self.noun} {name}@{number} is in use as {name}@{aliases[0]}. "
-                    "Move or delete that alias first."
-                )
-            if veto:
-                veto(name, number)
-            disk.rename_synced(folder / str(number), folder / f"{number}{_DELETED}")
-            for leftover in folder.glob(f"*{_DELETED}/*"):
-                leftover.unlink()
-
-    @contextmanager
-    def hold(self, version: Version) -> Iterator[None]:
-        """Keep a version from being deleted while something that depends on it is stored.
-
-        A deletion then comes either first, and this raises, or afterwards, when its veto sees the dependant.
-        """
-        with self._changing(version.name):
-            self.version(version.name, version.number)
-            yield
-
-    def damaged(self, name: str, number: int, cause: str) -> DamagedError:
+    def damaged(self, cause: str) -> DamagedError:
         return DamagedError(
-            f"The {self.noun} {name}@{number} cannot be used: {cause}. "
+            f"The {self.kind} {self.ref} cannot be used: {cause}. "
             "Restore it from a backup, or delete it and use another version."
         )
 
+
+_VERSIONS = sa.select(*(versions.c[field.name] for field in fields(Version)))
+
+
+class VersionStore:
+    """`noun` is the kind of thing stored. A ref is `name`, `name@3` or `name@alias`."""
+
+    def __init__(self, database: Database, files: Files, noun: str) -> None:
+        self._database, self._files, self.noun = database, files, noun
+        named = {"kind": noun, "name": sa.bindparam("name", type_=sa.Text)}
+        head = sa.select(versions.c.file, versions.c.damage).filter_by(**named)
+        target = sa.select(aliases.c.number).filter_by(**named, alias=sa.bindparam("alias")).scalar_subquery()
+        self._newest = database.prebuilt(head.order_by(versions.c.number.desc()).limit(1))
+        self._by_number = database.prebuilt(head.filter_by(number=sa.bindparam("number")))
+        self._by_alias = database.prebuilt(head.filter_by(number=target))
+        self._by_file = cached(LRUCache(256), lock=Lock())(lambda file, _: self._select(file=file)[0])
+
+    def create(
+        self, name: str, files: Mapping[str, bytes], key: str | None = None, pin: Version | None = None
+    ) -> Version:
+        """Stores the next version, or returns the one made under this key. `pin` then cannot be deleted."""
+        self._check(name)
+        data, card = pack(files), orjson.loads(files.get(CARD, b"{}"))
+        file, checksum = self._files.put([data]), hashlib.sha256(data).hexdigest()
+        created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        # After a failure the file is left to be cleaned up, since a commit can succeed and yet seem to fail.
+        with self._changing(name) as connection:
+            found = _VERSIONS.filter_by(kind=self.noun, name=name, key_sha256=_key_checksum(key))
+            if key is None or not (earlier := connection.execute(found).first()):
+                number = advance(self._database, connection, f"{self.noun} {name}")
+                digest = hashlib.sha256(f"{name} {number} {checksum}".encode()).hexdigest()
+                version = Version(self.noun, name, number, created, digest, file, None, card)
+                pinned_id = pin and self._hold(connection, pin)
+                others = {"key_sha256": _key_checksum(key), "file_sha256": checksum, "pinned_id": pinned_id}
+                connection.execute(versions.insert(), vars(version) | others)
+                return version
+        self._files.delete(file)
+        return Version(*earlier)
+
+    def find(self, name: str, key: str | None) -> Version | None:
+        """The version made under this idempotency key, which lets a retry skip the work of making it."""
+        self._check(name)
+        found = [] if key is None else self._select(name=name, key_sha256=_key_checksum(key))
+        return found[0] if found else None
+
+    def resolve(self, ref: str) -> Version:
+        """Asks the database each time, so that a change counts at once on every replica."""
+        name, at, selector = ref.partition("@")
+        self._check(name)
+        lacks: int | str | None
+        while True:
+            if not at or selector == LATEST:
+                rows, lacks = self._newest(name=name), None
+            elif _NUMBER.fullmatch(selector):
+                rows, lacks = self._by_number(name=name, number=int(selector)), int(selector)
+            else:
+                rows, lacks = self._by_alias(name=name, alias=_check_alias(selector)), selector
+            if not rows:
+                raise self._not_found(name, lacks)
+            with suppress(IndexError):  # deleted since the first query
+                return self._by_file(*rows[0])
+
+    def read(self, version: Version) -> dict[str, bytes]:
+        """The version's files, checked. Any damage is noted, so that a listing need read no file."""
+        try:
+            data, damage = self._files.get(version.file), "its file has changed since it was written"
+        except MissingFileError:
+            data, damage = b"", "its file is missing"
+        query = sa.select(versions.c.file_sha256, versions.c.damage).filter_by(file=version.file)
+        with self._database.read() as connection:
+            row = connection.execute(query).first()
+        if not row:
+            raise self._not_found(version.name, version.number)
+        found = None if hashlib.sha256(data).hexdigest() == row.file_sha256 else damage
+        if row.file_sha256 and found != row.damage:
+            with suppress(UnavailableError), self._database.write() as connection:
+                connection.execute(versions.update().filter_by(file=version.file).values(damage=found))
+        if found:
+            raise version.damaged(found if row.file_sha256 else row.damage)
+        with zipfile.ZipFile(BytesIO(data)) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+
+    def all(self, name: str | None = None) -> list[Version]:
+        """All versions, or those of one name, oldest first."""
+        return self._select() if name is None else self._select(name=name)
+
+    def aliases(self, name: str) -> dict[str, int]:
+        query = sa.select(aliases.c.alias, aliases.c.number).filter_by(kind=self.noun, name=name)
+        with self._database.read() as connection:
+            return dict(sorted(map(tuple, connection.execute(query))))
+
+    def set_alias(self, name: str, alias: str, number: int) -> Version:
+        row = {"kind": self.noun, "name": name, "alias": _check_alias(alias), "number": number}
+        with self._changing(name) as connection:
+            if found := connection.execute(self._one(_VERSIONS, name, number)).first():
+                connection.execute(self._database.upsert(aliases), row)
+                return Version(*found)
+        raise self._not_found(name, number)
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        statement = aliases.delete().filter_by(kind=self.noun, name=name, alias=_check_alias(alias))
+        with self._changing(name) as connection:
+            deleted = connection.execute(statement).rowcount
+        if not deleted:
+            raise self._not_found(name, alias)
+
+    def delete(self, name: str, number: int) -> None:
+        """Deletes a version, damaged or not, unless an alias or a pin holds it."""
+        with self._changing(name) as connection:
+            if row := connection.execute(self._one(versions.select(), name, number)).first():
+                self._refuse_if_used(connection, row)
+                connection.execute(versions.delete().filter_by(id=row.id))
+        if not row:
+            raise self._not_found(name, number)
+        self._files.delete(row.file)
+
+    def _refuse_if_used(self, connection: sa.Connection, row: sa.Row[Any]) -> None:
+        subject = f"The {self.noun} {row.name}@{row.number}"
+        query = sa.select(aliases.c.alias).filter_by(kind=self.noun, name=row.name, number=row.number)
+        if alias := connection.scalar(query.order_by(aliases.c.alias)):
+            raise ConflictError(
+                f"{subject} is in use as {row.name}@{alias}. Move or delete that alias first."
+            )
+        if user := connection.execute(_VERSIONS.filter_by(pinned_id=row.id).order_by(versions.c.id)).first():
+            raise ConflictError(
+                f"{subject} scores events for the {user.kind} {user.name}@{user.number}. "
+                f"Delete that version of the {user.kind} first."
+            )
+
     @contextmanager
-    def _changing(self, name: str, *, create: bool = False) -> Iterator[None]:
-        folder = self._folder(name)
-        try:
-            if create:
-                disk.make_directory(folder)
-            elif not folder.is_dir():
-                raise self._not_found(name)
-            with disk.locked(folder / "lock"):
-                yield
-        except OSError as error:
-            raise UnavailableError(
-                f"The data directory could not be written: {error.strerror or error}. "
-                "Check its free space and permissions, then try again."
-            ) from error
+    def _changing(self, name: str) -> Iterator[sa.Connection]:
+        """A transaction that excludes other changes under this name."""
+        self._check(name)
+        with self._database.write() as connection:
+            advance(self._database, connection, f"{self.noun} {name}", 0)
+            yield connection
 
-    def _parse(self, name: str, number: int, data: bytes) -> Version:
-        try:
-            manifest = orjson.loads(data)
-            if manifest["format"] != FORMAT:
-                raise self.damaged(name, number, f"its format, {manifest['format']}, is from a later release")
-            checksums = dict(manifest["checksums"])
-            return Version(
-                name, number, manifest["created"], _checksum(data), checksums, manifest["idempotency_key"]
-            )
-        except (ValueError, KeyError, TypeError) as error:
-            raise self.damaged(name, number, f"{_MANIFEST} does not parse") from error
+    def _hold(self, connection: sa.Connection, pin: Version) -> int:
+        """A deletion then comes either first, and this raises, or afterwards, when it sees the pin."""
+        advance(self._database, connection, f"{pin.kind} {pin.name}", 0)
+        if pinned_id := connection.scalar(sa.select(versions.c.id).filter_by(file=pin.file)):
+            return pinned_id
+        raise NotFoundError(f"The {pin.kind} {pin.ref} was deleted meanwhile. Use another.", field=pin.kind)
 
-    def _read(self, name: str, number: int, file: str) -> bytes:
-        try:
-            with open(f"{self._path(name)}/{number}/{file}", "rb", buffering=0) as stream:  # noqa: PTH123
-                return stream.readall()
-        except OSError as error:
-            if number not in self.numbers(name):
-                raise self._not_found(name, number) from None
-            if isinstance(error, FileNotFoundError) and file == _MANIFEST and self._appeared(name, number):
-                return self._read(name, number, file)
-            raise self.damaged(name, number, f"{file} cannot be read ({error.strerror})") from error
+    def _one(self, query: Query, name: str, number: int) -> Query:
+        return query.filter_by(kind=self.noun, name=name, number=min(number, 2**63 - 1))
 
-    def _appeared(self, name: str, number: int) -> bool:
-        """Whether a writer finished this version just after a read failed to find it."""
-        return (self._folder(name) / str(number) / _MANIFEST).exists()
+    def _select(self, **values: Any) -> list[Version]:
+        with self._database.read() as connection:
+            rows = connection.execute(_VERSIONS.filter_by(kind=self.noun, **values))
+            return sorted((Version(*row) for row in rows), key=lambda each: (each.name, each.number))
 
-    def _alias_target(self, name: str, alias: str) -> int:
-        try:
-            return int(self._alias_path(name, alias).read_bytes())
-        except FileNotFoundError:
-            raise self._no_alias(name, alias) from None
-        except (OSError, ValueError) as error:
-            raise DamagedError(f"The alias {name}@{alias} cannot be read. Set it again.") from error
-
-    def _alias_path(self, name: str, alias: str) -> Path:
-        if not _NAME.fullmatch(alias) or alias.isdigit() or alias == LATEST:
-            raise InvalidError(
-                f"{alias[:80]!r} cannot be an alias. Use up to 64 letters, digits, '_', '-' and '.', "
-                f"starting with a letter or digit. Plain numbers and {LATEST!r} are taken.",
-                field="alias",
-            )
-        return self._folder(name) / "aliases" / alias
-
-    def _folder(self, name: str) -> Path:
-        return Path(self._path(name))
-
-    def _path(self, name: str) -> str:
-        """As a string, because building a Path costs as much as the read that every request makes."""
+    def _check(self, name: str) -> None:
         if not _NAME.fullmatch(name):
-            raise InvalidError(
-                f"{name[:80]!r} cannot name a {self.noun}. Use up to 64 letters, digits, '_', '-' and '.', "
-                "starting with a letter or digit.",
-                field=self.noun,
-            )
-        return f"{self._directory}/{name}"
+            raise InvalidError(f"{name[:80]!r} cannot name a {self.noun}. {_NAME_RULE}", field=self.noun)
 
-    def _no_alias(self, name: str, alias: str) -> NotFoundError:
-        if not self.numbers(name):
-            return self._not_found(name)
-        message = f"The {self.noun} {name} has no alias {alias!r}. Set it, or name a version by its number."
-        return NotFoundError(message, field=self.noun)
-
-    def _not_found(self, name: str, number: int | None = None) -> NotFoundError:
-        if numbers := self.numbers(name):
-            message = f"The {self.noun} {name} has no version {number}. Its newest is {numbers[-1]}."
-        else:
-            choice = f", or use one of: {', '.join(names[:10])}" if (names := self.names()) else ""
+    def _not_found(self, name: str, lacks: int | str | None) -> NotFoundError:
+        query = sa.select(versions.c.name, sa.func.max(versions.c.number)).group_by(versions.c.name)
+        with self._database.read() as connection:
+            newest = dict(sorted(map(tuple, connection.execute(query.filter_by(kind=self.noun)))))
+        if name not in newest or lacks is None:
+            choice = f", or use one of: {', '.join([*newest][:10])}" if newest else ""
             message = f"There is no {self.noun} named {name!r}. Create it first{choice}."
+        elif isinstance(lacks, int):
+            message = f"The {self.noun} {name} has no version {lacks}. Its newest is {newest[name]}."
+        else:
+            message = (
+                f"The {self.noun} {name} has no alias {lacks!r}. Set it, or name a version by its number."
+            )
         return NotFoundError(message, field=self.noun)
 
 
-@contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    staging = folder / "staging"
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
-    try:
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+def pack(files: Mapping[str, bytes]) -> bytes:
+    with zipfile.ZipFile(packed := BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
 
 
-def _entries(folder: Path | str) -> list[str]:
-    try:
-        return os.listdir(folder)  # noqa: PTH208
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise UnavailableError(
-            f"The data directory could not be read: {error.strerror}. Check its permissions."
-        ) from error
-
-
-def _is_number(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) <= 18
-
-
-def _checksum(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def _check_alias(alias: str) -> str:
+    if not _NAME.fullmatch(alias) or alias.isdigit() or alias == LATEST:
+        message = f"{alias[:80]!r} cannot be an alias. {_NAME_RULE} Plain numbers and {LATEST!r} are taken."
+        raise InvalidError(message, field="alias")
+    return alias
 
 
 def _key_checksum(key: str | None) -> str | None:
-    return None if key is None else _checksum(key.encode(errors="surrogatepass"))
+    return None if key is None else hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()

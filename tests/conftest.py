@@ -100,7 +100,16 @@ def stores(database_url, tmp_path):
 
     stores = Stores(Settings(data_dir=tmp_path / "data", database_url=database_url))
     yield stores
-    stores.database.engine.dispose()
+    stores.database.close()
+
+
+@pytest.fixture
+def registry(tmp_path):
+    """An empty registry of models, on SQLite."""
+    from tests.support.stores import open_stores
+
+    with open_stores(tmp_path / "data") as stores:
+        yield stores.models
 
 
 @pytest.fixture(scope="session")

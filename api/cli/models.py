@@ -13,7 +13,6 @@ models = version_group(
     "models",
     "List the stored models, or show, alias or delete a version.",
     lambda stores: stores.models.versions,
-    lambda stores: stores.policies.keep_pinned,
 )
 
 

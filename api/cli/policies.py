@@ -61,9 +61,10 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
             from api.reading import read_batch
             from decisions.policies.describe import describe
             from decisions.policies.fit import fit_policy
+            from decisions.policies.registry import save_policy
 
             events, options = read_batch(body, PolicySchema(), stores)
-            version = stores.policies.save_once(name, None, lambda: fit_policy(events, options, stores, show))
+            version = save_policy(stores, name, None, lambda: fit_policy(events, options, stores, show))
         terminal.print_report(describe(stores, version), output_format, _print_version)
 
 

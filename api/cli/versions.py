@@ -14,12 +14,7 @@ if TYPE_CHECKING:
     from storage.versions import VersionStore
 
 
-def version_group(
-    title: str,
-    summary: str,
-    store_of: Callable[["Stores"], "VersionStore"],
-    veto_of: Callable[["Stores"], Callable[[str, int], None] | None] = lambda _: None,
-) -> click.Group:
+def version_group(title: str, summary: str, store_of: Callable[["Stores"], "VersionStore"]) -> click.Group:
     """A group with `alias` and `delete`. The caller adds `list`, which is also what the bare group runs."""
 
     @click.group(title, help=summary, invoke_without_command=True)
@@ -54,7 +49,7 @@ def version_group(
         with local_stores(data_dir) as stores:
             store = store_of(stores)
             if selector.isdecimal():
-                store.delete(*store.locate(ref), veto_of(stores))
+                store.delete(name, store.resolve(ref).number)
             else:
                 store.delete_alias(name, selector)
         click.echo(f"Deleted {ref}.", err=True)

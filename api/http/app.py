@@ -47,7 +47,7 @@ class App(flask.Flask):
         self.url_map.merge_slashes = False  # A redirect would lose a POST's body.
         self.stores = stores
         self.jobs = JobQueue(settings, stores.redis) if settings.jobs and stores.redis else None
-        self.study = Study.open(settings, stores.secret) if settings.games else None
+        self.study = Study.open(stores) if settings.games else None
         self.load = LoadLimiter(settings, run_dir) if run_dir else None
         self.metrics = Metrics(run_dir, SharedMetrics(stores, self.jobs)) if run_dir else None
         self.stopping = False

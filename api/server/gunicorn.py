@@ -7,19 +7,20 @@ from wsgiref.types import WSGIApplication
 from gunicorn import glogging
 from gunicorn.app.base import BaseApplication
 
-from api.server import load
+from api.server import housekeeping, load
 from api.server.worker import MAX_REQUEST_LINE, Loads, Worker
-from core.settings import Settings
+from decisions.stores import Stores
 
 
 class Server(BaseApplication):
-    def __init__(self, app: WSGIApplication, settings: Settings, address: str, run_dir: Path) -> None:
-        self._app = app
+    def __init__(self, app: WSGIApplication, stores: Stores, address: str, run_dir: Path) -> None:
+        self._app, settings = app, stores.settings
         self._options = {
             "bind": address,
             "workers": settings.workers,
             "worker_class": Worker,
             "pre_fork": Loads(settings.workers).seat,
+            "post_worker_init": lambda worker: housekeeping.start(stores, is_first_worker=worker.seat == 0),
             "threads": load.threads_needed(settings),
             "worker_tmp_dir": str(run_dir),
             "logger_class": Logger,

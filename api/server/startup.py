@@ -3,17 +3,21 @@
 import gc
 import logging
 import multiprocessing
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from api import kernels
 from api.server import logs
-from core.errors import UnavailableError
+from core.errors import SpotcheckError, UnavailableError
 from core.keys import fingerprint
 from core.settings import MEGABYTE
 from decisions.queues.demo import ensure_demo_queue
 from decisions.stores import Stores
+from storage.database import UnreachableError
+from storage.format1.layout import needs_upgrade
 
 log = logging.getLogger(__name__)
 
@@ -21,16 +25,11 @@ log = logging.getLogger(__name__)
 def prepare(stores: Stores) -> None:
     settings = stores.settings
     logs.configure(settings.log_level)
-    try:
-        secret = stores.secret
-    except OSError as error:
-        raise UnavailableError(
-            f"The data directory {settings.data_dir} cannot be used: {error.strerror}. "
-            "Set SPOTCHECK_DATA_DIR to a directory that this user can write."
-        ) from error
-    keys = [f"{key.role.name.lower()}:{fingerprint(key, secret)}" for key in settings.keys]
+    secret = _open_storage(stores)
+    keys = [f"{key.role.name.lower()}:{secret and fingerprint(key, secret)}" for key in settings.keys]
     facts = {
         "data_dir": settings.data_dir,
+        "database": stores.database.engine.name,
         "keys": keys,
         "redis": bool(stores.redis),
         "jobs": settings.jobs,
@@ -39,7 +38,7 @@ def prepare(stores: Stores) -> None:
     if any(key.is_short for key in settings.keys):
         log.warning("An API key is short enough to guess. Make one with `openssl rand -hex 24`")
     _check_redis_memory(stores)
-    if settings.demo:
+    if settings.demo and secret:
         _add_demo_model(stores)
 
     log.info("Loading kernels. The first start compiles them, which can take a minute")
@@ -51,6 +50,23 @@ def prepare(stores: Stores) -> None:
     gc.collect()
     gc.freeze()  # Collections then skip what was loaded, and leave its pages shared between the workers.
     gc.set_threshold(50_000)  # A parsed batch is thousands of lists, which each collection would walk again.
+
+
+def _open_storage(stores: Stores) -> bytes | None:
+    """Returns the secret, or None if PostgreSQL is away. The first call that reaches it then opens it."""
+    settings = stores.settings
+    must_upgrade = needs_upgrade(settings.data_dir)
+    if must_upgrade and (settings.files_url or "").startswith("s3:"):
+        # A process that has used S3 cannot fork safely.
+        _run_in_child(stores.database.open, "The data directory could not be upgraded.")
+    try:
+        return stores.secret
+    except UnreachableError as error:
+        reason = str(getattr(error.__cause__, "orig", "")).partition("\n")[0]
+        if must_upgrade:
+            raise UnavailableError(f"The data directory's upgrade needs the database: {reason}") from error
+        log.warning("Starting without the database", extra={"facts": {"reason": reason}})
+        return None
 
 
 def _check_redis_memory(stores: Stores) -> None:
@@ -67,8 +83,18 @@ def _add_demo_model(stores: Stores) -> None:
     """Trains in a child, since a process that has used OpenMP cannot fork safely."""
     from models.demo import ensure_demo
 
-    child = multiprocessing.get_context("fork").Process(target=ensure_demo, args=(stores.models,))
+    _run_in_child(lambda: ensure_demo(stores.models), "The demo model could not be stored.")
+
+
+def _run_in_child(work: Callable[[], None], failure: str) -> None:
+    def run() -> None:
+        try:
+            work()
+        except SpotcheckError as error:
+            sys.exit(str(error))
+
+    child = multiprocessing.get_context("fork").Process(target=run)
     child.start()
     child.join()
     if child.exitcode:
-        raise UnavailableError("The demo model could not be stored. Check the data directory.")
+        raise UnavailableError(failure)

@@ -1,8 +1,7 @@
 """A stored policy made ready for events: with its model, and the options that it reads events by."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +10,11 @@ from core.arrays import Floats
 from decisions.game import Batch, set_up
 from decisions.options import AMOUNTS, GameOptions
 from decisions.policies import first_release
+from decisions.policies.archive import unpack_policy
 from decisions.policies.budgeting import inspection_in
 from decisions.policies.limits.pacing import Limit
 from decisions.policies.policy import Policy
-from decisions.policies.registry import CAPACITY, PolicyRegistry
+from decisions.policies.registry import model_of
 from decisions.rules import conditions_of
 from decisions.scoring import Reading
 from decisions.stores import Stores
@@ -82,13 +82,11 @@ class LoadedPolicy:
 
 
 def open_policy(stores: Stores, ref: str) -> tuple[Version, LoadedPolicy]:
-    version = stores.policies.resolve(ref)
-    return version, _ready(stores.policies, stores.policies.load(version))
+    def unpack(files: Mapping[str, bytes]) -> LoadedPolicy:
+        policy = unpack_policy(files.__getitem__)
+        return LoadedPolicy.of(policy, model_of(stores, policy))
 
-
-@lru_cache(maxsize=CAPACITY)
-def _ready(store: PolicyRegistry, policy: Policy) -> LoadedPolicy:
-    return LoadedPolicy.of(policy, store.model_of(policy))
+    return stores.policies.open_with(unpack, ref)
 
 
 def settings_of(batch: Batch, model: Model | None, limit: Limit | None, edges: list[float]) -> dict[str, Any]:

@@ -2,15 +2,15 @@
 
 import hmac
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from core.errors import ConflictError
-from core.settings import Settings
+from decisions.stores import Stores
 from simulation.people.game import HumanGame
 from simulation.people.records import Records
 from simulation.scenarios import simple_function
@@ -18,10 +18,10 @@ from simulation.scenarios import simple_function
 
 @dataclass(frozen=True)
 class Study:
-    """`seed` deals the trials. It must be secret, since it gives away every answer."""
+    """`secret` deals the trials, and so gives away every answer."""
 
     records: Records
-    seed: int
+    secret: Callable[[], bytes]
     trials: int
     seconds: float
     conditions: Sequence[str]
@@ -29,10 +29,11 @@ class Study:
     max_games: int
 
     @classmethod
-    def open(cls, settings: Settings, secret: bytes) -> Self:
+    def open(cls, stores: Stores) -> Self:
+        settings = stores.settings
         return cls(
-            Records(settings.data_dir / "games.sqlite"),
-            seed=int.from_bytes(hmac.digest(secret, b"game trials", "sha256")),
+            Records(stores.database),
+            secret=lambda: stores.secret,
             trials=settings.game_trials,
             seconds=settings.game_seconds,
             conditions=settings.game_conditions,
@@ -42,7 +43,10 @@ class Study:
 
     def enrol(self, code_name: str, now: float) -> tuple[HumanGame, str]:
         """A new game, and the token that opens it."""
-        trials, draws = self._trials, np.random.default_rng().random(self.trials).tolist()
+        trials, draws = (
+            _deal(self.trials, self.secret()),
+            np.random.default_rng().random(self.trials).tolist(),
+        )
 
         def make(sizes: Mapping[str, int]) -> HumanGame:
             if sum(sizes.values()) >= self.max_games:
@@ -56,7 +60,9 @@ class Study:
         token = secrets.token_urlsafe(32)
         return self.records.add(make, token), token
 
-    @cached_property
-    def _trials(self) -> list[list[list[int]]]:
-        dealt = simple_function.gap().draw_trials(self.trials, np.random.default_rng(self.seed))
-        return simple_function.numbers_of(dealt).tolist()
+
+@lru_cache(maxsize=1)
+def _deal(trials: int, secret: bytes) -> list[list[list[int]]]:
+    seed = int.from_bytes(hmac.digest(secret, b"game trials", "sha256"))
+    dealt = simple_function.gap().draw_trials(trials, np.random.default_rng(seed))
+    return simple_function.numbers_of(dealt).tolist()

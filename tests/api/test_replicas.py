@@ -96,7 +96,10 @@ def test_a_fault_of_redis_changes_no_answer_and_shows_in_readiness(site, fault):
     try:
         assert [probabilities(reply) for reply in decide_at_once(site, bodies)] == expected
         readiness = site.client.get("/readyz").json()
-        assert readiness == {"status": "degraded", "checks": {"data_dir": "ok", "redis": "down"}}
+        assert readiness == {
+            "status": "degraded",
+            "checks": {"data_dir": "ok", "database": "ok", "redis": "down"},
+        }
         assert total(site, "redis_up") == 0
     finally:
         site.redis.signal(signal.SIGCONT) if fault == "frozen" else site.redis.start()

@@ -10,9 +10,9 @@ from ingest import table_from_json
 from models.demo import demo_events
 from models.features.distances import Space
 from models.features.tokens import TOKENIZER, tokenize
-from models.registry import ModelRegistry
 from models.training.train import TrainingOptions, train
 from tests.support.sparse_events import OPTIONAL, sparse_events
+from tests.support.stores import model_from, open_stores
 
 STORED = Path(__file__).parent / "stored"
 BARE = {"hour": 3, "proto": "tcp"}
@@ -29,14 +29,13 @@ def score(model, *events):
 
 @pytest.fixture(scope="module")
 def fresh(tmp_path_factory):
-    store = ModelRegistry(tmp_path_factory.mktemp("store"))
-    return store.load(store.save("fresh", fit(sparse_events())))
+    with open_stores(tmp_path_factory.mktemp("store")) as stores:
+        return stores.models.load(stores.models.save("fresh", fit(sparse_events())))
 
 
 @pytest.fixture(params=["fresh", *FORMAT_1])
 def model(request, fresh):
-    store = ModelRegistry(STORED)
-    return fresh if request.param == "fresh" else store.load(store.resolve(request.param))
+    return fresh if request.param == "fresh" else model_from(STORED / "models" / request.param / "1")
 
 
 def test_a_field_that_some_training_event_lacked_may_be_absent(model):
@@ -65,9 +64,12 @@ def test_punctuation_tells_an_injection_from_a_name(fresh):
 
 @pytest.mark.parametrize("name", FORMAT_1)
 def test_a_model_stored_without_punctuation_scores_as_it_did(name):
-    store, expected = ModelRegistry(STORED), orjson.loads((STORED / "sparse_scores.json").read_bytes())
+    model, expected = (
+        model_from(STORED / "models" / name / "1"),
+        orjson.loads((STORED / "sparse_scores.json").read_bytes()),
+    )
     events = [*sparse_events(12), BARE | {"query": "%2fadmin ${5}"}]
-    assert score(store.load(store.resolve(name)), *events) == pytest.approx(expected[name], rel=1e-12)
+    assert score(model, *events) == pytest.approx(expected[name], rel=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from models.demo import demo_events
 from tests.support.calls import probabilities, problem, training
 from tests.support.policies import Stored, alerts, queue
 from tests.support.sparse_events import OPTIONAL, sparse_events
+from tests.support.stores import version_file
 
 
 @pytest.fixture
@@ -84,8 +85,7 @@ def test_a_wrong_option_is_named(client, name, option):
 def test_a_damaged_version_is_reported_and_takes_nothing_else_down(server, name):
     for _ in range(2):
         train(server.client, name)
-    largest = max((server.data_dir / "models" / name / "1").iterdir(), key=lambda file: file.stat().st_size)
-    largest.write_bytes(largest.read_bytes()[:-1])
+    version_file(server.data_dir, "models", f"{name}@1").write_bytes(b"torn")
     assert f"{name}@1" in problem(decide(server.client, f"{name}@1"), 500)["detail"]
     assert decide(server.client, f"{name}@2").is_success
     (listed,) = (model for model in server.client.get("/v1/models").json()["models"] if model["name"] == name)

@@ -12,7 +12,7 @@ from core.errors import InvalidError
 from ingest import table_from_json
 from models.imported.scorer import open_upload
 from models.options import TrainingOptions
-from models.registry import ModelRegistry
+from tests.support.stores import model_from
 
 HERE = Path(__file__).parent
 OPTIONS = TrainingOptions(malicious=[1])
@@ -31,9 +31,9 @@ def accepted():
 
 
 @pytest.mark.parametrize(("release", "name"), list(accepted()))
-def test_a_model_scores_as_its_own_release_did_also_after_storage(release, name, tmp_path):
-    store, expected = ModelRegistry(tmp_path), orjson.loads(read(release, "expected"))
-    model = store.load(store.save("old", open_upload(read(release, name), OPTIONS)))
+def test_a_model_scores_as_its_own_release_did_also_after_storage(release, name, registry):
+    expected = orjson.loads(read(release, "expected"))
+    model = registry.load(registry.save("old", open_upload(read(release, name), OPTIONS)))
     events = table_from_json(expected["events"])
     assert model.score(events) == pytest.approx(expected["scores"][name], abs=1e-9)
     assert model.card["warnings"] == model.warnings_about(events) == []
@@ -53,8 +53,8 @@ def test_a_release_before_those_that_were_checked_is_refused(monkeypatch):
 
 
 def test_a_version_stored_without_corrections_keeps_its_scores_and_says_that_they_are_off():
-    store, events = ModelRegistry(HERE / "stored"), table_from_json([{"a": 4, "b": 4, "c": 4}])
-    model = store.load(store.resolve("uploaded_tree_1_3"))
+    events = table_from_json([{"a": 4, "b": 4, "c": 4}])
+    model = model_from(HERE / "stored/models/uploaded_tree_1_3/1")
     assert model.score(events).tolist() == [1]
     assert "Upload the same file again" in model.warnings_about(events)[0]
     assert 0 < open_upload(model.scorer.data, OPTIONS).score(events)[0] < 1

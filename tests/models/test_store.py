@@ -12,6 +12,7 @@ from models.demo import demo_events, ensure_demo
 from models.model import TrainedScorer
 from models.registry import ModelRegistry
 from models.training.train import TrainingOptions, train
+from tests.support.stores import model_from
 
 EVENTS = table_from_json(demo_events(200))
 
@@ -24,27 +25,24 @@ def fit(algorithm="naive_bayes"):
 
 
 @pytest.fixture
-def store(tmp_path):
-    return ModelRegistry(tmp_path, capacity=2)
+def store(registry):
+    return ModelRegistry(registry.versions, capacity=2)
 
 
 @pytest.mark.parametrize("algorithm", ["logistic", "naive_bayes", "dalvi", "decision_tree"])
-def test_another_replica_gives_the_same_scores_from_a_file_that_names_no_class_of_ours(
-    store, tmp_path, algorithm
-):
+def test_another_replica_gives_the_same_scores_from_a_file_that_names_no_class_of_ours(store, algorithm):
     model = fit(algorithm)
     version = store.save("mail", model)
-    replica = ModelRegistry(tmp_path)
+    replica = ModelRegistry(store.versions, capacity=1)
     assert (replica.load(replica.resolve("mail")).score(EVENTS) == model.score(EVENTS)).all()
-    with zipfile.ZipFile(io.BytesIO(store.versions.read(version, "model.skops"))) as archive:
+    with zipfile.ZipFile(io.BytesIO(store.versions.read(version)["model.skops"])) as archive:
         assert b'"models.' not in archive.read("schema.json")
 
 
 @pytest.mark.parametrize("name", ["logistic", "naive_bayes", "dalvi", "decision_tree", "uploaded"])
 def test_models_stored_in_format_1_still_open_and_pass_their_probes(name):
-    store = ModelRegistry(STORED)
     event = {"links": 9, "has_ip": 1, "spf": "fail", "subject": "urgent: verify your account"}
-    assert store.load(store.resolve(name)).score(table_from_json([event]))[0] > 0.5
+    assert model_from(STORED / "models" / name / "1").score(table_from_json([event]))[0] > 0.5
 
 
 @pytest.mark.parametrize("name", ["", "a.b", "a.1", "größe"])
@@ -62,18 +60,42 @@ def test_a_model_whose_scores_have_drifted_is_refused(store, monkeypatch):
         store.load(version)
 
 
-def test_a_damaged_version_is_listed_as_such_beside_the_others(store, tmp_path):
+def test_a_version_found_damaged_is_listed_as_such_until_it_is_mended(store, tmp_path):
     store.save("mail", fit())
     damaged = store.save("mail", fit())
     store.versions.set_alias("mail", "live", 1)
-    (tmp_path / "models/mail/2/model.skops").write_bytes(b"")
-    (listed,) = store.list()
-    good, bad = listed["versions"]
-    assert (good["aliases"], good["algorithm"]) == (["live"], "naive_bayes")
-    assert "model.skops has changed" in bad["damaged"]
+    path = tmp_path / "data/files" / damaged.file
+    whole = path.read_bytes()
+    path.write_bytes(b"")
     with pytest.raises(DamagedError):
         store.load(damaged)
+    good, bad = store.list()[0]["versions"]
+    assert (good["aliases"], good["algorithm"]) == (["live"], "naive_bayes")
+    assert "file has changed" in bad["damaged"]
     assert len(store.load(store.resolve("mail@live")).score(EVENTS)) == 200
+    path.write_bytes(whole)
+    assert store.describe(store.resolve("mail"))["version"] == 2
+    assert "damaged" not in store.list()[0]["versions"][1]
+
+
+def test_listing_reads_no_file(store, monkeypatch):
+    store.save("mail", fit())
+    monkeypatch.setattr("storage.files.FolderFiles.stream", pytest.fail)
+    assert store.list()[0]["versions"][0]["algorithm"] == "naive_bayes"
+
+
+def test_a_name_gives_the_version_before_when_its_newest_is_deleted_during_the_load(store, monkeypatch):
+    store.save("mail", fit())
+    store.save("mail", fit())
+    read = store.versions.read
+
+    def delete_first(version):
+        if version.number == 2:
+            store.versions.delete("mail", 2)
+        return read(version)
+
+    monkeypatch.setattr(store.versions, "read", delete_first)
+    assert store.open("mail")[1]["version"] == 1
 
 
 def test_only_the_models_used_last_stay_in_memory(store):

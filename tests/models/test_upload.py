@@ -29,7 +29,6 @@ from models.features.distances import Space
 from models.imported import accept_upload, is_model_file
 from models.imported.scorer import open_upload
 from models.options import TrainingOptions
-from models.registry import ModelRegistry
 
 EVENTS = [event | {"text": f"{event['spf']} with {event['attachment']}"} for event in demo_events(200)]
 TABLE = table_from_json(EVENTS)
@@ -57,8 +56,8 @@ def opened(estimator, **options):
     return open_upload(skops.io.dumps(estimator), TrainingOptions(**{"malicious": ["phishing"], **options}))
 
 
-def test_a_pipeline_scores_as_it_did_at_home_after_upload_and_storage(tmp_path):
-    pipeline, store = fitted(mixed_pipeline(), FRAME), ModelRegistry(tmp_path)
+def test_a_pipeline_scores_as_it_did_at_home_after_upload_and_storage(registry):
+    pipeline, store = fitted(mixed_pipeline(), FRAME), registry
     data = skops.io.dumps(pipeline)
     assert is_model_file(data)
     model = store.load(store.save("own", accept_upload(data, PHISHING)))

@@ -7,7 +7,9 @@ import sys, tempfile
 from numba.core.dispatcher import Dispatcher
 from models.demo import demo_events
 from models.features.distances import Space
-from models.registry import ModelRegistry
+from pathlib import Path
+from core.settings import Settings
+from decisions.stores import Stores
 from ingest import read_table, table_from_json, write_csv
 from models.training.train import TrainingOptions, train
 from models.warmup import warm_up
@@ -21,7 +23,7 @@ warm_up()
 ready = compiled()
 events = demo_events(100)
 csv = read_table(write_csv({name: [event[name] for event in events] for name in events[0]}))
-store = ModelRegistry(tempfile.mkdtemp(dir=sys.argv[1]))
+store = Stores(Settings(data_dir=Path(tempfile.mkdtemp(dir=sys.argv[1])))).models
 for algorithm, options in [
     ("logistic", {"features": ["links"]}),
     ("naive_bayes", {"features": ["spf"], "seed": 2**32 - 1}),

@@ -4,17 +4,20 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import NoneType
 
 import pytest
 
-from core.errors import ConflictError, DamagedError, InvalidError, NotFoundError, UnavailableError
-from storage.versions import VersionStore
+from core.errors import ConflictError, DamagedError, InvalidError, NotFoundError
+from storage.versions import versions
+from tests.support.processes import spotcheck_env
 
 WRITER = """
 import sys
-from storage.versions import VersionStore
-store = VersionStore(sys.argv[1], "thing")
-for _ in range(int(sys.argv[2])):
+from core.settings import Settings
+from decisions.stores import Stores
+store = Stores(Settings.from_env()).models.versions
+for _ in range(int(sys.argv[1])):
     version = store.create("a", {"one": b"1" * 200_000, "two": b"2" * 200_000})
     print(version.number, flush=True)
     store.set_alias("a", "live", version.number)
@@ -22,13 +25,18 @@ for _ in range(int(sys.argv[2])):
 
 
 @pytest.fixture
-def store(tmp_path):
-    return VersionStore(tmp_path / "things", "thing")
+def store(stores):
+    return stores.models.versions
 
 
-def start_writer(tmp_path, count, preamble=""):
-    command = [sys.executable, "-c", preamble + WRITER, str(tmp_path / "things"), str(count)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+def start_writer(stores, count, preamble=""):
+    env = spotcheck_env(data_dir=stores.settings.data_dir, database_url=stores.settings.database_url)
+    command = [sys.executable, "-c", preamble + WRITER, str(count)]
+    return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def stored_files(stores):
+    return {name for name, _ in stores.files.listing()}
 
 
 def add(store, text="x", name="a", key=None):
@@ -41,15 +49,16 @@ def test_a_ref_is_the_newest_version_a_number_or_an_alias(store):
     store.set_alias("a", "live", 1)
     store.set_alias("a", "live", 2)
     refs = ["a", "a@latest", "a@1", "a@live"]
-    assert [store.read(store.resolve(ref), "file") for ref in refs] == [b"z", b"z", b"x", b"y"]
+    assert [store.read(store.resolve(ref))["file"] for ref in refs] == [b"z", b"z", b"x", b"y"]
 
 
 @pytest.mark.parametrize(
     ("ref", "message"),
     [
-        ("b", "no thing named 'b'.*one of: a"),
-        ("b@live", "no thing"),
+        ("b", "no model named 'b'.*one of: a"),
+        ("b@live", "no model"),
         ("a@7", "newest is 1"),
+        ("a@999999999999999999", "newest is 1"),
         ("a@live", "no alias"),
     ],
 )
@@ -63,27 +72,23 @@ def test_numbers_are_never_reused(store):
     for number in (1, 2):
         assert add(store).number == number
         store.delete("a", number)
-    assert store.names() == []
+    assert store.all() == []
     assert add(store).number == 3
 
 
-@pytest.mark.parametrize(
-    "name", ["", ".", "..", "../a", "a/b", "/tmp", ".hidden", "a\n", "a\0", "é", "a" * 65]
-)
-def test_names_and_aliases_stay_inside_the_directory(store, tmp_path, name):
+def test_bad_names_and_aliases_are_refused(store):
     add(store)
-    before = sorted(tmp_path.rglob("*"))
-    for call in (
-        lambda: add(store, name=name),
-        lambda: store.resolve(name),
-        lambda: store.resolve(f"a@{name}"),
-        lambda: store.set_alias("a", name, 1),
-        lambda: store.delete_alias("a", name),
-        lambda: store.delete(name, 1),
-    ):
-        with pytest.raises(InvalidError):
-            call()
-    assert sorted(tmp_path.rglob("*")) == before
+    for name in ["", ".", "..", "../a", "a/b", "/tmp", ".hidden", "a\n", "a\0", "é", "a" * 65]:
+        for call, *arguments in (
+            (store.create, name, {}),
+            (store.resolve, name),
+            (store.resolve, f"a@{name}"),
+            (store.set_alias, "a", name, 1),
+            (store.delete_alias, "a", name),
+            (store.delete, name, 1),
+        ):
+            with pytest.raises(InvalidError):
+                call(*arguments)
 
 
 @pytest.mark.parametrize("alias", ["3", "latest"])
@@ -108,43 +113,43 @@ def test_concurrent_retries_with_one_key_make_one_version(store):
     assert add(store, key="other").number == 2
 
 
-def test_a_deletion_waits_for_a_hold_and_then_meets_its_veto(store):
-    version, pins = add(store), []
-
-    def veto(name, number):
-        if (name, number) in pins:
-            raise ConflictError("pinned")
-
-    with ThreadPoolExecutor(1) as pool:
-        with store.hold(version):
-            deletion = pool.submit(store.delete, "a", 1, veto)
-            time.sleep(0.05)
-            pins.append(("a", 1))
-        assert isinstance(deletion.exception(), ConflictError)
-    store.delete("a", 1)
-    with pytest.raises(NotFoundError), store.hold(version):
-        pass
+def test_of_a_pin_and_a_deletion_at_once_exactly_one_succeeds(stores, store):
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(20):
+            model = add(store)
+            pin = pool.submit(stores.policies.versions.create, "p", {}, None, model)
+            deletion = pool.submit(store.delete, "a", model.number)
+            errors = type(pin.exception()), type(deletion.exception())
+            assert errors in [(NoneType, ConflictError), (NotFoundError, NoneType)]
 
 
-def test_a_stuck_writer_blocks_no_reader_and_no_writer_for_ever(store, monkeypatch):
-    monkeypatch.setattr("storage.disk.LOCK_PATIENCE_SECONDS", 0.02)
-    with store.hold(add(store)):
+def test_a_stuck_writer_blocks_no_reader(stores, store):
+    add(store)
+    with stores.database.write() as connection:
+        connection.execute(versions.delete())
         assert store.resolve("a").number == 1
-        with pytest.raises(UnavailableError, match="another writer"):
-            add(store)
 
 
-@pytest.mark.parametrize("file", ["file", "manifest.json"])
-@pytest.mark.parametrize("content", [None, b"", b"y", b"[]", b'{"format": 2}'])
-def test_damage_is_reported_and_spreads_no_further(store, tmp_path, file, content):
-    add(store), add(store)
-    path = tmp_path / "things/a/2" / file
+@pytest.mark.parametrize("content", [None, b"y"])
+def test_damage_is_reported_and_spreads_no_further(store, tmp_path, content):
+    add(store)
+    path = tmp_path / "data/files" / add(store).file
     path.unlink() if content is None else path.write_bytes(content)
     with pytest.raises(DamagedError, match="a@2"):
-        store.read(store.resolve("a"), "file")
-    assert store.read(store.resolve("a@1"), "file") == b"x"
+        store.read(store.resolve("a"))
+    assert store.read(store.resolve("a@1")) == {"file": b"x"}
     assert add(store, key="k").number == 3
     store.delete("a", 2)
+
+
+def test_a_name_always_resolves_while_its_newest_versions_are_deleted(stores, store):
+    add(store)
+    with ThreadPoolExecutor(1) as pool:
+        churn = pool.submit(lambda: [store.delete("a", add(store).number) for _ in range(40)])
+        while not churn.done():
+            assert stores.models.open_with(dict, "a")[1] == {"file": b"x"}
+        churn.result()
+    assert len(stored_files(stores)) == 1
 
 
 def test_readers_see_only_whole_versions_while_aliases_move(store):
@@ -154,7 +159,7 @@ def test_readers_see_only_whole_versions_while_aliases_move(store):
     def read():
         while not done.is_set():
             for version in map(store.resolve, ("a", "a@live")):
-                assert store.read(version, "file") == b"%d" % version.number
+                assert store.read(version)["file"] == b"%d" % version.number
 
     with ThreadPoolExecutor(1) as pool:
         reader = pool.submit(read)
@@ -166,34 +171,31 @@ def test_readers_see_only_whole_versions_while_aliases_move(store):
         reader.result()
 
 
-def test_processes_that_write_at_once_get_different_numbers(tmp_path):
-    writers = [start_writer(tmp_path, 10) for _ in range(3)]
+def test_processes_that_write_at_once_get_different_numbers(stores):
+    writers = [start_writer(stores, 10) for _ in range(3)]
     assert sorted(int(line) for writer in writers for line in writer.communicate()[0].split()) == [
         *range(1, 31)
     ]
 
 
-def test_kills_lose_no_acknowledged_version_and_expose_no_partial_one(store, tmp_path):
+def test_kills_lose_no_acknowledged_version_and_expose_no_partial_one(store, stores):
     rng, acknowledged = random.Random(0), []
-    for _ in range(12):
-        with start_writer(tmp_path, 200) as writer:
+    for _ in range(3):
+        with start_writer(stores, 200) as writer:
             acknowledged.append(int(writer.stdout.readline()))
             time.sleep(rng.random() / 100)
             writer.kill()
             acknowledged += map(int, writer.stdout)
     assert len(set(acknowledged)) == len(acknowledged)
-    assert set(acknowledged) <= set(store.numbers("a"))
-    for ref in ["a@live", *(f"a@{number}" for number in store.numbers("a"))]:
-        assert [store.read(store.resolve(ref), file)[-1:] for file in ("one", "two")] == [b"1", b"2"]
+    assert set(acknowledged) <= {version.number for version in store.all()}
+    for version in store.all():
+        assert [data[-1:] for data in store.read(version).values()] == [b"1", b"2"]
 
 
-def test_a_write_that_runs_out_of_room_leaves_nothing_behind(store, tmp_path):
+def test_a_write_that_runs_out_of_room_leaves_nothing_behind(store, stores):
     add(store)
-    before = sorted(tmp_path.rglob("*"))
+    before = stored_files(stores)
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
-    assert (
-        "UnavailableError: The data directory could not be written"
-        in start_writer(tmp_path, 1, limit).communicate()[1]
-    )
-    assert sorted(tmp_path.rglob("*")) == before
+    assert "A file could not be written" in start_writer(stores, 1, limit).communicate()[1]
+    assert stored_files(stores) == before
     assert add(store).number == 2

@@ -1,6 +1,8 @@
 """Liveness, readiness and metrics."""
 
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from flask import Response
 from flask_smorest import Blueprint
@@ -10,8 +12,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from api.http.app import app
 from api.http.operations import operation
 from api.http.replies import json_response
-from core.errors import UnavailableError
+from core.errors import SpotcheckError, UnavailableError
 from decisions.stores import Stores
+
+PROBE_SECONDS = 0.4
+_PROBERS = {name: ThreadPoolExecutor(1) for name in ("database", "files")}
 
 blueprint = Blueprint("Health", __name__, description="Probes and metrics.")
 
@@ -35,19 +40,23 @@ def check_health() -> Response:
 
 @blueprint.get("/readyz")
 @operation("public")
-@blueprint.response(200, ReadinessSchema, example={"status": "ready", "checks": {"data_dir": "ok"}})
+@blueprint.response(200, ReadinessSchema, example={"status": "ready", "checks": {"database": "ok"}})
 def check_readiness() -> Response:
     """Check that the service can decide
 
-    It answers 503 when the data directory is gone. Without Redis, or with a full disk, it can still decide,
-    and answers 200 with the status `degraded`.
+    It answers 503 when the data directory that holds SQLite is gone. Without PostgreSQL, the file store or
+    Redis, or with a full disk, it can still decide on a caller's own scores, and answers 200 with the status
+    `degraded`.
     """
     if app.stopping:
         raise UnavailableError("This server is shutting down. Call another.")
-    shared = app.stores
-    checks = {"data_dir": _check_data_dir(shared)}
-    if shared.redis:
-        checks["redis"] = "ok" if shared.redis.takes_writes() else "down"
+    stores = app.stores
+    checks = {"data_dir": _check_data_dir(stores)} if stores.database.is_sqlite else {}
+    checks["database"] = _probe("database", stores.installation.refresh)
+    if stores.settings.files_url or not stores.database.is_sqlite:
+        checks["files"] = _probe("files", stores.files.check)
+    if stores.redis:
+        checks["redis"] = "ok" if stores.redis.takes_writes() else "down"
     return json_response(
         {"status": "ready" if set(checks.values()) == {"ok"} else "degraded", "checks": checks}
     )
@@ -64,12 +73,22 @@ def get_metrics() -> Response:
     )
 
 
-def _check_data_dir(shared: Stores) -> str:
-    directory = shared.settings.data_dir
-    # The secret is made at start, so it is missing from the empty directory that a lost mount leaves.
-    if not os.access(directory / "secret", os.R_OK):
+def _check_data_dir(stores: Stores) -> str:
+    # SQLite's file is made at start, so it is missing from the empty directory that a lost mount leaves.
+    if not ((path := stores.database.path) and os.access(path, os.R_OK)):
         raise UnavailableError("The data directory cannot be read. Check that its volume is mounted.")
-    if not os.access(directory, os.W_OK):
+    if not os.access(path.parent, os.W_OK):
         return "read_only"
-    space = os.statvfs(directory)
+    space = os.statvfs(path)
     return "full" if space.f_blocks and not space.f_bavail else "ok"
+
+
+def _probe(name: str, check: Callable[[], object]) -> str:
+    """A store that hangs must not make the probe time out, or a gateway would drop every replica."""
+    attempt = _PROBERS[name].submit(check)
+    try:
+        attempt.result(PROBE_SECONDS)
+    except (SpotcheckError, TimeoutError):
+        attempt.cancel()
+        return "down"
+    return "ok"

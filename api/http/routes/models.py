@@ -79,8 +79,7 @@ def delete_model_version(name: str, version: str) -> Response:
 
     It is a 409 while an alias or a policy uses the version.
     """
-    current = app.stores
-    return versions.delete_version(current.models.versions, name, version, current.policies.keep_pinned)
+    return versions.delete_version(app.stores.models.versions, name, version)
 
 
 @blueprint.put("/<name>/aliases/<alias>", parameters=[NAME, ALIAS])

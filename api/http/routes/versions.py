@@ -1,7 +1,5 @@
 """The calls that models and policies share: deleting a version, and setting or deleting an alias."""
 
-from collections.abc import Callable
-
 from flask import Response
 
 from api.bodies import read_options
@@ -20,11 +18,9 @@ ALIAS_BODY = {
 _TARGET = AliasTargetSchema()
 
 
-def delete_version(
-    store: VersionStore, name: str, version: str, veto: Callable[[str, int], None] | None = None
-) -> Response:
+def delete_version(store: VersionStore, name: str, version: str) -> Response:
     number = load_options(_TARGET, {"version": version})["version"]
-    store.delete(name, number, veto)
+    store.delete(name, number)
     calls.audit(**{store.noun: f"{name}@{number}"})
     return no_content()
 

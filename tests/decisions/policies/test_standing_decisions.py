@@ -7,6 +7,7 @@ from tests.support.calls import probabilities, problem, training
 from tests.support.decisions import column, to_csv
 from tests.support.policies import FRESH, REFERENCE, Stored, alerts, fit_body, queue
 from tests.support.processes import ROOT
+from tests.support.stores import version_file
 
 EVE = [json.loads(line) for line in (ROOT / "examples" / "eve.json").read_text().splitlines()]
 
@@ -220,6 +221,6 @@ def test_a_policy_pins_its_model_and_outlives_a_restart(start_server):
     for path in ("policies/p/aliases/live", "policies/p/versions/1", "models/mail/versions/1"):
         assert client.delete(f"/v1/{path}").status_code == 204
 
-    (server.data_dir / "policies" / "p" / "2" / "reference.npz").write_bytes(b"torn")
-    assert "reference.npz" in problem(policy.on(server).post("decisions", FRESH), 500)["detail"]
+    version_file(server.data_dir, "policies", "p@2").write_bytes(b"torn")
+    assert "p@2 cannot be used" in problem(policy.on(server).post("decisions", FRESH), 500)["detail"]
     assert "damaged" in client.get("/v1/policies").json()["policies"][0]["versions"][0]

@@ -181,7 +181,7 @@ def test_on_a_phone_waits_and_failures_are_seen_and_in_plain_words(study, page):
 
 def test_the_timer_ends_the_game(study, page):
     begin(page, f"{study.url}/play", "Slow")
-    with closing(sqlite3.connect(study.data_dir / "games.sqlite")) as database, database:
-        database.execute("UPDATE games SET deadline = ? WHERE code_name = 'Slow'", [time.time() + 1.5])
+    with closing(sqlite3.connect(study.data_dir / "spotcheck.sqlite")) as database, database:
+        database.execute("UPDATE games SET deadline = ? WHERE code_name = ?", [time.time() + 1.5, '"Slow"'])
     page.reload()
     expect(page.locator("#ending")).to_have_text("Time ran out after 0 of the 8 trials.")

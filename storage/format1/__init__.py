@@ -1,0 +1,1 @@
+"""The upgrade from format 1, the data directory of folders and small files. Nothing else knows it."""

@@ -1,0 +1,1 @@
+"""The revisions of the tables, each named by its number."""

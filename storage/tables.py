@@ -1,0 +1,28 @@
+"""Every table. Migrations, backups and cleaning go by this list of the modules that define them."""
+
+from importlib import import_module
+
+import sqlalchemy as sa
+
+from storage.database import metadata
+from storage.files import file_columns
+from storage.installation import installation, secret
+
+MODULES = ("counters", "games", "installation", "queues.tables", "versions")
+
+for module in MODULES:
+    import_module(f"storage.{module}")
+
+# What users have stored, with each table after those that it refers to.
+RECORDS = [table for table in metadata.sorted_tables if table is not installation]
+
+
+def is_empty(connection: sa.Connection) -> bool:
+    """Whether nothing has been stored. A row that only serves as a lock counts for nothing."""
+    tables = (table for table in RECORDS if table is not secret and not table.info.get("transient"))
+    return not any(connection.scalar(sa.select(sa.exists(table.select()))) for table in tables)
+
+
+def named_files(connection: sa.Connection) -> set[str]:
+    columns = (column for table in RECORDS for column in file_columns(table))
+    return {name for column in columns for name in connection.scalars(sa.select(column)) if name}
