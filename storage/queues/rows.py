@@ -1,14 +1,15 @@
 """The queries on one review queue. Rows go in and out as dicts."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
 from storage.database import Database
-from storage.queues.tables import alerts, cases, queues, receipts, sightings, totals, weights
+from storage.queues.tables import JsonText, alerts, cases, queues, receipts, sightings, totals, weights
 
 Row = dict[str, Any]
 
@@ -20,6 +21,7 @@ _OPEN_COLUMNS = (
     *("prior", "novelty", "severity", "attack_value", "inspection_cost"),
 )
 _NUMERIC_COLUMNS = tuple(column for column in cases.c if not isinstance(column.type, sa.TypeDecorator))
+_ADD_CASES = cases.insert()
 _SAVE_QUEUE = queues.update().where(queues.c.id == _QUEUE)
 _SAVE_CASES = cases.update().where(cases.c.queue_id == _QUEUE, cases.c.number == sa.bindparam("case"))
 
@@ -71,8 +73,7 @@ class QueueRows:
         return self.lookup(cases.c.open_key, key_hashes)
 
     def add_cases(self, rows: Sequence[Row]) -> None:
-        if rows:
-            self.connection.execute(cases.insert(), [row | {"queue_id": self._id} for row in rows])
+        self._insert(_ADD_CASES, rows)
 
     def change_cases(self, changes: Mapping[int, Row]) -> None:
         """Sets columns of the cases with these numbers."""
@@ -190,12 +191,26 @@ class QueueRows:
         return {row[name]: row for result in results for row in _dicts(result)}
 
     def upsert(self, table: sa.Table, rows: Iterable[Row], *, add: bool = False) -> None:
-        if own := [row | {"queue_id": self._id} for row in rows]:
-            self.connection.execute(self._database.upsert(table, add=add), own)
+        self._insert(self._database.upsert(table, add=add), list(rows))
 
     def delete_among(self, column: sa.Column[int], values: Iterable[int]) -> None:
         for part in _parts(values):
             self._delete(column.table, column.in_(part))
+
+    def _insert(self, statement: sa.Insert, rows: Sequence[Row]) -> None:
+        """Gives the driver its rows directly, which takes half the time of SQLAlchemy's handling of each."""
+        if not rows:
+            return
+        sql, names = _compiled(statement, self.connection.dialect, ("queue_id", *rows[0]))
+        columns: list[Iterable[Any]] = []
+        for name in names:
+            values = [self._id] * len(rows) if name == "queue_id" else map(itemgetter(name), rows)
+            is_json = isinstance(statement.table.c[name].type, JsonText)
+            columns.append(map(JsonText.encode, values) if is_json else values)
+        own: list[Any] = list(zip(*columns, strict=True))
+        if not self.connection.dialect.positional:
+            own = [dict(zip(names, row, strict=True)) for row in own]
+        self.connection.exec_driver_sql(sql, own)
 
     def _delete(self, table: sa.Table, *conditions: Any) -> None:
         self.connection.execute(table.delete().where(table.c.queue_id == self._id, *conditions))
@@ -208,6 +223,12 @@ class QueueRows:
 def _select_among(column: sa.Column[int], only: tuple[Any, ...]) -> sa.Select[Any]:
     """Built once, since building a statement takes longer than running it."""
     return sa.select(*only or [column.table]).where(column.table.c.queue_id == _QUEUE, column.in_(_VALUES))
+
+
+@lru_cache(maxsize=256)
+def _compiled(statement: sa.Insert, dialect: sa.Dialect, names: tuple[str, ...]) -> tuple[str, list[str]]:
+    compiled = statement.compile(dialect=dialect, column_keys=list(names))
+    return str(compiled), compiled.positiontup or list(compiled.params)
 
 
 def _parts(values: Iterable[int]) -> Iterator[list[int]]:

@@ -15,8 +15,12 @@ class JsonText(sa.TypeDecorator[Any]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+    @staticmethod
+    def encode(value: Any) -> str | None:
         return None if value is None else orjson.dumps(value).decode()
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return self.encode(value)
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
         return None if value is None else orjson.loads(value)

@@ -47,7 +47,7 @@ def _add(queue: Queue, arrivals: Arrivals, identities: dict[int, int]) -> dict[s
 
     if is_new.any():
         cases = arrivals.cases(is_new)
-        numbers[is_new] = np.array(_file(queue, list(arrivals.rows(cases))))[cases.of_event[is_new]]
+        numbers[is_new] = np.array(_file(queue, arrivals.rows(cases)))[cases.of_event[is_new]]
     fresh = {x: {"hash": x, "number": int(numbers[row]), "time": queue.now} for x, row in first_rows.items()}
     queue.rows.alerts.put(fresh.values())
     for row, identity in repeats.items():

@@ -1,16 +1,18 @@
 """One call's events, scored and grouped by key. Nothing here touches the queue's rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from core.arrays import Mask
+from core.arrays import Integers, Mask
 from decisions.cases import Cases
 from decisions.presets import tool_for
-from decisions.queues.intake.keys import Key, Keys, require_key
+from decisions.queues.intake.keys import Keys, require_key
 from decisions.queues.intake.samples import bounded, sample_rows, shortened
 from decisions.queues.options import UNSCORED_LOG_ODDS, QueueOptions
 from decisions.queues.priority.learning import NO_HOST
@@ -19,6 +21,7 @@ from decisions.rules import conditions_of
 from decisions.scoring import Reading, ScoredEvents, score_events
 from decisions.stores import Stores
 from ingest import Table, canonical_label
+from ingest.table.cells import to_text
 from ingest.table.overlay import with_blanks
 from ingest.tools.spelling import AnySpelling
 from models.features.schema import listing
@@ -88,31 +91,39 @@ class Arrivals:
         assert self._scored is not None
         return Cases.group(self._keys.numbers, self._scored.scores, np.zeros(len(self), np.int64), wanted)
 
-    def rows(self, cases: Cases) -> Iterator[Row]:
+    def rows(self, cases: Cases) -> list[Row]:
         """Each case as far as these events make it."""
         events, leads = self._scored, cases.leads
         assert events is not None
-        keys, table = self._keys.of(leads), events.encoded.table
-        written = _values(table, {name for key in keys for name in key.labels}, leads)
-        feature_names = self._feature_names(events)
-        features = written if feature_names is None else _values(table, feature_names, leads)
+        keys, table, columns = self._keys.of(leads), events.encoded.table, _terms(events, cases)
+        hashed = cache(partial(hash_of, secret=self._secret))
+        hosts = [shortened(key.host) for key in keys]
+        columns["key_hash"] = [
+            hash_of([key.labels, rule < 0], self._secret)
+            for key, rule in zip(keys, columns["rule"], strict=True)
+        ]
+        columns["kind_hash"] = [hashed(("kind", key.kind)) for key in keys]
+        of_host = cache(lambda text: hashed(("host", label)) if (label := canonical_label(text)) else NO_HOST)
+        columns |= {"host": hosts, "host_hash": [of_host(to_text(host)) for host in hosts]}
+
+        spelling = {name: table.find(name) or name for name in set().union(*(key.labels for key in keys))}
+        names = self._feature_names(events)
+        written = {name: _written(table, name, leads) for name in {*spelling.values(), *(names or ())}}
+        columns["key"] = [
+            {spelling[name]: written[spelling[name]][place] for name in key.labels}
+            for place, key in enumerate(keys)
+        ]
+        columns["kind"] = [
+            key.kind_in_words(values.get(spelling.get(key.kind_field)))
+            for key, values in zip(keys, columns["key"], strict=True)
+        ]
+        columns["features"] = _objects({name: written[name] for name in names}) if names else columns["key"]
+
         samples = sample_rows(self._table, cases)
-        whole = iter(self._table.events([row for rows in samples for row in rows]))
-        for place, (key, terms, rows) in enumerate(zip(keys, _terms(events, cases), samples, strict=True)):
-            values = {written[name][0]: written[name][1][place] for name in key.labels}
-            kind = written[key.kind_field][1][place] if key.kind_field else None
-            yield (
-                terms
-                | self._hashes(key, is_excused=terms["rule"] < 0)
-                | {
-                    "key": values,
-                    "kind": key.kind_in_words(kind),
-                    "host": shortened(key.host),
-                    "features": values if feature_names is None else _present(features, place),
-                    "lead": rows.index(leads[place]),
-                    "events": [bounded(next(whole)) for _ in rows],
-                }
-            )
+        whole = map(bounded, self._table.events(list(chain.from_iterable(samples))))
+        columns["events"] = [list(islice(whole, len(rows))) for rows in samples]
+        columns["lead"] = list(map(list.index, samples, leads.tolist()))
+        return _objects(columns)
 
     def _feature_names(self, events: ScoredEvents) -> Sequence[str] | None:
         """None if the key's fields are the features."""
@@ -121,18 +132,10 @@ class Arrivals:
         if options.fixed_features:
             names = [*(names or options.group_by or ()), *options.fixed_features]
         ignored = set(map(table.find, options.ignore))
-        return names and [name for name in names if table.find(name) and table.find(name) not in ignored]
-
-    def _hashes(self, key: Key, *, is_excused: bool) -> Row:
-        host = canonical_label(key.host)
-        return {
-            "key_hash": hash_of(["key", sorted(key.labels.items()), is_excused], self._secret),
-            "kind_hash": hash_of(["kind", key.kind], self._secret),
-            "host_hash": NO_HOST if host is None else hash_of(["host", host], self._secret),
-        }
+        return names and [field for field in map(table.find, names) if field and field not in ignored]
 
 
-def _terms(events: ScoredEvents, cases: Cases) -> Iterator[Row]:
+def _terms(events: ScoredEvents, cases: Cases) -> dict[str, list[Any]]:
     """Each case's count, and its part in the game."""
     count = len(cases)
     always, never = (
@@ -146,14 +149,12 @@ def _terms(events: ScoredEvents, cases: Cases) -> Iterator[Row]:
         "severity": np.full(count, None if severities is None else cases.highest(severities)),
         **{x: np.full(count, cases.highest(events.amounts[x])) for x in ("attack_value", "inspection_cost")},
     }
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return (dict(zip(columns, row, strict=True)) for row in rows)
+    return {name: column.tolist() for name, column in columns.items()}
 
 
-def _values(table: Table, names: Any, rows: np.ndarray) -> dict[str, tuple[str, list[Any]]]:
-    """For each name, the field as the events spell it, and its values in these rows."""
-    return {name: (table.find(name) or name, [*map(shortened, table.ids(name, rows))]) for name in names}
+def _written(table: Table, name: str, rows: Integers) -> list[Any]:
+    return [x if type(x) is int else shortened(x) for x in table.ids(name, rows)]
 
 
-def _present(columns: dict[str, tuple[str, list[Any]]], place: int) -> Row:
-    return {name: values[place] for name, values in columns.values() if values[place] is not None}
+def _objects(columns: dict[str, list[Any]]) -> list[Row]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -69,8 +69,8 @@ def bounded(event: Event) -> Event:
 
 
 def shortened(value: Any) -> Any:
-    text = orjson.dumps(value).decode() if isinstance(value, list | dict) else value
-    return f"{text[:_LONGEST_VALUE]}…" if isinstance(text, str) and len(text) > _LONGEST_VALUE else value
+    text = orjson.dumps(value).decode() if type(value) in (list, dict) else value
+    return f"{text[:_LONGEST_VALUE]}…" if type(text) is str and len(text) > _LONGEST_VALUE else value
 
 
 def _differences(columns: Sequence[Integers], others: Integers) -> Integers:
