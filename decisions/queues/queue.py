@@ -90,7 +90,7 @@ class Queue:
             self.rows.purge(
                 cases_before=kept_from,
                 alerts_before=max(now - DUPLICATE_SECONDS, kept_from - self.options.expire_after),
-                receipts_before=now - RETRY_SECONDS,
+                receipts_before=max(now - RETRY_SECONDS, kept_from),
             )
             if now // DAY > purged // DAY:
                 self.rows.purge_history(kinds_before=kept_from - DAY, history_before=now - HISTORY_SECONDS)

@@ -21,7 +21,7 @@ _MEANINGS = {verdict: verdict for verdict in VERDICTS} | {TAKE_BACK: None}
 
 
 def read_verdicts(table: Table) -> list[Verdict]:
-    """From rows with `case_id`, `verdict` and perhaps `note`. A row with a blank verdict is passed over."""
+    """From rows with `case_id`, `verdict` and perhaps `note`. The table's warnings count the blank ones."""
     if not len(table):
         return []
     notes = table.strings("note") if table.find("note") else [None] * len(table)
@@ -41,6 +41,8 @@ def read_verdicts(table: Table) -> list[Verdict]:
         verdicts.append(Verdict(case_id or "", _MEANINGS[word], note, row))
     if not verdicts:
         raise InvalidError(f"Every verdict is blank. Write {', '.join(VERDICTS)}.", field="verdict")
+    if blank := len(table) - len(verdicts):
+        table.warnings = [*table.warnings, f"Rows with a blank verdict were passed over: {blank:,}."]
     return verdicts
 
 

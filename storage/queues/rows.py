@@ -47,9 +47,6 @@ class HashedRows:
     def put(self, rows: Iterable[Row]) -> None:
         self._rows.upsert(self._table, rows)
 
-    def delete(self, hashes: Iterable[int]) -> None:
-        self._rows.delete_among(self._table.c.hash, hashes)
-
 
 class QueueRows:
     """`queue` is the queue's own row. Changes to it are saved when the transaction ends."""
@@ -136,13 +133,16 @@ class QueueRows:
             query = query.where(sa.or_(*(column.icontains(text, autoescape=True) for column in searched)))
         return _dicts(self._of_cases(query))
 
-    def delete_overflow(self, keep: int) -> list[int]:
-        """Deletes all but the latest of the cases that a flood expired, and returns their keys' hashes."""
-        flooded = sa.select(cases.c.number, cases.c.key_hash).where(cases.c.overflowed == sa.true())
-        flooded = flooded.where(cases.c.ended.is_not(None), cases.c.verdict.is_(None))
+    def delete_overflow(self, keep: int) -> None:
+        """Deletes all but the latest cases that a flood expired, and the sightings that only it made."""
+        flooded = sa.select(cases.c.number, cases.c.key_hash, cases.c.kind_hash).where(
+            cases.c.overflowed == sa.true(), cases.c.ended.is_not(None), cases.c.verdict.is_(None)
+        )
         surplus = self._of_cases(flooded.order_by(cases.c.ended.desc()).offset(keep)).all()
-        self.delete_among(cases.c.number, (number for number, _ in surplus))
-        return [key_hash for _, key_hash in surplus]
+        for part in _parts(number for number, *_ in surplus):
+            self._delete(cases, cases.c.number.in_(part))
+        for part in _parts({hash for _, *hashes in surplus for hash in hashes}):
+            self._delete(sightings, sightings.c.hash.in_(part), sightings.c.quiet_hours.is_(None))
 
     # The report's totals
 
@@ -192,10 +192,6 @@ class QueueRows:
 
     def upsert(self, table: sa.Table, rows: Iterable[Row], *, add: bool = False) -> None:
         self._insert(self._database.upsert(table, add=add), list(rows))
-
-    def delete_among(self, column: sa.Column[int], values: Iterable[int]) -> None:
-        for part in _parts(values):
-            self._delete(column.table, column.in_(part))
 
     def _insert(self, statement: sa.Insert, rows: Sequence[Row]) -> None:
         """Gives the driver its rows directly, which takes half the time of SQLAlchemy's handling of each."""

@@ -1,6 +1,5 @@
 """Clients who work a queue on several replicas, whose processes are killed under them."""
 
-import itertools
 import random
 import secrets
 import threading
@@ -65,13 +64,13 @@ class Shift:
 
     def _post(self, client, rng, call, body):
         key = {"Idempotency-Key": secrets.token_hex(8)}
-        for attempt in itertools.count():
+        for _ in range(1000):
             try:
                 reply = client.post(f"{rng.choice(self.urls)}{self.path}/{call}", json=body, headers=key)
                 if reply.status_code != 503:
                     return ok(reply)
             except httpx.TransportError:
                 pass
-            assert attempt < 1000, "no replica answers"
             self.retries += 1
             time.sleep(0.1)
+        raise TimeoutError("No replica answers")

@@ -135,9 +135,8 @@ def give_queue_verdicts(name: str) -> Response:
     body = current_body()
     rows, given = read_body(body, _TIMED, needs_options=False, may_be_empty=True)
     retry = body.retry(request.headers.get("Idempotency-Key"))
-    return json_response(
-        verdicts.give_verdicts(name, verdicts.read_verdicts(rows), app.stores, retry=retry, **given)
-    )
+    reply = verdicts.give_verdicts(name, verdicts.read_verdicts(rows), app.stores, retry=retry, **given)
+    return json_response(reply | {"warnings": rows.warnings})
 
 
 @blueprint.get("/<name>/cases", parameters=[NAME])

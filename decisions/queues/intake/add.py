@@ -60,7 +60,7 @@ def _add(queue: Queue, arrivals: Arrivals, identities: dict[int, int]) -> dict[s
     )
     queue.totals[in_hour(queue.now, "events")] += alerts
     queue.totals[in_hour(queue.now, "cases")] += opened
-    if overflowed := expire_overflow(queue):
+    if overflowed := expire_overflow(queue, last_case):
         warnings.append(
             f"The queue passed {queue.options.max_open_cases:,} open cases, so the lowest {overflowed:,} "
             "expired. Group events by fewer fields, or raise `max_open_cases`."

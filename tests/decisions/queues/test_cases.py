@@ -222,7 +222,8 @@ def test_cases_are_filtered_paged_and_filled_in_as_csv(new_queue):
     rows = list(csv.DictReader(io.StringIO(sheet.text)))
     assert rows[1]["kind"] == "'=rule4"
     rows[1] |= {"verdict": "Malicious ", "note": "Called the owner."}
-    ok(queue.post("verdicts", to_csv(rows, ";")))
+    reply = ok(queue.post("verdicts", to_csv(rows, ";")))
+    assert reply["warnings"] == ["Rows with a blank verdict were passed over: 5."]
     (case,) = queue.cases(verdict="malicious")
     assert (case["case_id"], case["state"], case["note"]) == (early[4], "closed", "Called the owner.")
 
@@ -268,6 +269,16 @@ def test_a_flood_expires_itself_and_is_counted(new_queue, flood, hours_later):
     report = queue.report()
     assert report["overflowed"] == report["expired"] == 920 - report["backlog"]["open"]
     assert len(queue.cases(limit=1000)) <= 200
+
+
+def test_a_flood_under_a_rule_is_refused_and_other_events_still_enter(client):
+    queue = QueueClient(client, max_open_cases=10, always_inspect={"host": "dc"})
+    queue.add(*(alert(n, "dc") for n in range(6)))
+    assert (
+        "always_inspect" in problem(queue.post("events", [alert(n, "dc") for n in range(20)]), 503)["detail"]
+    )
+    queue.add(*(alert(n) for n in range(6)))
+    assert [case["host"] for case in queue.cases(state="open")] == ["web1"] * 4 + ["dc"] * 6
 
 
 def test_the_backlog_is_a_metric(client):
