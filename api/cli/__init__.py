@@ -5,7 +5,18 @@ from importlib import import_module
 import click
 
 # Each is the command of that name in the module of that name.
-COMMANDS = ("serve", "worker", "train", "decide", "evaluate", "frontier", "simulate", "models", "policies")
+COMMANDS = (
+    "serve",
+    "worker",
+    "train",
+    "decide",
+    "evaluate",
+    "frontier",
+    "simulate",
+    "models",
+    "policies",
+    "queues",
+)
 
 
 class _Commands(click.Group):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
 from marshmallow import Schema, fields, missing
@@ -19,37 +19,51 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_METAVARS = {fields.List: "A,B,...", fields.Mapping: "JSON", fields.Number: "NUMBER", fields.String: "TEXT"}
+_METAVARS = {
+    fields.List: "A,B,...",
+    fields.Mapping: "JSON",
+    fields.Number: "NUMBER",
+    fields.String: "TEXT",
+    fields.DateTime: "TIME",
+}
 
 events_argument = click.argument("file", type=click.File("rb"), default="-")
 data_dir_option = click.option(
     "--data-dir",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    help="Where models are kept. By default SPOTCHECK_DATA_DIR, as for the service.",
+    help="Where things are stored. By default SPOTCHECK_DATA_DIR, as for the service.",
+)
+idempotency_option = click.option(
+    "--idempotency-key", metavar="TEXT", help="A rerun with the same key and input takes effect only once."
 )
 
 
-def schema_options(schema: Schema) -> Callable[[Command], Command]:
-    """Adds an option for each field, and `--columns`. Values stay text, for `body_from` to pass on."""
+def schema_options(schema: Schema, *, takes_events: bool = True) -> Callable[[Command], Command]:
+    """Adds an option for each field, and `--columns` for events. Values stay text, for `texts_of`."""
+    of_events = EventsSchema(only=["columns"]).fields if takes_events else {}
 
     def add_options(command: Command) -> Command:
-        for name, field in reversed({**schema.fields, **EventsSchema(only=["columns"]).fields}.items()):
+        for name, field in reversed({**schema.fields, **of_events}.items()):
             command = _option(name, field)(command)
         return command
 
     return add_options
 
 
-def body_from(file: BinaryIO, given: Mapping[str, Any]) -> Body:
+def body_from(file: IO[bytes], given: Mapping[str, Any]) -> Body:
     if file.isatty():
-        raise click.UsageError("Name a file of events, or pipe one in.")
-    texts = [
+        raise click.UsageError("Name a file, or pipe one in.")
+    return Body.unpack(file.read(), texts_of(given))
+
+
+def texts_of(given: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The options that were typed, as a query string would hold them."""
+    return [
         (name, str(text))
         for name, value in given.items()
         for text in (value if isinstance(value, tuple) else [value])
         if text is not None
     ]
-    return Body.unpack(file.read(), texts)
 
 
 @contextmanager

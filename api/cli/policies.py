@@ -7,7 +7,14 @@ import click
 
 from api.cli import terminal
 from api.cli.decide import TABLE_ROWS, print_decision
-from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
+from api.cli.options import (
+    body_from,
+    data_dir_option,
+    events_argument,
+    idempotency_option,
+    local_stores,
+    schema_options,
+)
 from api.cli.terminal import Report
 from api.cli.versions import ref_of, version_group
 from api.schemas.policies import AttackSchema, CallSchema, PolicySchema
@@ -85,7 +92,7 @@ def show(ref: str, output_format: str, data_dir: Path | None) -> None:
 @click.argument("ref")
 @events_argument
 @schema_options(CallSchema())
-@click.option("--idempotency-key", metavar="TEXT", help="A rerun with the same key is not charged again.")
+@idempotency_option
 @terminal.format_option("csv", "ndjson")
 @data_dir_option
 def decide(

@@ -55,10 +55,11 @@ def solver_progress() -> Iterator[Progress]:
         yield show
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], unbroken: int = 0) -> None:
+    """The first `unbroken` columns are never wrapped, so that an id in them can be copied."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in header:
-        table.add_column(_cell(name), overflow="fold")
+    for place, name in enumerate(header):
+        table.add_column(_cell(name), overflow="fold", no_wrap=place < unbroken)
     for row in rows:
         table.add_row(*map(_cell, row))
     Console().print(table)
@@ -70,12 +71,16 @@ def print_json(content: Any) -> None:
 
 def print_report(report: Report, output_format: str, print_tables: Callable[[Report], None]) -> None:
     (print_json if output_format == "json" else print_tables)(report)
-    print_warnings(report["warnings"])
+    print_warnings(report.get("warnings", ()))
 
 
 def print_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
         click.echo(f"{click.style('Warning:', fg='yellow')} {_inert(in_command_terms(warning))}", err=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _cell(value: Any) -> Text:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from api.cli import terminal
+from api.cli.groups import listing_group
 from api.cli.options import data_dir_option, local_stores
 
 if TYPE_CHECKING:
@@ -16,16 +16,7 @@ if TYPE_CHECKING:
 
 def version_group(title: str, summary: str, store_of: Callable[["Stores"], "VersionStore"]) -> click.Group:
     """A group with `alias` and `delete`. The caller adds `list`, which is also what the bare group runs."""
-
-    @click.group(title, help=summary, invoke_without_command=True)
-    @terminal.format_option()
-    @data_dir_option
-    @click.pass_context
-    def group(ctx: click.Context, **given: Any) -> None:
-        if ctx.invoked_subcommand is None:
-            ctx.forward(group.commands["list"])
-        else:
-            ctx.default_map = dict.fromkeys(group.commands, given)
+    group = listing_group(title, summary)
 
     @group.command()
     @click.argument("ref")

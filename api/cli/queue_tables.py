@@ -1,0 +1,141 @@
+"""The replies of `spotcheck queues`, laid out for a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from api.cli.terminal import Report, counted, print_table
+
+_TIMES = ("first_seen", "last_seen", "expires", "handed_out", "lease_ends", "judged")
+
+
+def print_queues(queues: Sequence[Report]) -> None:
+    rows = [{"queue": queue["name"], **_backlog(queue["backlog"])} for queue in queues]
+    print_table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def print_queue(queue: Report) -> None:
+    _print_facts("queue", queue["name"], {"created": queue["created"], **_backlog(queue["backlog"])})
+    click.echo()
+    _print_facts("option", "value", queue["options"])
+
+
+def print_intake(reply: Report) -> None:
+    summary = reply["summary"]
+    alerts, duplicates = summary["alerts"], summary["duplicates"]
+    others = summary["events"] - alerts - duplicates
+    click.echo(f"Added {counted(alerts, 'alert')}, with {counted(summary['new_cases'], 'new case')}.")
+    if duplicates or others:
+        click.echo(f"Passed over {counted(duplicates, 'duplicate')} and {counted(others, 'non-alert')}.")
+    click.echo(f"The backlog has {counted(summary['open_cases'], 'case')}.")
+
+
+def print_reviews(reply: Report) -> None:
+    for case in reply["reviews"]:
+        _print_facts("case", case["case_id"], _case_facts(case))
+        click.echo()
+    waiting = reply["summary"]["open_cases"]
+    click.echo(f"Took {counted(len(reply['reviews']), 'case')}. The backlog has {counted(waiting, 'case')}.")
+    if reply["reviews"]:
+        click.echo("`spotcheck queues show` prints a case's events, and `queues verdict` closes it.")
+    elif waiting:
+        click.echo("No review is due yet. --count takes some now.")
+
+
+def print_verdicts(reply: Report) -> None:
+    summary = reply["summary"]
+    corrections = f", with {counted(summary['corrected'], 'correction')}" if summary["corrected"] else ""
+    click.echo(f"Stored {counted(summary['verdicts'], 'verdict')}{corrections}.")
+
+
+def print_case(case: Report) -> None:
+    facts = _case_facts(case) | {name: case[name] for name in ("state", *_TIMES, "verdict", "note")}
+    _print_facts("case", case["case_id"], facts)
+    click.echo()
+    print_table([f"events ({len(case['events'])} of {case['count']:,})"], ([x] for x in case["events"]))
+
+
+def print_cases(page: Report) -> None:
+    if not page["cases"]:
+        click.echo("No case matches.")
+        return
+    rows = (
+        [x["case_id"], x["verdict"] or x["state"], x["kind"], x["host"], x["count"], round(x["score"], 3)]
+        for x in page["cases"]
+    )
+    print_table(["case", "state", "kind", "host", "events", "score"], rows, unbroken=2)
+
+
+def print_queue_report(report: Report) -> None:
+    share = report["malicious_share"]
+    facts = {
+        "span": f"{report['since']} to {report['until']}",
+        "events": f"{report['events']:,} in {counted(report['cases'], 'case')}",
+        "reviews": _parts(report["reviews_by"], "{:,} by {}"),
+        "verdicts": _parts(report["verdicts"], "{:,} {}"),
+        "malicious reviews": None if share is None else f"{share:.1%}",
+        "mean wait": _duration(report["wait"]["mean_seconds"]),
+        "expired": f"{report['expired']:,}",
+        "expired by a flood": report["overflowed"] or None,
+        "excused by rules": report["excused"] or None,
+        **_backlog(report["backlog"]),
+    }
+    _print_facts("report", report["queue"], facts)
+    if kinds := report["noisiest_kinds"]:
+        click.echo()
+        counts = ["reviews", "malicious", "benign", "unsure"]
+        print_table(["noisiest kinds", *counts], ([x["kind"], *map(x.get, counts)] for x in kinds))
+    click.echo(f"\n{_missed(report['missed'])}")
+
+
+def _missed(missed: Report) -> str:
+    if missed["estimate"] is None or not missed["expired"]:
+        return missed.get("note", "No case expired unseen.")
+    return (
+        f"Malicious cases that expired unseen: about {missed['estimate']:,.1f} of {missed['expired']:,} "
+        f"(95% interval {missed['low']:,.1f} to {missed['high']:,.1f}).\n{missed.get('note', '')}"
+    ).rstrip()
+
+
+def _case_facts(case: Report) -> Report:
+    chance = case["inspection_probability"]
+    return {
+        "kind": case["kind"],
+        "host": case["host"],
+        "key": tuple(f"{name} = {value}" for name, value in case["key"].items() if value is not None),
+        "events": case["count"],
+        "first_seen": case["first_seen"],
+        "last_seen": case["last_seen"],
+        "score": case["score"],
+        "chosen_by": case["chosen_by"] and f"{case['chosen_by']}, with probability {chance:.2g}",
+        "reasons": tuple(case["reasons"] or ()),
+    }
+
+
+def _backlog(backlog: Report) -> Report:
+    oldest = _duration(backlog["oldest_seconds"])
+    return {"open": backlog["open"], "in review": backlog["in_review"], "oldest open": oldest}
+
+
+def _print_facts(title: str, subject: str, facts: Mapping[str, Any]) -> None:
+    """A tuple takes a line for each of its items."""
+    rows = (
+        ("" if place else name, item)
+        for name, value in facts.items()
+        for place, item in enumerate(value if isinstance(value, tuple) else [value])
+        if item is not None
+    )
+    print_table([title, subject], rows, unbroken=1)
+
+
+def _parts(counts: Mapping[str, int], pattern: str) -> str:
+    return ", ".join(pattern.format(count, name) for name, count in counts.items() if count) or "0"
+
+
+def _duration(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    if seconds < 3600:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 2 * 86400 else f"{seconds / 86400:.1f} days"
