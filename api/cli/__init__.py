@@ -13,6 +13,7 @@ COMMANDS = (
     "evaluate",
     "frontier",
     "simulate",
+    "replay",
     "models",
     "policies",
     "queues",

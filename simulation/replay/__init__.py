@@ -1,0 +1,1 @@
+"""Replays a log through a review queue, and through simpler orders of review."""
