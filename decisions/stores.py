@@ -3,14 +3,15 @@
 from typing import Any
 
 from core.settings import MEGABYTE, Settings
-from decisions.policies.limits.charging import InspectionLimits
-from decisions.policies.observed_rate import RateMonitor
 from models.registry import ModelRegistry
 from models.version_cache import VersionCache
 from storage.cache import Cache
 from storage.installation import Installation
+from storage.jobs import JobStore
+from storage.limits import LimitStore
 from storage.opening import open_database, open_files
 from storage.queues.store import QueueStore
+from storage.rates import RateStore
 from storage.redis_client import RedisClient
 from storage.single_flight import SingleFlight
 from storage.versions import VersionStore
@@ -27,11 +28,12 @@ class Stores:
         self.models = ModelRegistry(VersionStore(self.database, self.files, "model"), LOADED_MODELS)
         self.policies = VersionCache[Any](VersionStore(self.database, self.files, "policy"), LOADED_POLICIES)
         self.queues = QueueStore(self.database)
-        self.limits = InspectionLimits(settings)
-        self.rates = RateMonitor(settings.data_dir / "rates")
+        self.limits = LimitStore(self.database)
+        self.rates = RateStore(self.database)
+        self.jobs = JobStore(self.database, self.files, settings.job_keep_seconds)
         self.redis = RedisClient(settings.redis_url, settings.redis_timeout) if settings.redis_url else None
         self.cache = Cache(self.redis, settings.cache_mb * MEGABYTE, settings.cache_seconds)
-        self.single_flight = SingleFlight(settings.data_dir / "flights")
+        self.single_flight = SingleFlight(settings.data_dir / "flights", self.redis, self.cache)
 
     @property
     def secret(self) -> bytes:

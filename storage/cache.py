@@ -23,8 +23,7 @@ SEAL_BYTES = 32
 # the first that is shorter than this, and may be empty.
 PIECE_BYTES = 256 * 1024
 
-# Stores an entry and drops the oldest past the limit. The cache bounds itself, so Redis never has to evict,
-# which could cost a job or a policy's count.
+# Stores an entry and drops the oldest past the limit. The cache bounds itself, so Redis never has to evict.
 STORE_SCRIPT = """
 local entry, order, total = KEYS[1], KEYS[2], KEYS[3]
 local size, seconds, limit = #ARGV[1] + 300, ARGV[2], tonumber(ARGV[3])

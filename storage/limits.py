@@ -1,105 +1,106 @@
-"""Where limits are counted: in Redis, or without it in a SQLite file.
+"""The counts of policies' limits, with notes of the cases and calls that they have charged."""
 
-Both offer a read and a compare-and-swap, so the rules of a limit are written once and still apply atomically.
-"""
-
-import math
-import sqlite3
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
+import sqlalchemy as sa
 
-from core.errors import UnavailableError
-from storage.redis_client import RedisClient
+from storage.clock import NOW
+from storage.database import Database, metadata
 
-NAMESPACE = "spotcheck:limit:"
-PATIENCE_SECONDS = 5.0
+_KEYS_AT_ONCE = 10_000  # Both databases bound the parameters of a query.
 
-_REDIS_SECONDS = 1.0
-_KEYS_AT_ONCE = 5000
-_SWAP_SCRIPT = """
-if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
-redis.call('SET', KEYS[1], ARGV[2])
-for i = 2, #KEYS do redis.call('SET', KEYS[i], ARGV[2 * i - 1], 'PX', ARGV[2 * i]) end
-return 1
-"""
+limits = sa.Table(
+    "limits",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("ledger", sa.JSON, nullable=False),
+)
+limit_notes = sa.Table(
+    "limit_notes",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("value", sa.JSON, nullable=False),
+    sa.Column("expires", sa.Double, nullable=False),
+    sa.Index(None, "name", "expires"),
+)
+
+_LEDGER: Any = sa.select(
+    NOW, sa.select(limits.c.ledger.cast(sa.Text)).filter_by(name=sa.bindparam("name")).scalar_subquery()
+)
+_NOTES = sa.select(limit_notes.c.key, limit_notes.c.value, limit_notes.c.expires).where(
+    limit_notes.c.name == sa.bindparam("name"), limit_notes.c.key.in_(sa.bindparam("keys"))
+)
+
+Result = TypeVar("Result")
+
+
+class Count(NamedTuple):
+    """What is stored of one limit. `now` is by the database's clock."""
+
+    now: float
+    ledger: dict[str, Any]
+    notes: dict[str, Any]
 
 
 class Note(NamedTuple):
     key: str
-    value: bytes
-    seconds: float  # until it is forgotten
+    value: Any
+    expires: float
 
 
-class LimitStore(Protocol):
-    """Both methods raise UnavailableError where the store cannot be reached."""
-
-    def read(self, keys: Sequence[str]) -> tuple[float, list[bytes | None]]:
-        """The store's own time, and each key's value. The first is read first."""
-
-    def swap(self, key: str, old: bytes | None, new: bytes, notes: Sequence[Note]) -> bool:
-        """Writes the key and the notes as one step, unless the key no longer holds `old`."""
+class Change(NamedTuple):
+    ledger: dict[str, Any]
+    notes: list[Note]
 
 
-class RedisLimitStore:
-    """More patient than the cache: there a slow answer costs a solve, and here an inspection."""
+class LimitStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._read_ledger = database.prebuilt(_LEDGER)
 
-    def __init__(self, url: str, timeout: float) -> None:
-        self._redis = RedisClient(url, max(timeout, _REDIS_SECONDS))
+    def update(
+        self, name: str, keys: Sequence[str], decide: Callable[[Count], tuple[Result, Change | None]]
+    ) -> Result:
+        """Applies `decide` atomically to a limit's ledger and to its notes under these keys.
 
-    def read(self, keys: Sequence[str]) -> tuple[float, list[bytes | None]]:
-        pipeline = self._redis.client.pipeline(transaction=False)
-        pipeline.time()
-        for start in range(0, len(keys), _KEYS_AT_ONCE):
-            pipeline.mget([NAMESPACE + key for key in keys[start : start + _KEYS_AT_ONCE]])
-        (seconds, microseconds), *parts = self._redis.run(lambda _: pipeline.execute())
-        return seconds + microseconds / 1e6, [value for part in parts for value in part]
-
-    def swap(self, key: str, old: bytes | None, new: bytes, notes: Sequence[Note]) -> bool:
-        keys = [NAMESPACE + name for name in (key, *(note.key for note in notes))]
-        values: list[Any] = [part for note in notes for part in (note.value, math.ceil(note.seconds * 1000))]
-        arguments: Any = (*keys, old or b"", new, *values)
-        return bool(self._redis.run(lambda client: client.eval(_SWAP_SCRIPT, len(keys), *arguments)))
-
-
-class SqliteLimitStore:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def read(self, keys: Sequence[str]) -> tuple[float, list[bytes | None]]:
-        with self._database() as database:
-            (has_table,) = database.execute("PRAGMA schema_version").fetchone()
-            return time.time(), _select(database, keys) if has_table else [None] * len(keys)
-
-    def swap(self, key: str, old: bytes | None, new: bytes, notes: Sequence[Note]) -> bool:
-        with self._database() as database, database:
-            database.execute("BEGIN IMMEDIATE")
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value, expiry) WITHOUT ROWID"
-            )
-            database.execute("CREATE INDEX IF NOT EXISTS by_expiry ON entries (expiry)")
-            if _select(database, [key]) != [old]:
-                return False
-            now = time.time()
-            database.execute("DELETE FROM entries WHERE expiry <= ?", [now])
-            rows = [(key, new, math.inf), *((note.key, note.value, now + note.seconds) for note in notes)]
-            database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
-            return True
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._path, PATIENCE_SECONDS, isolation_level=None)) as database:
-                yield database
-        except sqlite3.Error as error:
-            raise UnavailableError(f"{self._path.name} cannot be used ({error}).") from error
+        Most calls change nothing, so it is first asked without a lock, and again with one if need be.
+        """
+        if keys:
+            with self._database.read() as connection:
+                result, change = decide(_read(connection, name, keys))
+        else:
+            ((now, ledger),) = self._read_ledger(name=name)
+            result, change = decide(Count(now, orjson.loads(ledger or "{}"), {}))
+        if not change:
+            return result
+        with self._database.write() as connection:
+            # Locks the row even if it is new. The clock must be read after the wait for that lock.
+            insert = self._database.insert(limits).values(name=name, ledger={})
+            connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"name": name}))
+            result, change = decide(count := _read(connection, name, keys))
+            if change:
+                connection.execute(self._database.upsert(limits), {"name": name, "ledger": change.ledger})
+            if change and change.notes:
+                expired = limit_notes.c.name == name, limit_notes.c.expires <= count.now
+                connection.execute(limit_notes.delete().where(*expired))
+                rows = [{"name": name, **note._asdict()} for note in change.notes]
+                connection.execute(limit_notes.insert(), rows)
+        return result
 
 
-def _select(database: sqlite3.Connection, keys: Sequence[str]) -> list[bytes | None]:
-    query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?)) AND expiry > ?"
-    found = dict(database.execute(query, [orjson.dumps(keys).decode(), time.time()]))
-    return list(map(found.get, keys))
+def delete_expired_notes(connection: sa.Connection) -> None:
+    """Clears up after limits that are no longer in use. The others do so at each charge."""
+    connection.execute(limit_notes.delete().where(limit_notes.c.expires < NOW - 3600))
+
+
+def _read(connection: sa.Connection, name: str, keys: Sequence[str]) -> Count:
+    """Reads the ledger first, so that the notes of every charge in it are found."""
+    now, ledger = connection.execute(_LEDGER, {"name": name}).one()
+    notes = {}
+    for start in range(0, len(keys), _KEYS_AT_ONCE):
+        rows = connection.execute(_NOTES, {"name": name, "keys": keys[start : start + _KEYS_AT_ONCE]})
+        notes.update({key: value for key, value, expires in rows if expires > now})
+    return Count(now, orjson.loads(ledger or "{}"), notes)

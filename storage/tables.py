@@ -8,7 +8,7 @@ from storage.database import metadata
 from storage.files import file_columns
 from storage.installation import installation, secret
 
-MODULES = ("counters", "games", "installation", "queues.tables", "versions")
+MODULES = ("counters", "games", "installation", "jobs", "limits", "queues.tables", "rates", "versions")
 
 for module in MODULES:
     import_module(f"storage.{module}")

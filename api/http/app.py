@@ -46,10 +46,10 @@ class App(flask.Flask):
         self.config["MAX_BODY_BYTES"] = settings.max_body_mb * MEGABYTE
         self.url_map.merge_slashes = False  # A redirect would lose a POST's body.
         self.stores = stores
-        self.jobs = JobQueue(settings, stores.redis) if settings.jobs and stores.redis else None
+        self.jobs = JobQueue(stores) if settings.jobs else None
         self.study = Study.open(stores) if settings.games else None
         self.load = LoadLimiter(settings, run_dir) if run_dir else None
-        self.metrics = Metrics(run_dir, SharedMetrics(stores, self.jobs)) if run_dir else None
+        self.metrics = Metrics(run_dir, SharedMetrics(stores)) if run_dir else None
         self.stopping = False
         self.register_error_handler(Exception, _handle_error)
 

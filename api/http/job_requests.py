@@ -15,7 +15,7 @@ from api.http.request import Request
 from api.jobs.queue import JobQueue
 from core.calls import Call
 from decisions.stores import Stores
-from storage.jobs import JobRequest, StoredJob
+from storage.jobs import Job, JobRequest
 
 POLL_HEADERS = {"Retry-After": "1"}
 _ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
@@ -35,7 +35,7 @@ def submit(jobs: JobQueue, stores: Stores, handler: Handler, request: Request, c
         digest = head.body(request.get_data()).digest
         identity = ascii(("job", caller.key, request.path, [head.idempotency_key, head.accept], digest))
         job_id = hmac.digest(stores.secret, identity.encode(), "sha256")[:16].hex()
-        job = jobs.submit_once(asked, [request.get_data()], job_id)
+        job = jobs.submit(asked, [request.get_data()], job_id)
     else:
         job = jobs.submit(asked, request.chunks())
     if not job:
@@ -44,29 +44,25 @@ def submit(jobs: JobQueue, stores: Stores, handler: Handler, request: Request, c
     return json_response(describe_job(job, stores), 202, headers | POLL_HEADERS)
 
 
-def describe_job(job: StoredJob, stores: Stores) -> dict[str, Any]:
-    ticket = job.ticket()
+def describe_job(job: Job, stores: Stores) -> dict[str, Any]:
     document: dict[str, Any] = {
         "id": job.id,
-        "status": "queued",
-        "call": f"POST {ticket.path}",
-        "created": _moment(ticket.created),
+        "status": job.status,
+        "call": f"POST {job.request.path}",
+        "created": _moment(job.created),
     }
-    if not (outcome := job.outcome()):
-        if progress := job.progress():
-            document |= {"status": "running", "progress": progress}
-        return document
+    if job.ended is None:
+        return document | {"progress": job.progress} if job.status == "running" else document
 
     document |= {
-        "status": outcome.status,
-        "ended": _moment(outcome.ended),
-        "expires": _moment(outcome.ended + stores.settings.job_keep_seconds),
+        "ended": _moment(job.ended),
+        "expires": _moment(job.ended + stores.settings.job_keep_seconds),
         "result_url": url_for("Jobs.get_job_result", job_id=job.id),
     }
-    if outcome.status == "failed":
-        document["error"] = orjson.Fragment(job.reply_body())
-    elif outcome.headers.get("Content-Type") == "application/json":
-        document["result"] = orjson.Fragment(job.reply_body())
+    if job.status == "failed":
+        document["error"] = orjson.Fragment(stores.jobs.content(job))
+    elif job.headers and job.headers.get("Content-Type") == "application/json":
+        document["result"] = orjson.Fragment(stores.jobs.content(job))
     return document
 
 

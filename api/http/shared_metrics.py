@@ -1,31 +1,59 @@
 """Metrics that are read from the stores at each scrape."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from api.http.queue_metrics import queue_metrics
-from api.jobs.queue import JobQueue
+from core.errors import DamagedError, UnavailableError
+from decisions.policies.describe import list_policies
 from decisions.stores import Stores
+
+_POLICY_GAUGES = {
+    "planned_rate": "The share of traffic that a policy version was fitted to inspect.",
+    "observed_rate": "The share of the last day's traffic that it asked to inspect, before any limit.",
+    "drifting": "Whether its observed rate has left the plan.",
+}
 
 
 class SharedMetrics(Collector):
     """Readings of what all replicas share. Every replica reports the same ones."""
 
-    def __init__(self, stores: Stores, jobs: JobQueue | None) -> None:
-        self._stores, self._jobs = stores, jobs
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
 
     def collect(self) -> Iterator[Metric]:
-        yield from queue_metrics(self._stores)
-        redis, jobs = self._stores.redis, self._jobs
-        if redis:
+        if redis := self._stores.redis:
             yield GaugeMetricFamily("spotcheck_redis_up", "Whether Redis takes writes.", redis.takes_writes())
-        if jobs and (census := jobs.census()):
-            yield GaugeMetricFamily("spotcheck_jobs_queued", "Jobs that wait for a worker.", census.queued)
-            yield GaugeMetricFamily("spotcheck_jobs_running", "Jobs that a worker has.", census.running)
-            yield GaugeMetricFamily("spotcheck_job_workers", "Job workers that are alive.", census.workers)
-            ended = CounterMetricFamily("spotcheck_jobs_ended", "Jobs that have ended.", labels=["status"])
-            for status, count in census.ended.items():
-                ended.add_metric([status], count)
-            yield ended
+        with suppress(UnavailableError, DamagedError):  # The other metrics matter most during an outage.
+            if self._stores.settings.jobs:
+                yield from self._jobs()
+            yield from self._policies()
+            yield from queue_metrics(self._stores)
+
+    def _jobs(self) -> Iterator[Metric]:
+        counts = self._stores.jobs.counts()
+        yield GaugeMetricFamily("spotcheck_jobs_queued", "Jobs that wait for a worker.", counts.queued)
+        yield GaugeMetricFamily("spotcheck_jobs_running", "Jobs that a worker has.", counts.running)
+        yield GaugeMetricFamily("spotcheck_job_workers", "Job workers that are alive.", counts.workers)
+        ended = CounterMetricFamily("spotcheck_jobs_ended", "Jobs that have ended.", labels=["status"])
+        for status, count in counts.ended.items():
+            ended.add_metric([status], count)
+        yield ended
+
+    def _policies(self) -> Iterator[Metric]:
+        """Of the versions in use: each policy's latest, and those that have an alias or recent traffic."""
+        in_use = [
+            version
+            for policy in list_policies(self._stores)
+            for version in policy["versions"]
+            if version["version"] == policy["latest"] or version["aliases"] or version.get("observed_events")
+        ]
+        for name, meaning in _POLICY_GAUGES.items():
+            gauge = GaugeMetricFamily(f"spotcheck_policy_{name}", meaning, labels=["policy", "version"])
+            for version in in_use:
+                if version.get(name) is not None:
+                    gauge.add_metric([version["name"], str(version["version"])], version[name])
+            yield gauge

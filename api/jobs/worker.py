@@ -1,80 +1,129 @@
 """`spotcheck worker`: takes jobs one at a time, each in a child process."""
 
 import logging
+import math
+import mmap
+import secrets
 import time
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import rq
 from redis import RedisError
-from rq import Worker
 from rq.exceptions import StopRequested
-from rq.executions import Execution
-from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from api.jobs.queue import JobQueue, queue_on
 from api.jobs.running import run_job
 from api.server.startup import prepare
-from core.errors import InvalidError
+from core.errors import InvalidError, UnavailableError
 from core.settings import Settings
 from decisions.stores import Stores
+from storage.jobs import SILENCE_SECONDS
 from storage.redis_client import connect
 
-HEARTBEAT_SECONDS = 1
+WATCH_SECONDS = 1  # between looks at whether the running job was cancelled
+ALIVE_SECONDS = 3
 SWEEP_SECONDS = 4
-SILENCE_SECONDS = 20  # A job whose worker has been silent this long goes to another.
-LOCK_SECONDS = 10
 REDIS_SECONDS = 15
-LEAST_REDIS_TIMEOUT = 1.0  # No caller waits for a job, and a hasty timeout would lose its counts.
+LEAST_REDIS_TIMEOUT = 1.0  # No caller waits for a job, so it can wait longer for the cache.
+_NO_JOB = bytes(32)
 
 log = logging.getLogger(__name__)
-_running: tuple[JobQueue, Stores]
+_runner: "JobRunner"
 
 
-class JobWorker(Worker):
-    """RQ's worker, made quick to notice a dead peer: by default that takes over ten minutes."""
+class JobRunner:
+    """A worker's dealings with the database. It outlasts RQ's worker, which is replaced when Redis fails."""
+
+    def __init__(self, stores: Stores) -> None:
+        self.stores, self.queue, self.name = stores, JobQueue(stores), secrets.token_hex(16)
+        self._job_id = mmap.mmap(-1, len(_NO_JOB))  # Shared with the child, which claims the job.
+        self._last_alive = self._last_failure = -math.inf
+
+    def run_next(self) -> None:
+        try:
+            job = self.stores.jobs.claim(self.name)
+        except UnavailableError as error:
+            log.warning("No job can be started", extra={"facts": {"detail": str(error)}})
+            time.sleep(SWEEP_SECONDS)
+            return
+        if job:
+            self._job_id[:] = job.id.encode()
+            run_job(job, self.stores)
+
+    def has_lost_its_job(self) -> bool:
+        """Whether the running job was cancelled, or was given to another worker."""
+        if self._job_id[:] != _NO_JOB:
+            with suppress(UnavailableError):
+                job = self.stores.jobs.find(self._job_id[:].decode())
+                return not job or job.status == "cancelled" or job.worker != self.name
+        return False
+
+    def note_alive(self) -> None:
+        if time.monotonic() - self._last_alive >= ALIVE_SECONDS:
+            try:
+                self.stores.jobs.note_alive(self.name)
+                self._last_alive = time.monotonic()
+            except UnavailableError:
+                self._last_failure = time.monotonic()
+
+    def sweep(self) -> None:
+        """Erases expired jobs and recovers abandoned ones. It is called only between jobs."""
+        self._job_id[:] = _NO_JOB
+        self.note_alive()
+        with suppress(UnavailableError):
+            # While the database took no writes, other workers were silent without being dead.
+            self.queue.recover(self.name, of_others=time.monotonic() - self._last_failure > SILENCE_SECONDS)
+            self.stores.jobs.erase_expired()
+
+
+class RqWorker(rq.Worker):
+    """RQ's worker, which waits for the queue, forks for each job and enforces its time limit."""
 
     max_connection_wait_time = 2.0
 
-    def __init__(self, stores: Stores, board: JobQueue) -> None:
-        client = connect(stores.settings.redis_url or "", REDIS_SECONDS)
+    def __init__(self, runner: JobRunner) -> None:
+        client = connect(runner.stores.settings.redis_url or "", REDIS_SECONDS)
         super().__init__(
             [queue_on(client)],
             connection=client,
             serializer=JSONSerializer,
-            worker_ttl=SILENCE_SECONDS,
+            worker_ttl=SILENCE_SECONDS,  # RQ then waits five seconds at a time for the queue.
             maintenance_interval=SWEEP_SECONDS,
-            job_monitoring_interval=HEARTBEAT_SECONDS,
+            job_monitoring_interval=WATCH_SECONDS,
         )
-        self.board, self.is_stopping = board, False
+        self.runner, self.is_stopping = runner, False
 
-    def get_heartbeat_ttl(self, job: Job, working_time: float = 0.0) -> int:
-        return SILENCE_SECONDS
+    def heartbeat(self, *arguments: Any, **options: Any) -> None:
+        self.runner.note_alive()
+        super().heartbeat(*arguments, **options)
 
-    def maintain_heartbeats(self, job: Job, execution: Execution) -> None:
-        if self.board.spool.get(job.id).is_unwanted():
-            self.kill_horse()  # RQ then tries it again, and that try ends at once.
-        with suppress(RedisError):  # The job does not need Redis to finish.
-            super().maintain_heartbeats(job, execution)
+    def get_heartbeat_ttl(self, *_: Any, **__: Any) -> int:
+        return self.runner.stores.settings.job_seconds + 120
+
+    def maintain_heartbeats(self, *_: Any, **__: Any) -> None:
+        """Leaves Redis out, so that its faults cannot disturb a running job."""
+        self.runner.note_alive()
+        if self.runner.has_lost_its_job():
+            self.kill_horse()
+
+    def execute_job(self, *arguments: Any) -> None:
+        super().execute_job(*arguments)
+        self._sweep()
 
     def run_maintenance_tasks(self) -> None:
-        self._shorten_locks()
+        self._sweep()
         super().run_maintenance_tasks()
-        self.board.sweep(self.connection)
 
-    def _shorten_locks(self) -> None:
-        """A worker that dies or loses Redis while it tidies up leaves these locked, for up to 15 minutes.
-
-        Until they open, no worker takes over an abandoned job.
-        """
-        (queue,) = self.queues
-        for lock in (queue.registry_cleaning_key, queue.started_job_registry.cleanup_lock_key):
-            if self.connection.ttl(lock) > LOCK_SECONDS:
-                self.connection.expire(lock, LOCK_SECONDS)
+    def _sweep(self) -> None:
+        self.runner.sweep()
+        with suppress(UnavailableError):
+            self.runner.queue.wake_workers(self.connection)
 
     def subscribe(self) -> None:
-        """Cancelling goes through the spool. RQ's command thread would delay a stop by up to a minute."""
+        """Jobs are cancelled in the database. RQ's command thread would delay a stop by up to a minute."""
 
     def request_stop(self, signum: int, frame: Any) -> None:
         self.is_stopping = True
@@ -82,25 +131,28 @@ class JobWorker(Worker):
 
 
 def work(settings: Settings) -> None:
-    global _running
+    global _runner
     stores = Stores(replace(settings, redis_timeout=max(settings.redis_timeout, LEAST_REDIS_TIMEOUT)))
     if not (settings.jobs and stores.redis):
         raise InvalidError("Jobs are switched off. Set SPOTCHECK_JOBS=on and SPOTCHECK_REDIS_URL.")
-    jobs = JobQueue(settings, stores.redis)
-    _running = jobs, stores
     prepare(stores)
+    _runner = JobRunner(stores)
+    _runner.note_alive()
     log.info("Ready for jobs")
     with suppress(StopRequested):
         while True:
             worker = None
             with suppress(RedisError):
-                (worker := JobWorker(stores, jobs)).work(logging_level="WARNING")
+                (worker := RqWorker(_runner)).work(logging_level="WARNING")
             if worker and worker.is_stopping:
-                return
+                break
             log.warning("Waiting for Redis")  # RQ gives up on some faults of Redis.
+            _runner.sweep()
             time.sleep(2)
+    with suppress(UnavailableError):
+        stores.jobs.note_stopped(_runner.name)
 
 
-def run(job_id: str) -> None:
+def run_next() -> None:
     """What RQ calls, in a child of the worker."""
-    run_job(job_id, *_running)
+    _runner.run_next()

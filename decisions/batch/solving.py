@@ -17,6 +17,8 @@ from solver.solve import solve
 _PATIENCE_FACTOR = 1.5
 # Another call's unfinished solve is taken only if it was given nearly as much time as this one would be.
 _COMPARABLE_TIME = 0.8
+# A smaller game is solved in about the time that it takes to agree on who solves it.
+_FEWEST_CASES_SHARED = 20
 _SECONDS_GIVEN = struct.Struct("<d")
 
 
@@ -46,8 +48,11 @@ def solve_once(stores: Stores, game: Game, options: GameOptions, model: Any, sta
             caching.keep_solution(stores.cache, digest, entry)
         return _SECONDS_GIVEN.pack(seconds_left) + entry
 
-    key = f"solve {digest} {options.time_limit}"
-    result = stores.single_flight.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
+    if len(game.scores) < _FEWEST_CASES_SHARED:
+        result = recall_or_solve()
+    else:
+        key = f"solve {digest} {options.time_limit}"
+        result = stores.single_flight.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
     if own is None:
         (seconds_given,) = _SECONDS_GIVEN.unpack_from(result)
         shared = caching.unpack_solution(result[_SECONDS_GIVEN.size :])

@@ -12,14 +12,14 @@ from decisions.draw import draw_cases, seed_for
 from decisions.game import Batch
 from decisions.options import ReplyOptions
 from decisions.policies.budgeting import costs_of
-from decisions.policies.limits.charging import Claim, Grant
+from decisions.policies.limits.charging import Claim, Grant, charge
 from decisions.policies.limits.pacing import UNPACED, Limit, bands_of
 from decisions.policies.loaded import LoadedPolicy, open_policy
-from decisions.policies.observed_rate import Traffic
 from decisions.reply import Columns, Decision, decision_columns
 from decisions.stores import Stores
 from ingest import Table
 from models.registry import name_of
+from storage.rates import Cases, Tally
 
 
 class _Outcome(NamedTuple):
@@ -48,13 +48,16 @@ def decide_by_policy(
     if loaded.limit:
         retry_key = keyed_hash([retry.digest, retry.key], stores.secret).hex() if retry else None
         claim = _claim(loaded, batch, queue, cases, retry_key)
-        outcome = _under_cap(batch, drawn, stores.limits.charge(version.name, loaded.limit, claim))
+        outcome = _under_cap(batch, drawn, charge(stores.limits, version.name, loaded.limit, claim))
 
     inspected, spent = int(np.count_nonzero(outcome.ordered)), float(inspection @ costs)
     is_retry = bool(outcome.grant and outcome.grant.is_retry)
     if not is_retry:
-        traffic = Traffic(len(events), inspection, costs, cases, inspected, outcome.held_back)
-        stores.rates.add(version, traffic)
+        tally = Tally(len(events), inspected=inspected, held_back=outcome.held_back)
+        if cases:
+            stores.rates.add(version.ref, tally, Cases(b"".join(cases), costs, inspection * costs))
+        else:
+            stores.rates.add(version.ref, tally.plus(Tally(0, len(costs), float(costs.sum()), spent)))
     summary = {"events": len(events), "cases": len(inspection), "budget_used": spent, "inspected": inspected}
     report = {
         "summary": summary,
@@ -100,8 +103,8 @@ def _cases_of(batch: Batch, rows: list[int]) -> Mask:
 
 
 def _limit_report(limit: Limit, grant: Grant, held_back: int) -> dict[str, Any]:
-    warnings = [grant.failure] if grant.failure else []
-    if held_back and not warnings:
+    warnings = []
+    if held_back:
         cause = "is pacing its inspections, or keeping room for events of higher value"
         warnings.append(
             f"The limit of {limit.count:,} in {limit.per_seconds:g} seconds "

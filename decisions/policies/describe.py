@@ -2,7 +2,7 @@
 
 import math
 
-from decisions.policies.observed_rate import PlannedRate
+from decisions.policies.observed_rate import PlannedRate, rate_report
 from decisions.stores import Stores
 from models.registry import name_of
 from models.version_cache import Description
@@ -13,7 +13,7 @@ _IN_BRIEF = ("created", "model", "limit", "planned_rate", "expected_rate", "expe
 
 def describe(stores: Stores, version: Version) -> Description:
     card = stores.policies.describe(version)
-    observed = stores.rates.report(version, _plan_of(card))
+    observed = rate_report(stores.rates.hours(version.ref), _plan_of(card))
     return card | {
         "model": name_of(card["model"]),
         "observed_rate": observed.pop("rate"),

@@ -6,12 +6,15 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from api.jobs.queue import queue_on
 from api.schemas.replies.jobs import JobSchema
-from storage import disk
+from core.settings import Settings
+from decisions.stores import Stores
+from storage.jobs import jobs
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
 from tests.support.processes import JobWorker, RedisServer, Server, free_port, wait_until
 
@@ -45,14 +48,54 @@ def api(service, worker):
     return service.client
 
 
-@contextmanager
-def stuck_training(service, name):
-    """A job that keeps the worker busy, by waiting for its model's lock until the block ends."""
-    (service.data_dir / "models" / name).mkdir(parents=True)
-    with disk.locked(service.data_dir / "models" / name / "lock"):
-        accepted = service.client.post(f"/v1/models/{name}/versions", json=training(), headers=ASYNC)
-        job_once(service.client, accepted, "running")
-        yield accepted
+@pytest.fixture(scope="module")
+def stores(service):
+    return Stores(Settings(data_dir=service.data_dir))
+
+
+@pytest.fixture
+def stuck_training(service, worker, stores, redis):
+    """Keeps the worker busy until the block ends, with a job whose body it must read from a pipe."""
+
+    @contextmanager
+    def stuck(name):
+        wait_until(lambda: not queue_on(redis.client).count and not worker.children())
+        with stores.database.write():  # So that the worker does not freeze with the lock.
+            worker.signal(signal.SIGSTOP)
+        accepted = train(service.client, name)
+        path = file_of(stores, accepted.json())
+        body = path.read_bytes()
+        path.unlink()
+        os.mkfifo(path)
+        with path.open("r+b", 0) as pipe:
+            worker.signal(signal.SIGCONT)
+            job_once(service.client, accepted, "running")
+            wait_until(lambda: any(has_open(child, path) for child in worker.children()))
+            try:
+                yield accepted
+            finally:
+                (whole := path.with_suffix(".whole")).write_bytes(body)
+                whole.replace(path)
+                pipe.write(body)
+
+    return stuck
+
+
+def has_open(pid, path):
+    return str(path) in map(os.path.realpath, Path(f"/proc/{pid}/fd").iterdir())
+
+
+def file_of(stores, job):
+    return stores.settings.data_dir / "files" / stores.jobs.find(job["id"]).file
+
+
+def expire(stores, job):
+    with stores.database.write() as connection:
+        connection.execute(jobs.update().filter_by(id=job["id"]).values(ended=0))
+
+
+def train(api, name):
+    return api.post(f"/v1/models/{name}/versions", json=training(), headers=ASYNC)
 
 
 def submit(api, headers=(), **options):
@@ -102,9 +145,9 @@ def test_a_job_is_visible_only_to_its_key_and_to_admins(api):
     problem(api.post("/v1/models/m/versions", json=training(), headers=ASYNC | ANNA), 403)
 
 
-def test_jobs_wait_their_turn_up_to_a_limit_and_can_be_cancelled(api, service):
+def test_jobs_wait_their_turn_up_to_a_limit_and_can_be_cancelled(api, stuck_training):
     cancelled_before = metric(api, "spotcheck_jobs_ended_total", status="cancelled")
-    with stuck_training(service, "cancelled") as running:
+    with stuck_training("cancelled") as running:
         assert api.get(running.headers["Location"]).json()["progress"]["step"]
         problem(api.get(running.headers["Location"] + "/result"), 409)
         unwanted, wanted, refused = (submit(api) for _ in range(3))
@@ -120,9 +163,9 @@ def test_jobs_wait_their_turn_up_to_a_limit_and_can_be_cancelled(api, service):
     assert metric(api, "spotcheck_jobs_ended_total", status="cancelled") == cancelled_before + 2
 
 
-def test_retries_get_one_job_even_when_they_race_or_the_queue_is_full(api, service):
+def test_retries_get_one_job_even_when_they_race_or_the_queue_is_full(api, stuck_training):
     key = {"Idempotency-Key": "race"}
-    with stuck_training(service, "raced"), ThreadPoolExecutor(8) as pool:
+    with stuck_training("raced"), ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda _: submit(api, key), range(8)))
         assert metric(api, "spotcheck_jobs_queued") == 1
         other = submit(api)
@@ -139,9 +182,9 @@ def test_another_key_caller_or_request_gets_another_job(api):
         accepted = submit(api, {"Idempotency-Key": "a", **dict(headers)}, **options)
         return job_once(api, accepted, "succeeded")["id"]
 
-    jobs = [run(), run({"Idempotency-Key": "b"}), run(ANNA), run({"Accept": "text/csv"}), run(seed=5)]
-    assert len(set(jobs)) == 5
-    api.delete(f"/v1/jobs/{jobs[0]}")
+    ids = [run(), run({"Idempotency-Key": "b"}), run(ANNA), run({"Accept": "text/csv"}), run(seed=5)]
+    assert len(set(ids)) == 5
+    api.delete(f"/v1/jobs/{ids[0]}")
     assert api.get(f"/v1/jobs/{run()}").is_success
 
 
@@ -155,33 +198,33 @@ def test_a_retry_that_is_compressed_anew_gets_the_same_job(api):
     assert [run("gzip", gzip.compress(body, mtime=moment)) for moment in (1, 2)] == [first, first]
 
 
-def test_time_in_the_queue_does_not_count_against_the_time_limit(api, service):
-    with stuck_training(service, "ahead"):
+def test_time_in_the_queue_does_not_count_against_the_time_limit(api, stuck_training):
+    with stuck_training("ahead"):
         accepted = submit(api, seed=6, time_limit=2)
         time.sleep(2)
     assert job_once(api, accepted, "succeeded")["result"]["summary"]["status"] == "optimal"
 
 
-def test_a_job_whose_process_is_killed_runs_again(api, service, worker):
-    with stuck_training(service, "killed") as accepted:
+def test_a_job_whose_process_is_killed_runs_again(api, stuck_training, worker):
+    with stuck_training("killed") as accepted:
         (child,) = worker.children()
         os.kill(child, signal.SIGKILL)
     assert job_once(api, accepted, "succeeded")["result"]["version"] == 1
 
 
-def test_locks_left_by_a_dead_worker_do_not_hold_up_the_takeover_of_its_job(api, service, worker, redis):
-    queue = queue_on(redis.client)
-    with stuck_training(service, "orphan") as accepted:
+def test_a_dead_workers_job_is_taken_over_before_a_later_version_is_made(api, stuck_training, worker):
+    with stuck_training("orphan") as accepted:
+        later = train(api, "orphan")
         worker.kill()
-    redis.client.set(queue.registry_cleaning_key, 1, ex=899)
-    redis.client.set(queue.started_job_registry.cleanup_lock_key, 1, ex=300)
     worker.start()
-    assert job_once(api, accepted, "succeeded", seconds=100)["result"]["version"] == 1
+    ended = [job_once(api, job, "succeeded", seconds=100) for job in (accepted, later)]
+    assert [job["result"]["version"] for job in ended] == [1, 2]
+    assert metric(api, "spotcheck_job_workers") == 1
 
 
-def test_a_job_that_kills_its_process_every_time_is_given_up(api, service, worker):
+def test_a_job_that_kills_its_process_every_time_is_given_up(api, stuck_training, worker):
     killed = set()
-    with stuck_training(service, "doomed") as accepted:
+    with stuck_training("doomed") as accepted:
         for _ in range(3):
             (child,) = wait_until(lambda: set(worker.children()) - killed)
             os.kill(child, signal.SIGKILL)
@@ -189,33 +232,42 @@ def test_a_job_that_kills_its_process_every_time_is_given_up(api, service, worke
         assert "died 3 times" in job_once(api, accepted, "failed")["error"]["detail"]
 
 
-def test_an_ended_job_expires_or_is_erased(api, service):
-    old, unwanted = (job_once(api, submit(api), "succeeded") for _ in range(2))
-    assert not (service.data_dir / "jobs" / old["id"] / "body").exists()
-    os.utime(service.data_dir / "jobs" / old["id"], (0, 0))
+def test_an_ended_job_expires_or_is_erased_with_its_result(api, stores):
+    ended = old, unwanted = [job_once(api, submit(api), "succeeded") for _ in range(2)]
+    results = [file_of(stores, job) for job in ended]
+    expire(stores, old)
     api.delete(f"/v1/jobs/{unwanted['id']}")
-    for job in (old, unwanted):
+    for job in ended:
         problem(api.get(f"/v1/jobs/{job['id']}"), 404)
+    wait_until(lambda: not any(path.exists() for path in results))
 
 
-def test_a_damaged_result_is_reported(api, service):
+def test_a_damaged_result_is_reported(api, stores):
     job = job_once(api, submit(api), "succeeded")
-    outcome = service.data_dir / "jobs" / job["id"] / "outcome"
-    outcome.write_bytes(outcome.read_bytes()[:-9])
+    result = file_of(stores, job)
+    result.write_bytes(result.read_bytes()[:-9])
     assert "damaged" in problem(api.get(job["result_url"]), 500)["detail"]
 
 
-def test_losing_redis_loses_no_job(api, service, redis):
-    expired = service.data_dir / "jobs" / job_once(api, submit(api), "succeeded")["id"]
-    with stuck_training(service, "survivor") as running:
-        queued = submit(api)
+def test_losing_redis_loses_no_job_nor_their_order_nor_their_metrics(api, stuck_training, redis):
+    def readings():
+        return [
+            metric(api, "spotcheck_jobs_ended_total", status="succeeded"),
+            metric(api, "spotcheck_job_workers"),
+        ]
+
+    succeeded, _ = readings()
+    with stuck_training("survivor") as running:
+        queued = [submit(api) for _ in range(2)]
         redis.kill()
         assert submit(api).status_code == 200
     job_once(api, running, "succeeded")
-    os.utime(expired, (0, 0))
+    assert readings() == [succeeded + 1, 1]
     redis.start()
-    job_once(api, queued, "succeeded")
-    wait_until(lambda: not expired.exists() and api.get("/readyz").json()["status"] == "ready")
+    first, second = (job_once(api, job, "succeeded") for job in queued)
+    assert first["ended"] < second["ended"]
+    assert readings() == [succeeded + 3, 1]
+    wait_until(lambda: api.get("/readyz").json()["status"] == "ready")
 
 
 def test_jobs_go_on_after_a_failover(api, redis, tmp_path):
@@ -231,9 +283,9 @@ def test_jobs_go_on_after_a_failover(api, redis, tmp_path):
     wait_until(lambda: submit(api).status_code == 202, step=0.25)
 
 
-def test_a_worker_that_is_told_to_stop_finishes_its_job(api, service, worker):
+def test_a_worker_that_is_told_to_stop_finishes_its_job(api, stuck_training, worker):
     """The last to use the worker, since it ends it."""
-    with stuck_training(service, "last") as accepted:
+    with stuck_training("last") as accepted:
         worker.signal(signal.SIGTERM)
     assert worker.process.wait(30) == 0
     assert api.get(accepted.headers["Location"]).json()["status"] == "succeeded"

@@ -1,8 +1,6 @@
 import multiprocessing
 import random
 import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +8,6 @@ from hypothesis import strategies as st
 
 from storage.cache import PIECE_BYTES, SEAL_BYTES, Cache
 from storage.redis_client import RedisClient
-from storage.single_flight import SingleFlight
 from tests.support.processes import RedisServer, free_port, wait_until
 
 SIZE = 100_000
@@ -150,33 +147,3 @@ def test_a_full_redis_is_a_miss(link):
     cache = Cache(link, SIZE, seconds=60)
     cache.set("key", b"value")
     assert cache.get("key") is None
-
-
-@pytest.mark.parametrize("first_fails", [False, True])
-def test_callers_who_wait_get_one_result_and_leave_nothing_behind(tmp_path, monkeypatch, first_fails):
-    waiting, everyone_waits, computed = set(), threading.Event(), []
-
-    def note_waiting(_seconds):
-        waiting.add(threading.get_ident())
-        if len(waiting) == 3:
-            everyone_waits.set()
-
-    def compute():
-        assert everyone_waits.wait(30)
-        computed.append(None)
-        if first_fails and len(computed) == 1:
-            raise MemoryError
-        return b"result"
-
-    monkeypatch.setattr("storage.disk.time.sleep", note_waiting)
-    with ThreadPoolExecutor(4) as pool:
-        calls = [pool.submit(SingleFlight(tmp_path).once, "key", compute, patience=60) for _ in range(4)]
-    assert [call.result() for call in calls if not call.exception()] == [b"result"] * (4 - first_fails)
-    assert len(computed) == 1 + first_fails
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_caller_computes_for_itself_if_it_cannot_wait_or_write(tmp_path):
-    flights = SingleFlight(tmp_path)
-    assert flights.once("key", lambda: flights.once("key", lambda: b"own", patience=0), patience=0) == b"own"
-    assert SingleFlight(tmp_path / "no" / "such").once("key", lambda: b"own", patience=0) == b"own"

@@ -7,12 +7,11 @@ from api.http.app import app
 from api.http.job_requests import POLL_HEADERS, describe_job
 from api.http.operations import operation
 from api.http.replies import json_response, no_content
-from api.jobs.queue import JobQueue
 from api.schemas.replies.jobs import JobSchema
 from core import calls
 from core.errors import ConflictError, NotFoundError
 from core.keys import Role
-from storage.jobs import StoredJob, no_such_job
+from storage.jobs import Job, no_such_job
 
 blueprint = Blueprint(
     "Jobs",
@@ -30,8 +29,7 @@ def get_job(job_id: str) -> Response:
 
     A job is visible only to the key that made it and to admins.
     """
-    _, job = _find(job_id)
-    document = describe_job(job, app.stores)
+    document = describe_job(_find(job_id), app.stores)
     return json_response(document, headers=None if "ended" in document else POLL_HEADERS)
 
 
@@ -40,10 +38,10 @@ def get_job(job_id: str) -> Response:
 @blueprint.doc(responses={"2XX": {"description": "The call's own reply.", "content": {"*/*": {}}}})
 def get_job_result(job_id: str) -> Response:
     """Get a job's reply, with the status and in the format that the call would have had"""
-    _, job = _find(job_id)
-    if not (outcome := job.outcome()):
+    job = _find(job_id)
+    if job.ended is None:
         raise ConflictError("The job has not ended. Poll it until its status is succeeded or failed.")
-    return Response(job.reply_body(), outcome.http_status, outcome.headers)
+    return Response(app.stores.jobs.content(job), job.http_status, job.headers)
 
 
 @blueprint.delete("/<job_id>")
@@ -51,19 +49,16 @@ def get_job_result(job_id: str) -> Response:
 @blueprint.response(204)
 def delete_job(job_id: str) -> Response:
     """Cancel a job, or erase one that has ended"""
-    board, job = _find(job_id)
-    if not board.cancel(job):
-        job.erase()
+    job = _find(job_id)
+    if app.jobs and not app.jobs.cancel(job):
+        app.stores.jobs.erase(job)
     return no_content()
 
 
-def _find(job_id: str) -> tuple[JobQueue, StoredJob]:
-    board, caller = app.jobs, calls.caller()
-    if not board:
+def _find(job_id: str) -> Job:
+    if not app.jobs:
         raise NotFoundError("Jobs are switched off, so every call answers directly. Set SPOTCHECK_JOBS=on.")
-    job = board.spool.get(job_id)
-    if not job.has("ticket") or board.has_expired(job):
+    job, caller = app.stores.jobs.find(job_id), calls.caller()
+    if not job or (caller.role < Role.ADMIN and job.request.key != caller.key):
         raise no_such_job()
-    if caller.role < Role.ADMIN and job.ticket().key != caller.key:
-        raise no_such_job()
-    return board, job
+    return job

@@ -46,9 +46,8 @@ def bands_of(values: Floats, edges: Sequence[float]) -> Integers:
 
 @dataclass
 class Ledger:
-    """What has been charged. `serial` counts the writes, which is how a lost one is noticed."""
+    """What has been charged to a limit. Its fields are stored as JSON."""
 
-    serial: int = 0
     time: float = 0.0
     levels: list[float] = field(default_factory=lambda: [0.0] * len(BAND_SHARES))
     slices: list[list[float]] = field(default_factory=list)  # its expiry, then its charges in each band

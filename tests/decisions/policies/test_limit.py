@@ -8,7 +8,7 @@ from decisions.policies.limits.pacing import TOP_BAND, UNPACED, Ledger, Limit
 from tests.support.calls import metric
 from tests.support.decisions import column
 from tests.support.policies import Stored, alerts, queue
-from tests.support.processes import wait_until
+from tests.support.processes import free_port, wait_until
 
 TOP = 0.99
 
@@ -64,17 +64,12 @@ def test_by_default_half_may_be_spent_at_once(fit):
     assert "pacing" in reply["warnings"][0]
 
 
-def check_that_rules_are_not_paced(client, name):
-    body = limited(20, burst=0.5, always_inspect={"kind": "ransom"})
-    policy = Stored.fit(client, name, **body)
+def test_only_the_count_holds_back_what_must_always_be_inspected(fit):
+    policy = fit(**limited(20, burst=0.5, always_inspect={"kind": "ransom"}))
     first = policy.decide(alerts(15, 0.1, kind="ransom"))
     assert (first["summary"]["inspected"], first["budget_remaining"], first["capped"]) == (15, 5, False)
     assert policy.inspected(alerts(5, TOP)) == 0
     assert policy.inspected(alerts(15, 0.1, kind="ransom")) == 5
-
-
-def test_only_the_count_holds_back_what_must_always_be_inspected(client):
-    check_that_rules_are_not_paced(client, "unpaced")
 
 
 def test_cheap_events_leave_room_for_dear_ones(fit):
@@ -136,40 +131,9 @@ def test_a_busy_limit_with_room_refuses_nothing(fit):
         assert sum(pool.map(lambda _: policy.inspected(alerts(1, TOP)), range(120))) == 120
 
 
-def test_replicas_share_the_limit_in_redis_and_fail_closed(start_server, redis_server):
-    servers = [start_server(redis_url=redis_server.url) for _ in range(2)]
-    rushed = Stored.fit(servers[0].client, "rushed", **limited(25))
-    assert len(rush([rushed.on(server) for server in servers])) == 25
-    assert not (servers[0].data_dir / "limits" / "counts.sqlite").exists()
-    check_that_rules_are_not_paced(servers[0].client, "unpaced")
-
-    policy = Stored.fit(servers[0].client, "p", **limited(10, group_by=["host"]))
-    assert policy.inspected(alerts(1, TOP)) == 1
-    (key,) = redis_server.client.keys("spotcheck:limit:p@*.v1")
-    snapshot = redis_server.client.get(key)
-    assert [policy.inspected(alerts(2, TOP)) for _ in range(2)] == [1, 0]
-
-    def refusal():
-        reply = policy.decide(alerts(3, TOP, first=10))
-        assert (reply["capped"], column(reply, "inspect"), reply["budget_remaining"]) == (
-            True,
-            [False] * 3,
-            0,
-        )
-        return reply["warnings"][0]
-
-    redis_server.client.set(key, snapshot)
-    assert "count was lost" in refusal()
-    redis_server.kill()
-    assert "Redis is not answering" in refusal()
-    redis_server.start()
-    wait_until(lambda: "count was lost" in refusal(), 10)
-    (witness,) = (servers[0].data_dir / "limits").glob("p@*.witness")
-    assert witness.name in refusal()
-    witness.unlink()
-    assert policy.inspected(alerts(3, TOP)) == 3
-
-    brief = Stored.fit(servers[0].client, "brief", **limited(1, per_seconds=0.2))
-    assert brief.inspected(alerts(1, TOP)) == 1
-    redis_server.client.flushall()
-    wait_until(lambda: brief.inspected(alerts(1, TOP)), 10)
+def test_replicas_grant_exactly_the_limit_while_redis_is_down(start_server, database_url, tmp_path):
+    shared = {"database_url": database_url, "redis_url": f"redis://127.0.0.1:{free_port()}"}
+    servers = [start_server(**shared) for _ in range(2)]
+    rushed = Stored.fit(servers[0].client, "rushed", **limited(20))
+    assert len(rush([rushed.on(server) for server in servers])) == 20
+    wait_until(lambda: rushed.show()["observed"]["inspected"] == 20)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from models.demo import demo_events
-from tests.support.calls import probabilities, problem, training
+from tests.support.calls import metric, probabilities, problem, training
 from tests.support.decisions import column, to_csv
 from tests.support.policies import FRESH, REFERENCE, Stored, alerts, fit_body, queue
 from tests.support.processes import ROOT
@@ -187,6 +187,8 @@ def test_drift_shows_beside_the_plan(fit, client):
     (brief,) = listed[policy.name]["versions"]
     assert brief["drifting"]
     assert brief["observed_rate"] > 2 * brief["planned_rate"]
+    for name in ("planned_rate", "observed_rate", "drifting"):
+        assert metric(client, f"spotcheck_policy_{name}", policy=policy.name, version="1") == brief[name]
 
 
 def test_a_case_that_repeats_across_calls_is_observed_once(fit):
