@@ -72,19 +72,14 @@ paths:
       - Decisions
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/DecisionRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/DecisionRequest'
             examples:
               Your own scores:
                 value:
@@ -154,23 +149,58 @@ paths:
                   echo_fields:
                   - rule
                   - host
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'id,risk,country,new_device,failed_attempts
+
+                  a1,0.95,KP,true,9
+
+                  a2,0.7,US,true,6
+
+                  a3,0.4,US,true,0
+
+                  a4,0.1,US,false,1
+
+                  a5,0.02,US,false,0
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "id\trisk\tcountry\tnew_device\tfailed_attempts\na1\t0.95\tKP\ttrue\t9\na2\t0.7\tUS\ttrue\t\
+                  6\na3\t0.4\tUS\ttrue\t0\na4\t0.1\tUS\tfalse\t1\na5\t0.02\tUS\tfalse\t0\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"id": "a1", "risk": 0.95, "country": "KP", "new_device": true, "failed_attempts": 9}
+
+                  {"id": "a2", "risk": 0.7, "country": "US", "new_device": true, "failed_attempts": 6}
+
+                  {"id": "a3", "risk": 0.4, "country": "US", "new_device": true, "failed_attempts": 0}
+
+                  {"id": "a4", "risk": 0.1, "country": "US", "new_device": false, "failed_attempts": 1}
+
+                  {"id": "a5", "risk": 0.02, "country": "US", "new_device": false, "failed_attempts": 0}
+
+                  '
+        x-query:
+          scores: risk
+          id_field: id
+          attack_value: '5'
+          budget_total: '2'
+          best_response: 'true'
       parameters:
       - name: Idempotency-Key
         in: header
@@ -187,12 +217,9 @@ paths:
         in: query
         description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: budget_fraction
         in: query
@@ -215,39 +242,30 @@ paths:
         description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
           a preset it rises with an alert''s severity.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: benign_value
         in: query
         description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
           is 1, or 0 with a preset.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: inspection_cost
         in: query
-        description: 'The budget that one inspection takes: a number, an array or a field.'
+        description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: adaptive_share
         in: query
-        description: The share of attackers who adapt to the policy.
+        description: The share of attackers who adapt to the policy. The default is 0.5.
         schema:
           type: number
           minimum: 0.0
@@ -267,7 +285,7 @@ paths:
         explode: false
       - name: distance
         in: query
-        description: How far apart two events are. `mixed` needs no scaling of features.
+        description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         schema:
           type: string
           enum:
@@ -280,9 +298,7 @@ paths:
         description: The fields that an attacker can change. By default the model's features, or else every field
           that is no id, timestamp, score, value or cost.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -290,9 +306,7 @@ paths:
         in: query
         description: Fields that are no features, such as a label.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -300,9 +314,7 @@ paths:
         in: query
         description: Features whose numbers are codes and not quantities.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -311,14 +323,12 @@ paths:
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -330,7 +340,8 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds from the call's admission, after which the best policy so far is used.
+        description: Seconds from the call's admission, after which the best policy so far is used. The default
+          is 20.0.
         schema:
           type: number
           minimum: 0.0
@@ -338,7 +349,8 @@ paths:
         explode: false
       - name: presolve
         in: query
-        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+          is true.
         schema:
           type: boolean
         explode: false
@@ -360,9 +372,7 @@ paths:
         in: query
         description: Events that agree on these fields are one case, which takes one inspection.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -371,7 +381,7 @@ paths:
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: score_range
         in: query
         description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
@@ -397,16 +407,17 @@ paths:
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: explore_fraction
         in: query
-        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        description: The share of the budget to spread evenly, so that nothing is certain to pass. The default is
+          0.0.
         schema:
           type: number
           minimum: 0.0
@@ -414,7 +425,7 @@ paths:
         explode: false
       - name: best_response
         in: query
-        description: Add the best move of the attacker behind each event.
+        description: Add the best move of the attacker behind each event. The default is false.
         schema:
           type: boolean
         explode: false
@@ -430,10 +441,7 @@ paths:
         in: query
         description: Fields to copy into each decision, under `event`.
         schema:
-          type:
-          - array
-          - string
-          maxItems: 100
+          type: array
           items:
             type: string
         explode: false
@@ -493,19 +501,14 @@ paths:
       - Evaluations
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/EvaluationRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/EvaluationRequest'
             examples:
               Expected from the scores:
                 value:
@@ -579,23 +582,57 @@ paths:
                   malicious:
                   - attack
                   budget_total: 2
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'id,risk,country,new_device,failed_attempts
+
+                  a1,0.95,KP,true,9
+
+                  a2,0.7,US,true,6
+
+                  a3,0.4,US,true,0
+
+                  a4,0.1,US,false,1
+
+                  a5,0.02,US,false,0
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "id\trisk\tcountry\tnew_device\tfailed_attempts\na1\t0.95\tKP\ttrue\t9\na2\t0.7\tUS\ttrue\t\
+                  6\na3\t0.4\tUS\ttrue\t0\na4\t0.1\tUS\tfalse\t1\na5\t0.02\tUS\tfalse\t0\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"id": "a1", "risk": 0.95, "country": "KP", "new_device": true, "failed_attempts": 9}
+
+                  {"id": "a2", "risk": 0.7, "country": "US", "new_device": true, "failed_attempts": 6}
+
+                  {"id": "a3", "risk": 0.4, "country": "US", "new_device": true, "failed_attempts": 0}
+
+                  {"id": "a4", "risk": 0.1, "country": "US", "new_device": false, "failed_attempts": 1}
+
+                  {"id": "a5", "risk": 0.02, "country": "US", "new_device": false, "failed_attempts": 0}
+
+                  '
+        x-query:
+          scores: risk
+          id_field: id
+          attack_value: '5'
+          budget_total: '2'
       parameters:
       - name: model
         in: query
@@ -607,12 +644,9 @@ paths:
         in: query
         description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: budget_fraction
         in: query
@@ -635,39 +669,30 @@ paths:
         description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
           a preset it rises with an alert''s severity.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: benign_value
         in: query
         description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
           is 1, or 0 with a preset.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: inspection_cost
         in: query
-        description: 'The budget that one inspection takes: a number, an array or a field.'
+        description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: adaptive_share
         in: query
-        description: The share of attackers who adapt to the policy.
+        description: The share of attackers who adapt to the policy. The default is 0.5.
         schema:
           type: number
           minimum: 0.0
@@ -687,7 +712,7 @@ paths:
         explode: false
       - name: distance
         in: query
-        description: How far apart two events are. `mixed` needs no scaling of features.
+        description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         schema:
           type: string
           enum:
@@ -700,9 +725,7 @@ paths:
         description: The fields that an attacker can change. By default the model's features, or else every field
           that is no id, timestamp, score, value or cost.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -710,9 +733,7 @@ paths:
         in: query
         description: Fields that are no features, such as a label.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -720,9 +741,7 @@ paths:
         in: query
         description: Features whose numbers are codes and not quantities.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -731,14 +750,12 @@ paths:
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -750,7 +767,8 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds from the call's admission, after which the best policy so far is used.
+        description: Seconds from the call's admission, after which the best policy so far is used. The default
+          is 20.0.
         schema:
           type: number
           minimum: 0.0
@@ -758,7 +776,8 @@ paths:
         explode: false
       - name: presolve
         in: query
-        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+          is true.
         schema:
           type: boolean
         explode: false
@@ -780,9 +799,7 @@ paths:
         in: query
         description: Events that agree on these fields are one case, which takes one inspection.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -791,7 +808,7 @@ paths:
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: score_range
         in: query
         description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
@@ -817,16 +834,17 @@ paths:
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: explore_fraction
         in: query
-        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        description: The share of the budget to spread evenly, so that nothing is certain to pass. The default is
+          0.0.
         schema:
           type: number
           minimum: 0.0
@@ -834,7 +852,7 @@ paths:
         explode: false
       - name: best_response
         in: query
-        description: Add the best move of the attacker behind each event.
+        description: Add the best move of the attacker behind each event. The default is false.
         schema:
           type: boolean
         explode: false
@@ -850,10 +868,7 @@ paths:
         in: query
         description: Fields to copy into each decision, under `event`.
         schema:
-          type:
-          - array
-          - string
-          maxItems: 100
+          type: array
           items:
             type: string
         explode: false
@@ -875,35 +890,21 @@ paths:
         in: query
         description: The labels that mean malicious. By default the model's, or else 1 and true.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: benign
         in: query
         description: The labels that mean benign, in place of `malicious`.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: sensitivity
         in: query
-        description: Add what is lost if the attacker is another. Each one takes a solve.
+        description: Add what is lost if the attacker is another. Each one takes a solve. The default is true.
         schema:
           type: boolean
         explode: false
@@ -979,19 +980,14 @@ paths:
       - Evaluations
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/FrontierRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/FrontierRequest'
             examples:
               Beside top-k:
                 value:
@@ -1030,23 +1026,62 @@ paths:
                   - 0.6
                   baselines:
                   - ranking
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'id,risk,country,new_device,failed_attempts
+
+                  a1,0.95,KP,true,9
+
+                  a2,0.7,US,true,6
+
+                  a3,0.4,US,true,0
+
+                  a4,0.1,US,false,1
+
+                  a5,0.02,US,false,0
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "id\trisk\tcountry\tnew_device\tfailed_attempts\na1\t0.95\tKP\ttrue\t9\na2\t0.7\tUS\ttrue\t\
+                  6\na3\t0.4\tUS\ttrue\t0\na4\t0.1\tUS\tfalse\t1\na5\t0.02\tUS\tfalse\t0\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"id": "a1", "risk": 0.95, "country": "KP", "new_device": true, "failed_attempts": 9}
+
+                  {"id": "a2", "risk": 0.7, "country": "US", "new_device": true, "failed_attempts": 6}
+
+                  {"id": "a3", "risk": 0.4, "country": "US", "new_device": true, "failed_attempts": 0}
+
+                  {"id": "a4", "risk": 0.1, "country": "US", "new_device": false, "failed_attempts": 1}
+
+                  {"id": "a5", "risk": 0.02, "country": "US", "new_device": false, "failed_attempts": 0}
+
+                  '
+        x-query:
+          scores: risk
+          id_field: id
+          attack_value: '5'
+          budget_fractions:
+          - 0.2
+          - 0.4
+          - 0.6
+          baselines:
+          - ranking
       parameters:
       - name: model
         in: query
@@ -1058,12 +1093,9 @@ paths:
         in: query
         description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: budget_fraction
         in: query
@@ -1086,39 +1118,30 @@ paths:
         description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
           a preset it rises with an alert''s severity.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: benign_value
         in: query
         description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
           is 1, or 0 with a preset.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: inspection_cost
         in: query
-        description: 'The budget that one inspection takes: a number, an array or a field.'
+        description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: adaptive_share
         in: query
-        description: The share of attackers who adapt to the policy.
+        description: The share of attackers who adapt to the policy. The default is 0.5.
         schema:
           type: number
           minimum: 0.0
@@ -1138,7 +1161,7 @@ paths:
         explode: false
       - name: distance
         in: query
-        description: How far apart two events are. `mixed` needs no scaling of features.
+        description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         schema:
           type: string
           enum:
@@ -1151,9 +1174,7 @@ paths:
         description: The fields that an attacker can change. By default the model's features, or else every field
           that is no id, timestamp, score, value or cost.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -1161,9 +1182,7 @@ paths:
         in: query
         description: Fields that are no features, such as a label.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -1171,9 +1190,7 @@ paths:
         in: query
         description: Features whose numbers are codes and not quantities.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -1182,14 +1199,12 @@ paths:
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -1201,7 +1216,8 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds from the call's admission, after which the best policy so far is used.
+        description: Seconds from the call's admission, after which the best policy so far is used. The default
+          is 20.0.
         schema:
           type: number
           minimum: 0.0
@@ -1209,7 +1225,8 @@ paths:
         explode: false
       - name: presolve
         in: query
-        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+          is true.
         schema:
           type: boolean
         explode: false
@@ -1231,9 +1248,7 @@ paths:
         in: query
         description: Events that agree on these fields are one case, which takes one inspection.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -1242,7 +1257,7 @@ paths:
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: score_range
         in: query
         description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
@@ -1268,16 +1283,17 @@ paths:
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: explore_fraction
         in: query
-        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        description: The share of the budget to spread evenly, so that nothing is certain to pass. The default is
+          0.0.
         schema:
           type: number
           minimum: 0.0
@@ -1285,7 +1301,7 @@ paths:
         explode: false
       - name: best_response
         in: query
-        description: Add the best move of the attacker behind each event.
+        description: Add the best move of the attacker behind each event. The default is false.
         schema:
           type: boolean
         explode: false
@@ -1301,10 +1317,7 @@ paths:
         in: query
         description: Fields to copy into each decision, under `event`.
         schema:
-          type:
-          - array
-          - string
-          maxItems: 100
+          type: array
           items:
             type: string
         explode: false
@@ -1326,31 +1339,17 @@ paths:
         in: query
         description: The labels that mean malicious. By default the model's, or else 1 and true.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: benign
         in: query
         description: The labels that mean benign, in place of `malicious`.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: budget_fractions
         in: query
@@ -1430,19 +1429,14 @@ paths:
       - Fields
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/FieldsRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/FieldsRequest'
             examples:
               Nested events:
                 value:
@@ -1453,23 +1447,40 @@ paths:
                       name: ann
                   - id: a2
                     risk: 0.2
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'id,risk,user
+
+                  a1,0.9,"{""name"": ""ann""}"
+
+                  a2,0.2,
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "id\trisk\tuser\na1\t0.9\t\"{\"\"name\"\": \"\"ann\"\"}\"\na2\t0.2\t\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"id": "a1", "risk": 0.9, "user": {"name": "ann"}}
+
+                  {"id": "a2", "risk": 0.2}
+
+                  '
+        x-query: {}
       parameters:
       - name: rows
         in: query
@@ -1546,19 +1557,14 @@ paths:
       - Models
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/TrainingRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/TrainingRequest'
             examples:
               Train on labelled logins:
                 value:
@@ -1594,23 +1600,68 @@ paths:
                   - - 14
                     - home
                     - attack
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'failures,country,verdict
+
+                  0,home,fine
+
+                  1,home,fine
+
+                  2,home,fine
+
+                  1,abroad,fine
+
+                  4,home,fine
+
+                  3,abroad,attack
+
+                  9,abroad,attack
+
+                  14,home,attack
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "failures\tcountry\tverdict\n0\thome\tfine\n1\thome\tfine\n2\thome\tfine\n1\tabroad\tfine\n\
+                  4\thome\tfine\n3\tabroad\tattack\n9\tabroad\tattack\n14\thome\tattack\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"failures": 0, "country": "home", "verdict": "fine"}
+
+                  {"failures": 1, "country": "home", "verdict": "fine"}
+
+                  {"failures": 2, "country": "home", "verdict": "fine"}
+
+                  {"failures": 1, "country": "abroad", "verdict": "fine"}
+
+                  {"failures": 4, "country": "home", "verdict": "fine"}
+
+                  {"failures": 3, "country": "abroad", "verdict": "attack"}
+
+                  {"failures": 9, "country": "abroad", "verdict": "attack"}
+
+                  {"failures": 14, "country": "home", "verdict": "attack"}
+
+                  '
+        x-query:
+          label: verdict
+          malicious:
+          - attack
       parameters:
       - name: Idempotency-Key
         in: header
@@ -1619,7 +1670,7 @@ paths:
           type: string
       - name: algorithm
         in: query
-        description: The kind of classifier.
+        description: The kind of classifier. The default is logistic.
         schema:
           type: string
           enum:
@@ -1633,7 +1684,7 @@ paths:
         explode: false
       - name: label
         in: query
-        description: The field that holds each event's label.
+        description: The field that holds each event's label. The default is label.
         schema:
           type: string
         explode: false
@@ -1641,31 +1692,17 @@ paths:
         in: query
         description: The labels that mean malicious. All others are then benign.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: benign
         in: query
         description: The labels that mean benign, in place of `malicious`.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: preset
         in: query
@@ -1716,13 +1753,21 @@ paths:
         explode: false
       - name: calibrate
         in: query
-        description: Fit the scores to held-out events, as probabilities.
+        description: Fit the scores to held-out events, as probabilities. The default is true.
         schema:
           type: boolean
         explode: false
+      - name: base_rate
+        in: query
+        description: The share of attacks expected in service, to which the scores' odds are shifted.
+        schema:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1.0
+        explode: false
       - name: seed
         in: query
-        description: Seeds the splits and the trees.
+        description: Seeds the splits and the trees. The default is 0.
         schema:
           type: integer
           minimum: 0
@@ -1730,7 +1775,7 @@ paths:
         explode: false
       - name: max_changes
         in: query
-        description: 'For dalvi: the most features that an attacker changes.'
+        description: 'For dalvi: the most features that an attacker changes. The default is 3.'
         schema:
           type: integer
           minimum: 0
@@ -1738,7 +1783,7 @@ paths:
         explode: false
       - name: adaptive_share
         in: query
-        description: 'For dalvi: the share of attackers who adapt.'
+        description: 'For dalvi: the share of attackers who adapt. The default is 0.5.'
         schema:
           type: number
           minimum: 0.0
@@ -1746,7 +1791,7 @@ paths:
         explode: false
       - name: attack_value
         in: query
-        description: 'For dalvi: what is lost when an attack passes.'
+        description: 'For dalvi: what is lost when an attack passes. The default is 1.0.'
         schema:
           type: number
           minimum: 1.0e-15
@@ -1754,7 +1799,7 @@ paths:
         explode: false
       - name: benign_value
         in: query
-        description: 'For dalvi: what is lost when a benign event is stopped.'
+        description: 'For dalvi: what is lost when a benign event is stopped. The default is 1.0.'
         schema:
           type: number
           minimum: 1.0e-15
@@ -1762,7 +1807,7 @@ paths:
         explode: false
       - name: attacker_step
         in: query
-        description: 'For bruckner_scheffer: how far the attacker moves its events.'
+        description: 'For bruckner_scheffer: how far the attacker moves its events. The default is 0.05.'
         schema:
           type: number
           minimum: 0.0
@@ -1958,19 +2003,14 @@ paths:
       - Policies
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/PolicyRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/PolicyRequest'
             examples:
               With the demo model:
                 value:
@@ -2023,23 +2063,67 @@ paths:
                     - 1
                     - fail
                     - zip
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'domain_age_days,links,url_length,has_ip,spf,attachment
+
+                  2400,2,41,0,pass,none
+
+                  3100,1,38,0,pass,pdf
+
+                  900,3,52,0,pass,none
+
+                  1500,6,70,0,none,office
+
+                  25,4,48,0,pass,zip
+
+                  12,7,120,1,fail,zip
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "domain_age_days\tlinks\turl_length\thas_ip\tspf\tattachment\n2400\t2\t41\t0\tpass\tnone\n\
+                  3100\t1\t38\t0\tpass\tpdf\n900\t3\t52\t0\tpass\tnone\n1500\t6\t70\t0\tnone\toffice\n25\t4\t48\t\
+                  0\tpass\tzip\n12\t7\t120\t1\tfail\tzip\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"domain_age_days": 2400, "links": 2, "url_length": 41, "has_ip": 0, "spf": "pass", "attachment":
+                  "none"}
+
+                  {"domain_age_days": 3100, "links": 1, "url_length": 38, "has_ip": 0, "spf": "pass", "attachment":
+                  "pdf"}
+
+                  {"domain_age_days": 900, "links": 3, "url_length": 52, "has_ip": 0, "spf": "pass", "attachment":
+                  "none"}
+
+                  {"domain_age_days": 1500, "links": 6, "url_length": 70, "has_ip": 0, "spf": "none", "attachment":
+                  "office"}
+
+                  {"domain_age_days": 25, "links": 4, "url_length": 48, "has_ip": 0, "spf": "pass", "attachment":
+                  "zip"}
+
+                  {"domain_age_days": 12, "links": 7, "url_length": 120, "has_ip": 1, "spf": "fail", "attachment":
+                  "zip"}
+
+                  '
+        x-query:
+          model: demo
+          budget_fraction: '0.3'
+          limit: '{"count": 20, "per_seconds": 3600}'
       parameters:
       - name: Idempotency-Key
         in: header
@@ -2056,12 +2140,9 @@ paths:
         in: query
         description: 'Your own probabilities that the events are malicious, in place of a model: a field or an array.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: budget_fraction
         in: query
@@ -2084,39 +2165,30 @@ paths:
         description: 'What is lost when an attack passes: a number, an array or a field. The default is 1, and with
           a preset it rises with an alert''s severity.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: benign_value
         in: query
         description: 'What is lost when a benign event is inspected: a number, an array or a field. The default
           is 1, or 0 with a preset.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: inspection_cost
         in: query
-        description: 'The budget that one inspection takes: a number, an array or a field.'
+        description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
         schema:
-          anyOf:
-          - type: number
-          - type: array
-            items:
-              type: number
-          - type: string
+          type:
+          - number
+          - string
         explode: false
       - name: adaptive_share
         in: query
-        description: The share of attackers who adapt to the policy.
+        description: The share of attackers who adapt to the policy. The default is 0.5.
         schema:
           type: number
           minimum: 0.0
@@ -2136,7 +2208,7 @@ paths:
         explode: false
       - name: distance
         in: query
-        description: How far apart two events are. `mixed` needs no scaling of features.
+        description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         schema:
           type: string
           enum:
@@ -2149,9 +2221,7 @@ paths:
         description: The fields that an attacker can change. By default the model's features, or else every field
           that is no id, timestamp, score, value or cost.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -2159,9 +2229,7 @@ paths:
         in: query
         description: Fields that are no features, such as a label.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -2169,9 +2237,7 @@ paths:
         in: query
         description: Features whose numbers are codes and not quantities.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -2180,14 +2246,12 @@ paths:
         description: 'How hard each feature is to change, such as {"src_ip": 5}. The others cost 1.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: fixed_features
         in: query
         description: Features that an attacker cannot change.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -2199,7 +2263,7 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds after which the fit gives up.
+        description: Seconds after which the fit gives up. The default is 120.0.
         schema:
           type: number
           minimum: 0.0
@@ -2207,7 +2271,8 @@ paths:
         explode: false
       - name: presolve
         in: query
-        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+        description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+          is true.
         schema:
           type: boolean
         explode: false
@@ -2229,9 +2294,7 @@ paths:
         in: query
         description: Events that agree on these fields are one case, which takes one inspection.
         schema:
-          type:
-          - array
-          - string
+          type: array
           items:
             type: string
         explode: false
@@ -2240,7 +2303,7 @@ paths:
         description: 'Turns the values of the `scores` field into probabilities: {"high": 0.8}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: score_range
         in: query
         description: The values of `scores` that stand for 0 and for 1, such as [0, 100] for a risk score.
@@ -2266,16 +2329,17 @@ paths:
         description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: never_inspect
         in: query
         description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: explore_fraction
         in: query
-        description: The share of the budget to spread evenly, so that nothing is certain to pass.
+        description: The share of the budget to spread evenly, so that nothing is certain to pass. The default is
+          0.0.
         schema:
           type: number
           minimum: 0.0
@@ -2283,7 +2347,7 @@ paths:
         explode: false
       - name: best_response
         in: query
-        description: Add the best move of the attacker behind each event.
+        description: Add the best move of the attacker behind each event. The default is false.
         schema:
           type: boolean
         explode: false
@@ -2299,10 +2363,7 @@ paths:
         in: query
         description: Fields to copy into each decision, under `event`.
         schema:
-          type:
-          - array
-          - string
-          maxItems: 100
+          type: array
           items:
             type: string
         explode: false
@@ -2320,10 +2381,10 @@ paths:
           is the share that may be spent at once, by default 0.5.'
         schema:
           type: string
-          contentMediaType: application/json
+        explode: false
       - name: calibrate
         in: query
-        description: Adjust the budget on held-out events, so that fresh traffic spends it.
+        description: Adjust the budget on held-out events, so that fresh traffic spends it. The default is true.
         schema:
           type: boolean
         explode: false
@@ -2395,19 +2456,14 @@ paths:
       - Policies
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/CallRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/CallRequest'
             examples:
               One event:
                 value:
@@ -2418,23 +2474,37 @@ paths:
                     has_ip: 1
                     spf: fail
                     attachment: zip
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'domain_age_days,links,url_length,has_ip,spf,attachment
+
+                  12,7,120,1,fail,zip
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "domain_age_days\tlinks\turl_length\thas_ip\tspf\tattachment\n12\t7\t120\t1\tfail\tzip\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"domain_age_days": 12, "links": 7, "url_length": 120, "has_ip": 1, "spf": "fail", "attachment":
+                  "zip"}
+
+                  '
+        x-query: {}
       parameters:
       - name: Idempotency-Key
         in: header
@@ -2459,10 +2529,7 @@ paths:
         in: query
         description: Fields to copy into each decision, under `event`.
         schema:
-          type:
-          - array
-          - string
-          maxItems: 100
+          type: array
           items:
             type: string
         explode: false
@@ -2528,19 +2595,14 @@ paths:
       - Policies
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/AttackRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/AttackRequest'
             examples:
               One phishing mail:
                 value:
@@ -2551,23 +2613,37 @@ paths:
                     has_ip: 1
                     spf: fail
                     attachment: zip
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'domain_age_days,links,url_length,has_ip,spf,attachment
+
+                  12,7,120,1,fail,zip
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "domain_age_days\tlinks\turl_length\thas_ip\tspf\tattachment\n12\t7\t120\t1\tfail\tzip\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"domain_age_days": 12, "links": 7, "url_length": 120, "has_ip": 1, "spf": "fail", "attachment":
+                  "zip"}
+
+                  '
+        x-query: {}
       parameters:
       - name: id_field
         in: query
@@ -2595,7 +2671,7 @@ paths:
         explode: false
       - name: effort
         in: query
-        description: About how many disguises to try for each event.
+        description: About how many disguises to try for each event. The default is 10000.
         schema:
           type: integer
           minimum: 1
@@ -2603,7 +2679,7 @@ paths:
         explode: false
       - name: time_limit
         in: query
-        description: Seconds, which the events share.
+        description: Seconds, which the events share. The default is 20.0.
         schema:
           type: number
           minimum: 0.0
@@ -2867,19 +2943,14 @@ paths:
       - Queues
       requestBody:
         required: true
-        description: A JSON object holds `events` and the options. Any other body holds only events, and its options
-          go in the query string, with lists comma-separated and maps as JSON. Either may be compressed with gzip
-          or deflate.
+        description: A JSON object holds `events` and the options. Or send a file of events as it is (CSV, TSV,
+          NDJSON, a JSON array, Parquet or a log), under its own media type or as `application/octet-stream`. Its
+          options go in the query string, with lists comma-separated and maps as JSON. Either may be compressed
+          with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/TimedRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/IntakeRequest'
             examples:
               Two alerts:
                 value:
@@ -2888,23 +2959,40 @@ paths:
                     host: web1
                   - rule: new admin
                     host: dc1
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'rule,host
+
+                  port scan,web1
+
+                  new admin,dc1
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "rule\thost\nport scan\tweb1\nnew admin\tdc1\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"rule": "port scan", "host": "web1"}
+
+                  {"rule": "new admin", "host": "dc1"}
+
+                  '
+        x-query: {}
       parameters:
       - name: Idempotency-Key
         in: header
@@ -3011,6 +3099,8 @@ paths:
       tags:
       - Queues
       requestBody:
+        required: true
+        description: An array, or a file such as CSV. In the examples, put in a `case_id` of your queue.
         content:
           application/json:
             schema:
@@ -3021,14 +3111,31 @@ paths:
             - case_id: c3f9a01-2
               verdict: malicious
               note: Nobody asked for this account.
+        x-content:
           text/csv:
             schema:
               type: string
-            example: 'case_id,verdict,note
+            examples:
+              A file:
+                value: 'case_id,verdict,note
 
-              c3f9a01-2,benign,Our own scanner.
+                  c3f9a01-2,malicious,Nobody asked for this account.
 
-              '
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "case_id\tverdict\tnote\nc3f9a01-2\tmalicious\tNobody asked for this account.\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"case_id": "c3f9a01-2", "verdict": "malicious", "note": "Nobody asked for this account."}
+
+                  '
       parameters:
       - name: Idempotency-Key
         in: header
@@ -3131,7 +3238,7 @@ paths:
         explode: false
       - name: limit
         in: query
-        description: The most cases on a page.
+        description: The most cases on a page. The default is 100.
         schema:
           type: integer
           minimum: 1
@@ -3262,19 +3369,13 @@ paths:
       requestBody:
         required: false
         description: Only the scenarios recipe and traffic take events. A JSON object holds `events` and the options.
-          Any other body holds only events, and its options go in the query string, with lists comma-separated and
-          maps as JSON. Either may be compressed with gzip or deflate.
+          Or send a file of events as it is (CSV, TSV, NDJSON, a JSON array, Parquet or a log), under its own media
+          type or as `application/octet-stream`. Its options go in the query string, with lists comma-separated
+          and maps as JSON. Either may be compressed with gzip or deflate.
         content:
           application/json:
             schema:
-              anyOf:
-              - $ref: '#/components/schemas/Simulation'
-              - $ref: '#/components/schemas/SimulationRequest'
-              - type: array
-                items:
-                  type:
-                  - object
-                  - array
+              $ref: '#/components/schemas/SimulationRequest'
             examples:
               The Sandia report's experiment:
                 value:
@@ -3287,23 +3388,192 @@ paths:
                   scenario: mastermind
                   defender: dynamic
                   adversaries: 20
-          text/csv:
-            schema:
-              type: string
-          text/tab-separated-values:
-            schema:
-              type: string
-          application/x-ndjson:
-            schema:
-              type: string
-          application/vnd.apache.parquet:
-            schema:
-              type: string
-              format: binary
+              Your own traffic, against a threshold:
+                value:
+                  scores: risk
+                  malicious:
+                  - attack
+                  adversaries: 20
+                  trials: 20
+                  columns:
+                  - failures
+                  - risk
+                  - label
+                  events:
+                  - - 0
+                    - 0.0
+                    - fine
+                  - - 1
+                    - 0.05
+                    - fine
+                  - - 2
+                    - 0.1
+                    - fine
+                  - - 3
+                    - 0.15
+                    - fine
+                  - - 4
+                    - 0.2
+                    - fine
+                  - - 5
+                    - 0.25
+                    - fine
+                  - - 6
+                    - 0.3
+                    - attack
+                  - - 7
+                    - 0.35
+                    - attack
+                  - - 8
+                    - 0.4
+                    - attack
+                  - - 9
+                    - 0.45
+                    - attack
+                  - - 10
+                    - 0.5
+                    - attack
+                  - - 11
+                    - 0.55
+                    - attack
+                  - - 12
+                    - 0.6
+                    - attack
+                  - - 13
+                    - 0.65
+                    - attack
+                  - - 14
+                    - 0.7
+                    - attack
+                  - - 15
+                    - 0.75
+                    - attack
+                  - - 16
+                    - 0.8
+                    - attack
+                  - - 17
+                    - 0.85
+                    - attack
+                  - - 18
+                    - 0.9
+                    - attack
+                  - - 19
+                    - 0.95
+                    - attack
           application/octet-stream:
             schema:
               type: string
               format: binary
+        x-content:
+          text/csv:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: 'failures,risk,label
+
+                  0,0.0,fine
+
+                  1,0.05,fine
+
+                  2,0.1,fine
+
+                  3,0.15,fine
+
+                  4,0.2,fine
+
+                  5,0.25,fine
+
+                  6,0.3,attack
+
+                  7,0.35,attack
+
+                  8,0.4,attack
+
+                  9,0.45,attack
+
+                  10,0.5,attack
+
+                  11,0.55,attack
+
+                  12,0.6,attack
+
+                  13,0.65,attack
+
+                  14,0.7,attack
+
+                  15,0.75,attack
+
+                  16,0.8,attack
+
+                  17,0.85,attack
+
+                  18,0.9,attack
+
+                  19,0.95,attack
+
+                  '
+          text/tab-separated-values:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: "failures\trisk\tlabel\n0\t0.0\tfine\n1\t0.05\tfine\n2\t0.1\tfine\n3\t0.15\tfine\n4\t0.2\t\
+                  fine\n5\t0.25\tfine\n6\t0.3\tattack\n7\t0.35\tattack\n8\t0.4\tattack\n9\t0.45\tattack\n10\t0.5\t\
+                  attack\n11\t0.55\tattack\n12\t0.6\tattack\n13\t0.65\tattack\n14\t0.7\tattack\n15\t0.75\tattack\n\
+                  16\t0.8\tattack\n17\t0.85\tattack\n18\t0.9\tattack\n19\t0.95\tattack\n"
+          application/x-ndjson:
+            schema:
+              type: string
+            examples:
+              A file:
+                value: '{"failures": 0, "risk": 0.0, "label": "fine"}
+
+                  {"failures": 1, "risk": 0.05, "label": "fine"}
+
+                  {"failures": 2, "risk": 0.1, "label": "fine"}
+
+                  {"failures": 3, "risk": 0.15, "label": "fine"}
+
+                  {"failures": 4, "risk": 0.2, "label": "fine"}
+
+                  {"failures": 5, "risk": 0.25, "label": "fine"}
+
+                  {"failures": 6, "risk": 0.3, "label": "attack"}
+
+                  {"failures": 7, "risk": 0.35, "label": "attack"}
+
+                  {"failures": 8, "risk": 0.4, "label": "attack"}
+
+                  {"failures": 9, "risk": 0.45, "label": "attack"}
+
+                  {"failures": 10, "risk": 0.5, "label": "attack"}
+
+                  {"failures": 11, "risk": 0.55, "label": "attack"}
+
+                  {"failures": 12, "risk": 0.6, "label": "attack"}
+
+                  {"failures": 13, "risk": 0.65, "label": "attack"}
+
+                  {"failures": 14, "risk": 0.7, "label": "attack"}
+
+                  {"failures": 15, "risk": 0.75, "label": "attack"}
+
+                  {"failures": 16, "risk": 0.8, "label": "attack"}
+
+                  {"failures": 17, "risk": 0.85, "label": "attack"}
+
+                  {"failures": 18, "risk": 0.9, "label": "attack"}
+
+                  {"failures": 19, "risk": 0.95, "label": "attack"}
+
+                  '
+        x-query:
+          scores: risk
+          malicious:
+          - attack
+          adversaries: '20'
+          trials: '20'
       parameters:
       - name: scenario
         in: query
@@ -3320,7 +3590,7 @@ paths:
         explode: false
       - name: adversary
         in: query
-        description: How each adversary learns.
+        description: How each adversary learns. The default is logistic.
         schema:
           type: string
           enum:
@@ -3332,7 +3602,7 @@ paths:
         explode: false
       - name: adversaries
         in: query
-        description: How many play.
+        description: How many play. The default is 300.
         schema:
           type: integer
           minimum: 1
@@ -3340,7 +3610,7 @@ paths:
         explode: false
       - name: trials
         in: query
-        description: How many attacks each sends.
+        description: How many attacks each sends. The default is 100.
         schema:
           type: integer
           minimum: 1
@@ -3451,31 +3721,17 @@ paths:
         in: query
         description: The labels that mean malicious. All others are then benign.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: benign
         in: query
         description: The labels that mean benign, in place of `malicious`.
         schema:
-          type:
-          - array
-          - string
-          - number
-          - boolean
+          type: array
           items:
-            type:
-            - string
-            - number
-            - boolean
+            type: string
         explode: false
       - name: features
         in: query
@@ -3815,6 +4071,10 @@ paths:
         2XX:
           description: The call's own reply.
           content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: true
             '*/*': {}
       summary: Get a job's reply, with the status and in the format that the call would have had
       tags:
@@ -3919,31 +4179,10 @@ components:
       - title
       - type
       additionalProperties: false
-    PaginationMetadata:
+    Event:
       type: object
-      properties:
-        total:
-          type: integer
-          description: Total number of items.
-        total_pages:
-          type: integer
-          description: Total number of pages.
-        first_page:
-          type: integer
-          description: First available page number.
-        last_page:
-          type: integer
-          description: Last available page number.
-        page:
-          type: integer
-          description: Current page number.
-        previous_page:
-          type: integer
-          description: Previous page number.
-        next_page:
-          type: integer
-          description: Next page number.
-      additionalProperties: false
+      description: One record, with any fields.
+      additionalProperties: true
     DecisionRequest:
       type: object
       properties:
@@ -3988,8 +4227,7 @@ components:
               type: number
           - type: string
         inspection_cost:
-          default: 1.0
-          description: 'The budget that one inspection takes: a number, an array or a field.'
+          description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
           anyOf:
           - type: number
           - type: array
@@ -3998,10 +4236,9 @@ components:
           - type: string
         adaptive_share:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
-          description: The share of attackers who adapt to the policy.
+          description: The share of attackers who adapt to the policy. The default is 0.5.
         evasion_cost:
           type:
           - number
@@ -4013,12 +4250,11 @@ components:
           pattern: ^auto$
         distance:
           type: string
-          default: mixed
           enum:
           - mixed
           - hamming
           - manhattan
-          description: How far apart two events are. `mixed` needs no scaling of features.
+          description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         features:
           type:
           - array
@@ -4060,14 +4296,14 @@ components:
           description: The field to return as each decision's `id`.
         time_limit:
           type: number
-          default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the call's admission, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used. The default
+            is 20.0.
         presolve:
           type: boolean
-          default: true
-          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+            is true.
         preset:
           type: string
           enum:
@@ -4114,6 +4350,7 @@ components:
           description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         never_inspect:
           type:
@@ -4122,17 +4359,17 @@ components:
           description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         explore_fraction:
           type: number
-          default: 0.0
           minimum: 0.0
           maximum: 1.0
-          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+          description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
+            is 0.0.
         best_response:
           type: boolean
-          default: false
-          description: Add the best move of the attacker behind each event.
+          description: Add the best move of the attacker behind each event. The default is false.
         only:
           type: string
           enum:
@@ -4155,14 +4392,14 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -4371,8 +4608,7 @@ components:
               type: number
           - type: string
         inspection_cost:
-          default: 1.0
-          description: 'The budget that one inspection takes: a number, an array or a field.'
+          description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
           anyOf:
           - type: number
           - type: array
@@ -4381,10 +4617,9 @@ components:
           - type: string
         adaptive_share:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
-          description: The share of attackers who adapt to the policy.
+          description: The share of attackers who adapt to the policy. The default is 0.5.
         evasion_cost:
           type:
           - number
@@ -4396,12 +4631,11 @@ components:
           pattern: ^auto$
         distance:
           type: string
-          default: mixed
           enum:
           - mixed
           - hamming
           - manhattan
-          description: How far apart two events are. `mixed` needs no scaling of features.
+          description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         features:
           type:
           - array
@@ -4443,14 +4677,14 @@ components:
           description: The field to return as each decision's `id`.
         time_limit:
           type: number
-          default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the call's admission, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used. The default
+            is 20.0.
         presolve:
           type: boolean
-          default: true
-          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+            is true.
         preset:
           type: string
           enum:
@@ -4497,6 +4731,7 @@ components:
           description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         never_inspect:
           type:
@@ -4505,17 +4740,17 @@ components:
           description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         explore_fraction:
           type: number
-          default: 0.0
           minimum: 0.0
           maximum: 1.0
-          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+          description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
+            is 0.0.
         best_response:
           type: boolean
-          default: false
-          description: Add the best move of the attacker behind each event.
+          description: Add the best move of the attacker behind each event. The default is false.
         only:
           type: string
           enum:
@@ -4563,8 +4798,7 @@ components:
             - boolean
         sensitivity:
           type: boolean
-          default: true
-          description: Add what is lost if the attacker is another. Each one takes a solve.
+          description: Add what is lost if the attacker is another. Each one takes a solve. The default is true.
         true_evasion_costs:
           type: array
           minItems: 1
@@ -4587,14 +4821,14 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -4848,8 +5082,7 @@ components:
               type: number
           - type: string
         inspection_cost:
-          default: 1.0
-          description: 'The budget that one inspection takes: a number, an array or a field.'
+          description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
           anyOf:
           - type: number
           - type: array
@@ -4858,10 +5091,9 @@ components:
           - type: string
         adaptive_share:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
-          description: The share of attackers who adapt to the policy.
+          description: The share of attackers who adapt to the policy. The default is 0.5.
         evasion_cost:
           type:
           - number
@@ -4873,12 +5105,11 @@ components:
           pattern: ^auto$
         distance:
           type: string
-          default: mixed
           enum:
           - mixed
           - hamming
           - manhattan
-          description: How far apart two events are. `mixed` needs no scaling of features.
+          description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         features:
           type:
           - array
@@ -4920,14 +5151,14 @@ components:
           description: The field to return as each decision's `id`.
         time_limit:
           type: number
-          default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the call's admission, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used. The default
+            is 20.0.
         presolve:
           type: boolean
-          default: true
-          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+            is true.
         preset:
           type: string
           enum:
@@ -4974,6 +5205,7 @@ components:
           description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         never_inspect:
           type:
@@ -4982,17 +5214,17 @@ components:
           description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         explore_fraction:
           type: number
-          default: 0.0
           minimum: 0.0
           maximum: 1.0
-          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+          description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
+            is 0.0.
         best_response:
           type: boolean
-          default: false
-          description: Add the best move of the attacker behind each event.
+          description: Add the best move of the attacker behind each event. The default is false.
         only:
           type: string
           enum:
@@ -5071,14 +5303,14 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -5191,14 +5423,14 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -5337,7 +5569,6 @@ components:
       properties:
         algorithm:
           type: string
-          default: logistic
           enum:
           - logistic
           - naive_bayes
@@ -5346,11 +5577,10 @@ components:
           - gradient_boosting
           - dalvi
           - bruckner_scheffer
-          description: The kind of classifier.
+          description: The kind of classifier. The default is logistic.
         label:
           type: string
-          default: label
-          description: The field that holds each event's label.
+          description: The field that holds each event's label. The default is label.
         malicious:
           type:
           - array
@@ -5409,56 +5639,54 @@ components:
             type: string
         calibrate:
           type: boolean
-          default: true
-          description: Fit the scores to held-out events, as probabilities.
+          description: Fit the scores to held-out events, as probabilities. The default is true.
+        base_rate:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1.0
+          description: The share of attacks expected in service, to which the scores' odds are shifted.
         seed:
           type: integer
-          default: 0
           minimum: 0
           maximum: 4294967295
-          description: Seeds the splits and the trees.
+          description: Seeds the splits and the trees. The default is 0.
         max_changes:
           type: integer
-          default: 3
           minimum: 0
           maximum: 100
-          description: 'For dalvi: the most features that an attacker changes.'
+          description: 'For dalvi: the most features that an attacker changes. The default is 3.'
         adaptive_share:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
-          description: 'For dalvi: the share of attackers who adapt.'
+          description: 'For dalvi: the share of attackers who adapt. The default is 0.5.'
         attack_value:
           type: number
-          default: 1.0
           minimum: 1.0e-15
           maximum: 1000000000000000.0
-          description: 'For dalvi: what is lost when an attack passes.'
+          description: 'For dalvi: what is lost when an attack passes. The default is 1.0.'
         benign_value:
           type: number
-          default: 1.0
           minimum: 1.0e-15
           maximum: 1000000000000000.0
-          description: 'For dalvi: what is lost when a benign event is stopped.'
+          description: 'For dalvi: what is lost when a benign event is stopped. The default is 1.0.'
         attacker_step:
           type: number
-          default: 0.05
           minimum: 0.0
           maximum: 100.0
-          description: 'For bruckner_scheffer: how far the attacker moves its events.'
+          description: 'For bruckner_scheffer: how far the attacker moves its events. The default is 0.05.'
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -5582,9 +5810,9 @@ components:
           maximum: 31622400.0
         burst:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
+          description: The default is 0.5.
       required:
       - count
       - per_seconds
@@ -5719,8 +5947,7 @@ components:
               type: number
           - type: string
         inspection_cost:
-          default: 1.0
-          description: 'The budget that one inspection takes: a number, an array or a field.'
+          description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
           anyOf:
           - type: number
           - type: array
@@ -5729,10 +5956,9 @@ components:
           - type: string
         adaptive_share:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
-          description: The share of attackers who adapt to the policy.
+          description: The share of attackers who adapt to the policy. The default is 0.5.
         evasion_cost:
           type:
           - number
@@ -5744,12 +5970,11 @@ components:
           pattern: ^auto$
         distance:
           type: string
-          default: mixed
           enum:
           - mixed
           - hamming
           - manhattan
-          description: How far apart two events are. `mixed` needs no scaling of features.
+          description: How far apart two events are. `mixed` needs no scaling of features. The default is mixed.
         features:
           type:
           - array
@@ -5791,14 +6016,13 @@ components:
           description: The field to return as each decision's `id`.
         time_limit:
           type: number
-          default: 120.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds after which the fit gives up.
+          description: Seconds after which the fit gives up. The default is 120.0.
         presolve:
           type: boolean
-          default: true
-          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+            is true.
         preset:
           type: string
           enum:
@@ -5845,6 +6069,7 @@ components:
           description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         never_inspect:
           type:
@@ -5853,17 +6078,17 @@ components:
           description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         explore_fraction:
           type: number
-          default: 0.0
           minimum: 0.0
           maximum: 1.0
-          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+          description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
+            is 0.0.
         best_response:
           type: boolean
-          default: false
-          description: Add the best move of the attacker behind each event.
+          description: Add the best move of the attacker behind each event. The default is false.
         only:
           type: string
           enum:
@@ -5886,23 +6111,24 @@ components:
           type: object
           description: 'A hard cap on inspections across all calls: {"count": 20, "per_seconds": 3600}. Its `burst`
             is the share that may be spent at once, by default 0.5.'
+          allOf:
+          - $ref: '#/components/schemas/Limit'
           additionalProperties: {}
         calibrate:
           type: boolean
-          default: true
-          description: Adjust the budget on held-out events, so that fresh traffic spends it.
+          description: Adjust the budget on held-out events, so that fresh traffic spends it. The default is true.
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -6068,14 +6294,14 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -6198,28 +6424,26 @@ components:
             as much of the reference batch as the policy is expected to.
         effort:
           type: integer
-          default: 10000
           minimum: 1
           maximum: 1000000
-          description: About how many disguises to try for each event.
+          description: About how many disguises to try for each event. The default is 10000.
         time_limit:
           type: number
-          default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds, which the events share.
+          description: Seconds, which the events share. The default is 20.0.
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -6410,8 +6634,7 @@ components:
               type: number
           - type: string
         inspection_cost:
-          default: 1.0
-          description: 'The budget that one inspection takes: a number, an array or a field.'
+          description: 'The budget that one inspection takes: a number, an array or a field. The default is 1.0.'
           anyOf:
           - type: number
           - type: array
@@ -6420,10 +6643,9 @@ components:
           - type: string
         adaptive_share:
           type: number
-          default: 0.5
           minimum: 0.0
           maximum: 1.0
-          description: The share of attackers who adapt to the policy.
+          description: The share of attackers who adapt to the policy. The default is 0.5.
         evasion_cost:
           type:
           - number
@@ -6435,11 +6657,10 @@ components:
           pattern: ^auto$
         distance:
           type: string
-          default: mixed
           enum:
           - mixed
           - hamming
-          description: How far apart two cases are.
+          description: How far apart two cases are. The default is mixed.
         features:
           type:
           - array
@@ -6481,14 +6702,14 @@ components:
           description: The field to return as each decision's `id`.
         time_limit:
           type: number
-          default: 20.0
           minimum: 0.0
           maximum: 3600.0
-          description: Seconds from the call's admission, after which the best policy so far is used.
+          description: Seconds from the call's admission, after which the best policy so far is used. The default
+            is 20.0.
         presolve:
           type: boolean
-          default: true
-          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility.
+          description: False leaves the whole LP to HiGHS, which is slower and reaches the same utility. The default
+            is true.
         preset:
           type: string
           enum:
@@ -6535,6 +6756,7 @@ components:
           description: 'Events to inspect for certain, out of the budget: {"host": ["dc1", "dc2"]}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         never_inspect:
           type:
@@ -6543,13 +6765,14 @@ components:
           description: 'Events never to inspect, unless `always_inspect` says so: {"host": "lab"}.'
           items:
             type: object
+            additionalProperties: true
           additionalProperties: {}
         explore_fraction:
           type: number
-          default: 0.0
           minimum: 0.0
           maximum: 1.0
-          description: The share of the budget to spread evenly, so that nothing is certain to pass.
+          description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
+            is 0.0.
         reviews_per_hour:
           type: number
           minimum: 0.0
@@ -6557,23 +6780,20 @@ components:
           description: The team's capacity, from which reviews accrue.
         expire_after:
           type: number
-          default: 86400.0
           minimum: 0.0
           maximum: 31622400.0
-          description: Seconds that a case waits for a review.
+          description: Seconds that a case waits for a review. The default is 86400.0.
         lease_seconds:
           type: number
-          default: 14400.0
           minimum: 0.0
           maximum: 31622400.0
-          description: A case that gets no verdict in this time is open again.
+          description: A case that gets no verdict in this time is open again. The default is 14400.0.
         audit_fraction:
           type: number
-          default: 0.1
           minimum: 0.0
           maximum: 1.0
           description: The share of reviews that go to a random sample of the cases that would otherwise expire
-            unseen.
+            unseen. The default is 0.1.
         deduplicate_by:
           type: string
           description: A field that identifies an alert. One that is sent again within a week changes nothing.
@@ -6583,23 +6803,21 @@ components:
             the field of `group_by` that is named like one, or its second.
         keep_days:
           type: number
-          default: 90.0
           minimum: 0.0
           maximum: 36600.0
-          description: How long closed and expired cases are kept.
+          description: How long closed and expired cases are kept. The default is 90.0.
         max_open_cases:
           type: integer
-          default: 100000
           minimum: 1
           maximum: 250000
-          description: Past this many open cases, the lowest expire.
+          description: Past this many open cases, the lowest expire. The default is 100000.
         clock:
           type: string
-          default: server
           enum:
           - server
           - caller
           description: With caller, each POST gives the time as `at`, and reads use the latest one given. For replays.
+            The default is server.
         term_weights:
           type: object
           description: 'Scales terms of the priority, each 1 by default: novelty, bursts, verdicts, chains, variety,
@@ -6609,7 +6827,7 @@ components:
             minimum: 0.0
             maximum: 10.0
       additionalProperties: false
-    TimedRequest:
+    IntakeRequest:
       type: object
       properties:
         at:
@@ -6620,14 +6838,14 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
@@ -7086,166 +7304,6 @@ components:
       - verdicts
       - wait
       additionalProperties: false
-    Simulation:
-      type: object
-      properties:
-        scenario:
-          type: string
-          enum:
-          - simple-function
-          - recipe
-          - traffic
-          - mastermind
-          - sequence
-          description: What is attacked. By default simple-function; with labelled events, recipe; with a `model`,
-            `scores` or `policy`, traffic.
-        adversary:
-          type: string
-          default: logistic
-          enum:
-          - random
-          - logistic
-          - tree
-          - neighbours
-          - svm
-          description: How each adversary learns.
-        adversaries:
-          type: integer
-          default: 300
-          minimum: 1
-          maximum: 10000
-          description: How many play.
-        trials:
-          type: integer
-          default: 100
-          minimum: 1
-          maximum: 1200
-          description: How many attacks each sends.
-        defender:
-          type: string
-          enum:
-          - static
-          - dynamic
-          - threshold
-          - policy
-          description: 'static, or dynamic, which retrains on what it caught. In traffic: threshold or policy.'
-        obfuscation_rate:
-          type: number
-          minimum: 0.0
-          maximum: 1.0
-          description: The chance that a failed attack is reported as a success. By default 0, or 0.05 if `obfuscation`
-            is given.
-        obfuscation:
-          type: string
-          enum:
-          - fixed
-          - early
-          - late
-          - adaptive
-          description: A fixed rate (the default); twice the rate in the early or the late half only; or adaptive,
-            twice the rate times the adversary's success over its last ten attacks.
-        decoys:
-          type: string
-          enum:
-          - all
-          - malicious
-          description: Whether a trial's four failing attacks come from all events outside the gap (the default),
-            or from the malicious ones.
-        seed:
-          type: integer
-          minimum: 0
-          maximum: 4294967295
-          description: Makes the run repeatable. By default one is drawn, and the reply gives it.
-        sequences:
-          type: string
-          enum:
-          - all
-          - simple
-          description: 'For sequence: all of them (the default), or the simple ones.'
-        policy:
-          type: string
-          description: 'For traffic: a stored policy, as name, name@3 or name@alias. It needs the admin role.'
-        model:
-          type: string
-          description: 'For a threshold: the stored model that scores the events.'
-        scores:
-          type: string
-          description: 'For a threshold: the field that holds each event''s probability of being malicious.'
-        threshold:
-          type: number
-          minimum: 0.0
-          maximum: 1.0
-          description: Events with this score or more are inspected. By default 0.5.
-        inspection_rate:
-          type: number
-          minimum: 0.0
-          maximum: 1.0
-          description: 'In place of `threshold`: inspect this share of the events, highest score first.'
-        topics:
-          type: integer
-          minimum: 2
-          maximum: 100
-          description: Show text to the adversary as a mix of this many topics, and not as keywords.
-        malicious:
-          type:
-          - array
-          - string
-          - number
-          - boolean
-          description: The labels that mean malicious. All others are then benign.
-          items:
-            type:
-            - string
-            - number
-            - boolean
-        benign:
-          type:
-          - array
-          - string
-          - number
-          - boolean
-          description: The labels that mean benign, in place of `malicious`.
-          items:
-            type:
-            - string
-            - number
-            - boolean
-        features:
-          type: array
-          description: The fields to learn from. By default all but ids, timestamps and those that give the label
-            away.
-          items:
-            type: string
-        ignore:
-          type: array
-          description: Fields not to learn from, in place of `features`.
-          items:
-            type: string
-        categorical_features:
-          type: array
-          description: Numeric fields whose values are codes and not amounts.
-          items:
-            type: string
-        text_features:
-          type: array
-          description: Fields to read as text, by the words that they hold.
-          items:
-            type: string
-        label:
-          type: string
-          description: The field that holds each event's label. By default label.
-        algorithm:
-          type: string
-          enum:
-          - logistic
-          - naive_bayes
-          - decision_tree
-          - random_forest
-          - gradient_boosting
-          - dalvi
-          - bruckner_scheffer
-          description: 'For recipe: the classifier of its second step. By default logistic.'
-      additionalProperties: false
     SimulationRequest:
       type: object
       properties:
@@ -7261,26 +7319,23 @@ components:
             `scores` or `policy`, traffic.
         adversary:
           type: string
-          default: logistic
           enum:
           - random
           - logistic
           - tree
           - neighbours
           - svm
-          description: How each adversary learns.
+          description: How each adversary learns. The default is logistic.
         adversaries:
           type: integer
-          default: 300
           minimum: 1
           maximum: 10000
-          description: How many play.
+          description: How many play. The default is 300.
         trials:
           type: integer
-          default: 100
           minimum: 1
           maximum: 1200
-          description: How many attacks each sends.
+          description: How many attacks each sends. The default is 100.
         defender:
           type: string
           enum:
@@ -7409,19 +7464,17 @@ components:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
           items:
-            type:
-            - object
-            - array
+            anyOf:
+            - $ref: '#/components/schemas/Event'
+            - type: array
+              items: {}
         columns:
           type:
           - array
           - 'null'
-          default: null
           description: The field names, in order, for JSON rows or a CSV with no header.
           items:
             type: string
-      required:
-      - events
       additionalProperties: false
     Count:
       type: object

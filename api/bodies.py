@@ -82,12 +82,12 @@ class EventsSchema(Schema):
         metadata={
             "description": "The batch: an array of objects, or an array of rows with `columns`.",
             "type": "array",
-            "items": {"type": ["object", "array"]},
+            "items": {"anyOf": [{"$ref": "#/components/schemas/Event"}, {"type": "array", "items": {}}]},
         },
     )
     columns = fields.List(
         fields.String(),
-        load_default=None,
+        allow_none=True,
         metadata={"description": "The field names, in order, for JSON rows or a CSV with no header."},
     )
 
@@ -127,7 +127,7 @@ def _read(body: Body, schema: Schema, row_order: RowOrder | None, *, may_be_even
     if members is None:
         if "events" in batch:
             raise InvalidError("`events` goes only in a JSON body. Remove it.", field="events")
-        columns = load_options(_EVENTS, batch | {"events": []})["columns"] if batch else None
+        columns = load_options(_EVENTS, batch | {"events": []}).get("columns") if batch else None
         table = _read_file(body, columns)
         return load_options(schema, given), table
 

@@ -9,6 +9,7 @@ import flask_smorest
 import orjson
 
 from api import problems
+from api.http.body_docs import describe_default
 from api.http.operations import Operation, declared
 from api.schemas.replies.problems import ProblemSchema
 from core.keys import Role
@@ -28,6 +29,7 @@ JOB_ACCEPTED = {
     "description": "The call is queued as a job. Poll the address in `Location`.",
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Job"}}},
 }
+EVENT = {"type": "object", "description": "One record, with any fields.", "additionalProperties": True}
 
 
 class Api(flask_smorest.Api):
@@ -57,10 +59,15 @@ def register(app: flask.Flask, blueprints: Iterable[flask.Blueprint]) -> dict[st
         },
     )
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
+    api.spec.components.schema("Event", EVENT)
     for blueprint in blueprints:
         (api if isinstance(blueprint, flask_smorest.Blueprint) else app).register_blueprint(blueprint)
 
     document = orjson.loads(orjson.dumps(api.spec.to_dict(), option=orjson.OPT_NON_STR_KEYS))
+    document["components"]["schemas"].pop("PaginationMetadata", None)  # flask-smorest's own, and unused
+    for schema in document["components"]["schemas"].values():
+        for shape in schema.get("properties", {}).values():
+            describe_default(shape)
     for rule in app.url_map.iter_rules():
         view = app.view_functions[rule.endpoint]
         for method, entry in document["paths"].get(api.flask_plugin.flaskpath2openapi(rule.rule), {}).items():

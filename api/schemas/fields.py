@@ -78,7 +78,7 @@ class RulesField(fields.Dict):
     """Every field of a map must match, and any item of an array may."""
 
     def __init__(self, description: str) -> None:
-        shape = {"type": ["object", "array"], "items": {"type": "object"}}
+        shape = {"type": ["object", "array"], "items": {"type": "object", "additionalProperties": True}}
         super().__init__(metadata={"description": description, **shape})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:

@@ -43,6 +43,7 @@ class PolicySchema(DecisionSchema):
         _LimitField,
         'A hard cap on inspections across all calls: {"count": 20, "per_seconds": 3600}. '
         f"Its `burst` is the share that may be spent at once, by default {Limit.burst}.",
+        metadata={"allOf": [{"$ref": "#/components/schemas/Limit"}]},
     )
     calibrate = described(
         fields.Boolean,

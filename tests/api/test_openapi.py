@@ -8,6 +8,7 @@ import yaml
 from api import openapi
 from api.http.operations import UNDECLARED, declared
 from api.schemas.models import TrainingSchema
+from api.schemas.replies.queues import VERDICTS_EXAMPLE
 from api.service import create_app
 from core.settings import Settings
 from decisions.stores import Stores
@@ -82,6 +83,32 @@ def test_every_example_works_and_gets_the_documented_reply(own_server):
         if reply.headers.get("Content-Type") == "application/json":
             documented = entry["responses"][str(reply.status_code)]["content"]["application/json"]
             check(reply.json(), documented["schema"])
+
+
+def file_examples():
+    for template, entries in DOCUMENT["paths"].items():
+        body = entries.get("post", {}).get("requestBody", {})
+        values = {parameter["name"]: parameter.get("example") for parameter in entries.get("parameters", [])}
+        assert "x-content" in body or "application/octet-stream" not in body.get("content", {})
+        for media_type, content in body.get("x-content", {}).items():
+            for sent_as in (media_type, "application/octet-stream"):
+                yield (
+                    template.format(**values),
+                    body.get("x-query"),
+                    sent_as,
+                    content["examples"]["A file"]["value"],
+                )
+
+
+def test_every_example_of_a_file_works(own_server):
+    client = own_server.client
+    client.put("/v1/queues/soc", json={}).raise_for_status()
+    for path, query, media_type, text in file_examples():
+        if path.endswith("/verdicts"):
+            case = client.get(path.replace("/verdicts", "/cases")).json()["cases"][0]
+            text = text.replace(VERDICTS_EXAMPLE[0]["case_id"], case["case_id"])
+        reply = client.post(path, params=query, content=text, headers={"Content-Type": media_type})
+        assert reply.is_success, f"{path} as {media_type}: {reply.text}"
 
 
 def test_generated_requests_get_no_500_and_no_undocumented_reply(own_server, tmp_path):

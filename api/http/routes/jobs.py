@@ -20,6 +20,8 @@ blueprint = Blueprint(
     description="Long calls that were sent with `Prefer: respond-async`.",
 )
 
+_ANY_REPLY = {"application/json": {"schema": {"type": "object", "additionalProperties": True}}, "*/*": {}}
+
 
 @blueprint.get("/<job_id>")
 @operation("decide")
@@ -35,7 +37,7 @@ def get_job(job_id: str) -> Response:
 
 @blueprint.get("/<job_id>/result")
 @operation("decide")
-@blueprint.doc(responses={"2XX": {"description": "The call's own reply.", "content": {"*/*": {}}}})
+@blueprint.doc(responses={"2XX": {"description": "The call's own reply.", "content": _ANY_REPLY}})
 def get_job_result(job_id: str) -> Response:
     """Get a job's reply, with the status and in the format that the call would have had"""
     job = _find(job_id)

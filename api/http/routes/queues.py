@@ -7,7 +7,7 @@ from flask_smorest import Blueprint
 
 from api.bodies import read_body, read_options
 from api.http.app import app, current_body
-from api.http.body_docs import document_body, query_parameters
+from api.http.body_docs import document_body, query_parameters, text_content
 from api.http.operations import operation
 from api.http.replies import json_response, no_content
 from api.http.routes.models import path_name
@@ -39,8 +39,8 @@ _TIMED, _REVIEWS, _SPAN = schemas.TimedSchema(), schemas.ReviewsSchema(), schema
 _QUEUE, _CASES = schemas.QueueSchema(), schemas.CaseQuerySchema()
 
 
-def _takes(schema: Any, example: Any, **others: Any) -> dict[str, Any]:
-    return {"content": {JSON: {"schema": schema, "example": example}, **others}}
+def _takes(schema: Any, example: Any) -> dict[str, Any]:
+    return {"content": {JSON: {"schema": schema, "example": example}}}
 
 
 @blueprint.get("")
@@ -85,7 +85,12 @@ def delete_queue(name: str) -> Response:
 @blueprint.post("/<name>/events", parameters=[NAME])
 @operation("decide", slot="large")
 @blueprint.doc(
-    **document_body(schemas.TimedSchema, {"Two alerts": replies.EVENTS_EXAMPLE}, parameters=[IDEMPOTENCY_KEY])
+    **document_body(
+        schemas.TimedSchema,
+        {"Two alerts": replies.EVENTS_EXAMPLE},
+        parameters=[IDEMPOTENCY_KEY],
+        name="IntakeRequest",
+    )
 )
 @blueprint.response(200, replies.IntakeSchema)
 def add_queue_events(name: str) -> Response:
@@ -119,11 +124,12 @@ def take_queue_reviews(name: str) -> Response:
 @blueprint.post("/<name>/verdicts", parameters=[NAME])
 @operation("decide", slot="large")
 @blueprint.doc(
-    requestBody=_takes(
-        replies.VerdictSchema(many=True),
-        replies.VERDICTS_EXAMPLE,
-        **{CSV: _TEXT | {"example": "case_id,verdict,note\nc3f9a01-2,benign,Our own scanner.\n"}},
-    ),
+    requestBody={
+        "required": True,
+        "description": "An array, or a file such as CSV. In the examples, put in a `case_id` of your queue.",
+        **_takes(replies.VerdictSchema(many=True), replies.VERDICTS_EXAMPLE),
+        "x-content": text_content(replies.VERDICTS_EXAMPLE),
+    },
     parameters=[IDEMPOTENCY_KEY, *query_parameters(_TIMED)],
 )
 @blueprint.response(200, replies.VerdictsReplySchema)

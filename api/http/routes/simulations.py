@@ -22,10 +22,8 @@ blueprint = Blueprint(
 
 def _document_request() -> dict[str, Any]:
     """As for any call with events, except that here they are optional."""
-    document = document_body(SimulationSchema, EXAMPLES)
+    document = document_body(SimulationSchema, EXAMPLES, needs_events=False)
     body = document["requestBody"]
-    body["content"]["application/json"]["schema"]["anyOf"].insert(0, SimulationSchema)
-    body["required"] = False
     body["description"] = f"Only the scenarios recipe and traffic take events. {body['description']}"
     return document
 

@@ -21,6 +21,14 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "defender": "dynamic",
         "adversaries": 20,
     },
+    "Your own traffic, against a threshold": {
+        "scores": "risk",
+        "malicious": ["attack"],
+        "adversaries": 20,
+        "trials": 20,
+        "columns": ["failures", "risk", "label"],
+        "events": [[count, count / 20, "attack" if count > 5 else "fine"] for count in range(20)],
+    },
 }
 
 

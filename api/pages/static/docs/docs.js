@@ -14,14 +14,66 @@ const plainPaths = {
   },
 };
 
+// The document keeps the types of text out of `content`, since client generators warn of them.
+function addTextBodies(api) {
+  for (const { requestBody } of Object.values(api.paths).flatMap(Object.values)) {
+    if (requestBody) Object.assign(requestBody.content, requestBody["x-content"]);
+  }
+  return api;
+}
+
+const isQuery = (parameter) => parameter.get("in") === "query";
+
+// Beside a body, the query options are folded away, but for those that have a value. Choosing a type of file
+// fills in the options of its example, and choosing JSON, which holds its own, clears them.
+function foldQueryOptions(Parameters, { React, specActions, specSelectors, oas3Selectors }) {
+  const { createElement, Fragment, useEffect, useState } = React;
+  return (props) => {
+    const { operation, parameters, pathMethod } = props;
+    const [unfolded, setUnfolded] = useState(false);
+    const example = operation.getIn(["requestBody", "x-query"]);
+    const isFile = (oas3Selectors.requestContentType(...pathMethod) ?? "application/json") !== "application/json";
+    const valueFor = (parameter) => specSelectors.parameterWithMetaByIdentity(pathMethod, parameter).get("value");
+
+    useEffect(() => {
+      for (const parameter of parameters.filter(isQuery)) {
+        const value = example?.get(parameter.get("name"));
+        if (value === undefined || (isFile && valueFor(parameter))) continue;
+        specActions.changeParamByIdentity(pathMethod, parameter, isFile ? value : undefined);
+      }
+    }, [isFile]);
+
+    if (!example) return createElement(Parameters, props);
+    const isShown = (parameter) =>
+      unfolded || !isQuery(parameter) || valueFor(parameter) || (isFile && example.has(parameter.get("name")));
+    const toggle = createElement(
+      "button",
+      {
+        type: "button",
+        className: "btn query-options",
+        "aria-expanded": unfolded,
+        onClick: () => setUnfolded(!unfolded),
+      },
+      unfolded ? "Hide the unused query options" : `Show all ${parameters.count(isQuery)} query options`,
+    );
+    return createElement(
+      Fragment,
+      null,
+      toggle,
+      createElement(Parameters, { ...props, parameters: parameters.filter(isShown) }),
+    );
+  };
+}
+
 SwaggerUIBundle({
-  url: "openapi.json",
+  spec: addTextBodies(await (await fetch("openapi.json")).json()),
   dom_id: "#api",
   validatorUrl: null, // Otherwise the document's address is sent to an outside validator.
   deepLinking: true,
+  tryItOutEnabled: true,
   defaultModelsExpandDepth: 0,
   syntaxHighlight: { theme: "tomorrow-night" },
-  plugins: [plainPaths],
+  plugins: [plainPaths, { wrapComponents: { parameters: foldQueryOptions } }],
 });
 
 new MutationObserver(() => {
