@@ -1,6 +1,5 @@
 """One pass of a log through a real queue, in a database that is thrown away."""
 
-import copy
 import math
 import secrets
 from collections import deque
@@ -40,13 +39,17 @@ class Run:
     warnings: list[str]
 
 
-def throwaway(stores: Stores) -> Stores:
+class ThrowawayStores(Stores):
     """The same models, with queues in memory and a secret of their own."""
-    scratch, database = copy.copy(stores), Database("sqlite://")
-    with database.write() as connection:
-        metadata.create_all(connection)
-    scratch.queues, scratch.secret = QueueStore(database), secrets.token_bytes(32)
-    return scratch
+
+    secret = secrets.token_bytes(32)
+
+    def __init__(self, stores: Stores) -> None:
+        vars(self).update(vars(stores))
+        self.database = Database("sqlite:///file::memory:?uri=true")
+        self.queues = QueueStore(self.database)
+        with self.database.write() as connection:
+            metadata.create_all(connection)
 
 
 def interval_for(log: Log, options: ReplayOptions) -> float:
@@ -73,7 +76,7 @@ def play(
     The team works until the log ends, and for at least an hour and one review. Only the queue's own order
     spends reviews on audits.
     """
-    stores, interval = throwaway(stores), interval_for(log, options)
+    stores, interval = ThrowawayStores(stores), interval_for(log, options)
     put_queue(_NAME, log.queue if chooser is by_game else replace(log.queue, audit_fraction=0.0), stores)
     rounds = (log.times // interval).astype(np.int64)
     capacity = (log.queue.reviews_per_hour or 0.0) * interval / HOUR
