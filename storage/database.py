@@ -14,6 +14,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
 
 from core.errors import DamagedError, InvalidError, SpotcheckError, UnavailableError
 
@@ -71,6 +72,7 @@ class Database:
         self._upserts: dict[tuple[sa.Table, bool], Any] = {}
         self._away_until = 0.0
         _databases.add(self)
+        weakref.finalize(self, self.engine.dispose)
 
     @property
     def path(self) -> Path | None:
@@ -186,6 +188,12 @@ class Database:
         finally:
             if self.is_sqlite:
                 self._writing.release()
+
+
+@compiles(sa.JSON, "sqlite")
+def _json_as_text(*_: Any, **__: Any) -> str:
+    """In a column declared as JSON, SQLite would turn the document `1.0` into the number 1."""
+    return "TEXT"
 
 
 def _create_engine(url: str, is_sqlite: bool) -> sa.Engine:

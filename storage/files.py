@@ -62,6 +62,9 @@ class Files(ABC):
         prefix = f"{self._prefix()}-"
         return {name for name, written in self.listing() if name.startswith(prefix) and written < time}
 
+    def will_fork(self) -> None:  # noqa: B027
+        """Says that this process will fork, and that it only deletes files. Its children may do anything."""
+
     def check(self) -> None:
         """Raises if the store cannot be reached."""
         next(self.listing(), None)

@@ -1,8 +1,9 @@
 """Large files in an S3 bucket. The AWS_* variables give the region, the endpoint and the credentials.
 
-obstore's threads do not survive a fork, so a process that will fork must leave these files to its children.
+obstore's threads do not survive a fork, so a process that will fork leaves the bucket to its children.
 """
 
+import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,7 +20,18 @@ from storage.files import CHUNK_BYTES, Files, MissingFileError
 class S3Files(Files):
     def __init__(self, url: str, prefix: Callable[[], str]) -> None:
         super().__init__(prefix)
-        self._url = url
+        self._url, self._forking_pid = url, 0
+
+    def will_fork(self) -> None:
+        self._forking_pid = os.getpid()
+
+    def delete(self, *names: str | None) -> None:
+        if os.getpid() != self._forking_pid:
+            super().delete(*names)
+        elif any(names):
+            child = multiprocessing.get_context("fork").Process(target=self.delete, args=names)
+            child.start()
+            child.join()
 
     def listing(self) -> Iterator[tuple[str, float]]:
         with self._bucket() as bucket:
@@ -31,7 +43,7 @@ class S3Files(Files):
             yield from map(bytes, bucket.get(name).stream(CHUNK_BYTES))
 
     def _write(self, name: str, chunks: Iterable[bytes]) -> None:
-        with self._bucket() as bucket:
+        with self._bucket(missing=_unavailable()) as bucket:
             bucket.put(name, iter(chunks))
 
     def _delete(self, name: str) -> None:
@@ -39,26 +51,31 @@ class S3Files(Files):
             bucket.delete(name)
 
     @contextmanager
-    def _bucket(self) -> Iterator[S3Store]:
+    def _bucket(self, *, missing: Exception | None = None) -> Iterator[S3Store]:
+        """`missing` is raised for a 404, which in a write means that there is no such bucket."""
         try:
             yield _connect(self._url)
         except FileNotFoundError:
-            raise MissingFileError from None
+            raise missing or MissingFileError() from None
         except BaseError as error:
-            raise UnavailableError(
-                "The file store cannot be used. Check SPOTCHECK_FILES_URL and the AWS_* variables."
-            ) from error
+            raise _unavailable() from error
+
+
+def _unavailable() -> UnavailableError:
+    return UnavailableError(
+        "The file store cannot be used. Check SPOTCHECK_FILES_URL and the AWS_* variables."
+    )
 
 
 @cache
 def _connect(url: str) -> S3Store:
     if _first_user() != os.getpid():
         raise RuntimeError("S3 was used before a fork, so this process would wait for ever.")
-    # By default obstore retries for three minutes, and gives a whole download 30 seconds.
+    # By default obstore retries for three minutes, gives a download 30 seconds, and refuses an http endpoint.
     return S3Store.from_url(
         url,
         retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
-        client_options={"timeout": "10m", "read_timeout": "30s"},
+        client_options={"allow_http": True, "timeout": "10m", "read_timeout": "30s"},
     )
 
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from storage.database import metadata
 from storage.files import file_columns
-from storage.installation import installation, secret
+from storage.installation import secret
 
 MODULES = ("counters", "games", "installation", "jobs", "limits", "queues.tables", "rates", "versions")
 
@@ -14,12 +14,12 @@ for module in MODULES:
     import_module(f"storage.{module}")
 
 # What users have stored, with each table after those that it refers to.
-RECORDS = [table for table in metadata.sorted_tables if table is not installation]
+RECORDS = [table for table in metadata.sorted_tables if table.name not in ("installation", "job_workers")]
 
 
 def is_empty(connection: sa.Connection) -> bool:
-    """Whether nothing has been stored. A row that only serves as a lock counts for nothing."""
-    tables = (table for table in RECORDS if table is not secret and not table.info.get("transient"))
+    """Whether users have stored nothing."""
+    tables = (table for table in RECORDS if table is not secret)
     return not any(connection.scalar(sa.select(sa.exists(table.select()))) for table in tables)
 
 

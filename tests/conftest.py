@@ -8,7 +8,7 @@ import pytest
 
 from core.settings import Settings
 from tests.support.postgres import PostgresServer, postgres_program
-from tests.support.processes import PUBLIC_DATA, RedisServer, Server
+from tests.support.processes import PUBLIC_DATA, RedisServer, S3Server, Server
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -77,6 +77,12 @@ def postgres(require):
     """The PostgreSQL that this process's tests share. A test that stops it must start it again."""
     require(postgres_program("initdb"))
     with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3Server(tmp_path_factory.mktemp("s3")) as server:
         yield server
 
 

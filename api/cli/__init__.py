@@ -17,6 +17,8 @@ COMMANDS = (
     "models",
     "policies",
     "queues",
+    "backup",
+    "restore",
 )
 
 

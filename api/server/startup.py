@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 def prepare(stores: Stores) -> None:
     settings = stores.settings
     logs.configure(settings.log_level)
+    stores.files.will_fork()
     secret = _open_storage(stores)
     keys = [f"{key.role.name.lower()}:{secret and fingerprint(key, secret)}" for key in settings.keys]
     facts = {

@@ -198,3 +198,22 @@ class Gateway(Listener):
         )
         command = [program, "-e", "stderr", "-c", directory / "nginx.conf"]
         super().__init__(command, directory / "nginx.log", port)
+
+
+class S3Server(Listener):
+    """moto's S3, with an empty bucket. `settings` lead Spotcheck to it, with dummy credentials."""
+
+    def __init__(self, directory):
+        port = free_port()
+        command = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", port]
+        self.settings = {
+            "SPOTCHECK_FILES_URL": "s3://bucket/spotcheck",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "AWS_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": "dummy",
+            "NO_PROXY": "127.0.0.1",
+        }
+        env = os.environ | self.settings | {"AWS_EC2_METADATA_DISABLED": "true"}
+        super().__init__(command, directory / f"s3-{port}.log", port, env)
+        self.client.put("/bucket").raise_for_status()
