@@ -4,7 +4,7 @@ const NAMES = {
   "#servers": "Server",
   ".examples-select-element": "Example",
   ".parameters-col_description :is(select, textarea)": "Value",
-  textarea: "Request body",
+  "textarea, input[type=file]": "Request body",
 };
 
 // A link inside an operation's button cannot be reached. The button sets the address too.
@@ -65,6 +65,15 @@ function foldQueryOptions(Parameters, { React, specActions, specSelectors, oas3S
   };
 }
 
+// Swagger UI would look for one media type's example under the next, and then offer the word "string".
+function resetExample(RequestBody, { React }) {
+  return (props) => {
+    const examples = props.requestBody.getIn(["content", props.contentType, "examples"]);
+    const chosen = examples?.has(props.activeExamplesKey) ? props.activeExamplesKey : examples?.keySeq().first();
+    return React.createElement(RequestBody, { ...props, key: props.contentType, activeExamplesKey: chosen });
+  };
+}
+
 SwaggerUIBundle({
   spec: addTextBodies(await (await fetch("openapi.json")).json()),
   dom_id: "#api",
@@ -73,11 +82,12 @@ SwaggerUIBundle({
   tryItOutEnabled: true,
   defaultModelsExpandDepth: 0,
   syntaxHighlight: { theme: "tomorrow-night" },
-  plugins: [plainPaths, { wrapComponents: { parameters: foldQueryOptions } }],
+  plugins: [plainPaths, { wrapComponents: { parameters: foldQueryOptions, RequestBody: resetExample } }],
 });
 
 new MutationObserver(() => {
   for (const [selector, name] of Object.entries(NAMES)) {
     for (const control of document.querySelectorAll(selector)) control.ariaLabel ??= name;
   }
+  for (const code of document.querySelectorAll(".microlight:not([tabindex])")) code.tabIndex = 0; // It scrolls.
 }).observe(document.body, { childList: true, subtree: true });
