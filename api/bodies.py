@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from blake3 import blake3
-from marshmallow import Schema, fields
+from marshmallow import Schema
 
 from api.option_texts import OptionTexts, load_options, merge_options, parse_texts
+from api.schemas.events import EventsSchema
 from core.errors import InvalidError, SpotcheckError, UnreadableError, UnsupportedError
 from core.lazy import lazy
 from core.retry import Retry
@@ -72,24 +73,6 @@ class Body:
 
     def retry(self, idempotency_key: str | None) -> Retry | None:
         return Retry(idempotency_key, self.digest) if idempotency_key else None
-
-
-class EventsSchema(Schema):
-    """The members of a JSON body that are not options."""
-
-    events = fields.Raw(
-        required=True,
-        metadata={
-            "description": "The batch: an array of objects, or an array of rows with `columns`.",
-            "type": "array",
-            "items": {"anyOf": [{"$ref": "#/components/schemas/Event"}, {"type": "array", "items": {}}]},
-        },
-    )
-    columns = fields.List(
-        fields.String(),
-        allow_none=True,
-        metadata={"description": "The field names, in order, for JSON rows or a CSV with no header."},
-    )
 
 
 _EVENTS = EventsSchema()

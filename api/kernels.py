@@ -10,11 +10,10 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from pathlib import Path
-
-from filelock import FileLock
 
 SOURCE = Path(__file__).parents[1]
 PACKAGES = ("solver", "models", "simulation")  # those that hold kernels
@@ -77,16 +76,13 @@ def _copy_cache(source: Path, target: Path) -> None:
         Path(draft, "copy").rename(target)
 
 
-def warm_up() -> None:
-    """Compiles every kernel, or loads it from the cache. Processes take turns, so only one compiles."""
-    import models.warmup
-    import simulation.warmup
-    import solver.warmup
+def warm_up(packages: Sequence[str] = PACKAGES) -> None:
+    """Compiles their kernels, or loads them from the cache. Processes take turns, so only one compiles."""
+    from filelock import FileLock
 
     lock = FileLock(Path(os.environ.get(VARIABLE) or SOURCE / "__pycache__", "compile.lock"))
     with ExitStack() as held:
         with suppress(OSError):  # Not every file system has locks.
             held.enter_context(lock)
-        solver.warmup.warm_up()
-        models.warmup.warm_up()
-        simulation.warmup.warm_up()
+        for package in packages:
+            import_module(f"{package}.warmup").warm_up()

@@ -12,7 +12,8 @@ import numpy as np
 
 from benchmarks import harness
 from benchmarks.policies_data import split
-from decisions.policies.limits.pacing import TOP_BAND, Ledger, Limit, bands_of
+from decisions.policies.limits.limit import Limit
+from decisions.policies.limits.pacing import TOP_BAND, Ledger, bands_of
 from ingest import Table
 from ingest.table.columns import ListColumn
 from ingest.table.overlay import Overlay

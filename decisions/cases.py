@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from blake3 import blake3
 
 from core.arrays import Floats, Integers, Mask
 from decisions.scoring import ScoredEvents
@@ -116,11 +115,6 @@ def find_cases(
     else:
         keys = 2 * key_numbers(events.known) + sum(excused) if events.known else equal
     return Cases.group(keys, events.scores, equal, events.alerts)
-
-
-def keyed_hash(parts: Any, secret: bytes) -> bytes:
-    """Keyed, so that a store holds no address, nor anything that one could be guessed from."""
-    return blake3(ascii(parts).encode(), key=secret).digest(16)
 
 
 def _copy_labels(encoded: EncodedTable, name: str) -> tuple[Integers, list[str]]:

@@ -8,8 +8,9 @@ import numpy as np
 
 from core.arrays import Floats, Integers, Mask
 from core.lazy import lazy
-from decisions.cases import Cases, KeyColumns, copy_fields, find_cases, keyed_hash
+from decisions.cases import Cases, KeyColumns, copy_fields, find_cases
 from decisions.harm import Harm
+from decisions.hashing import keyed_hash
 from decisions.options import AMOUNTS, GameOptions
 from decisions.presets import tool_for
 from decisions.scoring import Reading, score_events

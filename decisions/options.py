@@ -1,13 +1,16 @@
-"""The options of a decision."""
+"""The options of a decision. Light to import, so that schemas and help texts can use it."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from core.arrays import Floats
-from decisions.rules import Rule
+if TYPE_CHECKING:
+    from core.arrays import Floats
+    from decisions.rules import Rule
 
-PerEvent = float | Floats | str  # one number for all events, one for each, or the name of a field
+PerEvent: TypeAlias = "float | Floats | str"  # one number for all events, one for each, or a field's name
 
 MAX_VALUE = 1e15
 AMOUNTS = ("attack_value", "benign_value", "inspection_cost")

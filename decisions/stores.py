@@ -9,10 +9,9 @@ from storage.cache import Cache
 from storage.installation import Installation
 from storage.jobs import JobStore
 from storage.limits import LimitStore
-from storage.opening import open_database, open_files
+from storage.opening import open_database, open_files, open_redis
 from storage.queues.store import QueueStore
 from storage.rates import RateStore
-from storage.redis_client import RedisClient
 from storage.single_flight import SingleFlight
 from storage.versions import VersionStore
 
@@ -31,7 +30,7 @@ class Stores:
         self.limits = LimitStore(self.database)
         self.rates = RateStore(self.database)
         self.jobs = JobStore(self.database, self.files, settings.job_keep_seconds)
-        self.redis = RedisClient(settings.redis_url, settings.redis_timeout) if settings.redis_url else None
+        self.redis = open_redis(settings)
         self.cache = Cache(self.redis, settings.cache_mb * MEGABYTE, settings.cache_seconds)
         self.single_flight = SingleFlight(settings.data_dir / "flights", self.redis, self.cache)
 

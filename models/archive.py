@@ -20,13 +20,10 @@ from models.imported.scorer import FORM as UPLOADED
 from models.imported.scorer import UploadedScorer
 from models.model import Model, TrainedScorer
 from models.probes import record_probes, scores_as_recorded
+from models.version_cache import ChangedError
 
 FORMAT = 1
 CARD = "card.json"
-
-
-class ChangedError(Exception):
-    """The files are intact, but this installation would not score as the one that wrote them did."""
 
 
 def pack_model(model: Model) -> dict[str, bytes]:

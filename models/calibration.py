@@ -9,7 +9,7 @@ Unlike isotonic regression it rises strictly, so it makes no ties for the solver
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from core.arrays import Floats, Mask
 from solver.jit import kernel
@@ -28,6 +28,8 @@ class Calibration(NamedTuple):
     @classmethod
     def fit(cls, log_odds: Floats, malicious: Mask, counts: Floats) -> Self:
         """Fit the curve. Platt's softened targets and a weak pull towards the defaults steady tiny sets."""
+        from scipy import optimize
+
         # Repeats say how common an event is, but are no further evidence of how good the model is.
         weights = counts / min(counts[malicious].mean(), counts[~malicious].mean())
         positives, negatives = weights[malicious].sum(), weights[~malicious].sum()

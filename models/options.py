@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+PRESET_NAMES = ("triage", "suricata", "wazuh", "zeek", "ecs", "ocsf", "splunk")
 ALGORITHMS = (
     "logistic",
     "naive_bayes",

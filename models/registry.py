@@ -1,19 +1,24 @@
-"""The stored models."""
+"""The stored models. Listing them imports nothing that scoring needs."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from core.retry import Retry
-from models.archive import pack_model, unpack_model
-from models.model import Model
 from models.version_cache import Description, VersionCache
 from storage.versions import Version
+
+if TYPE_CHECKING:
+    from models.model import Model
 
 Identity = dict[str, Any]
 
 
-class ModelRegistry(VersionCache[Model]):
+class ModelRegistry(VersionCache["Model"]):
     def save(self, name: str, model: Model, idempotency_key: str | None = None) -> Version:
+        from models.archive import pack_model
+
         return self.versions.create(name, pack_model(model), idempotency_key)
 
     def save_once(self, name: str, retry: Retry | None, make: Callable[[], Model]) -> Version:
@@ -39,6 +44,8 @@ class ModelRegistry(VersionCache[Model]):
 
 
 def _unpack(files: Mapping[str, bytes]) -> Model:
+    from models.archive import unpack_model
+
     return unpack_model(files.__getitem__)
 
 

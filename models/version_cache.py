@@ -8,12 +8,15 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache, cached
 
 from core.errors import DamagedError, NotFoundError, SpotcheckError, UnavailableError
-from models.archive import ChangedError
 from storage.versions import Version, VersionStore
 
 Description = dict[str, Any]
 Loaded = TypeVar("Loaded")
 Unpack = Callable[[Mapping[str, bytes]], Loaded]
+
+
+class ChangedError(Exception):
+    """The files are intact, but this installation would not score as the one that wrote them did."""
 
 
 class VersionCache(Generic[Loaded]):

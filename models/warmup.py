@@ -1,6 +1,4 @@
-"""Compiles or loads every kernel, and imports what scoring needs, so that no request has to."""
-
-from importlib import import_module
+"""Compiles or loads every kernel, so that no request has to."""
 
 import numpy as np
 
@@ -15,7 +13,6 @@ from models.training.train import train
 
 def warm_up() -> None:
     """Run each kernel once. It fits nothing with scikit-learn and starts no threads, so a fork is safe."""
-    import_module("skops.io")
     table = table_from_json([{"a": row, "b": -row, "c": "x", "label": row // 2} for row in range(4)])
     for algorithm in ("naive_bayes", "dalvi"):
         schema = train(table, TrainingOptions(algorithm=algorithm, malicious=[1], calibrate=False)).schema

@@ -8,8 +8,6 @@ from scipy import sparse
 
 from core.arrays import Floats, Integers
 
-MAX_FEATURE_COST = 1e6
-
 
 class PlainFeatures(NamedTuple):
     """Features in the one form that kernels are compiled for, so that no request waits for a compile."""

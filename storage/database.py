@@ -8,12 +8,12 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 
 from core.errors import DamagedError, InvalidError, SpotcheckError, UnavailableError
@@ -130,7 +130,7 @@ class Database:
 
     def insert(self, table: sa.Table) -> Any:
         """An INSERT that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
-        return (sqlite.insert if self.is_sqlite else postgresql.insert)(table)
+        return import_module(f"sqlalchemy.dialects.{self.engine.name}").insert(table)
 
     def upsert(self, table: sa.Table, *, add: bool = False) -> Any:
         """An INSERT that replaces the other columns of a row with the same primary key, or adds to them."""

@@ -1,9 +1,10 @@
-"""Opens the database and the files that the settings name, and brings old data up to date."""
+"""Opens the database, the files and the Redis that the settings name, and brings old data up to date."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from filelock import FileLock
@@ -14,6 +15,9 @@ from storage import migrations
 from storage.database import Database
 from storage.files import Files, FolderFiles, make_private_folder
 from storage.format1 import layout
+
+if TYPE_CHECKING:
+    from storage.redis_client import RedisClient
 
 _MOUNTS = Path("/proc/self/mounts")
 _NETWORK_FILE_SYSTEMS = (
@@ -36,6 +40,14 @@ def open_files(settings: Settings, prefix: Callable[[], str]) -> Files:
     from storage.s3_files import S3Files
 
     return S3Files(settings.files_url, prefix)
+
+
+def open_redis(settings: Settings) -> "RedisClient | None":
+    if not settings.redis_url:
+        return None
+    from storage.redis_client import RedisClient
+
+    return RedisClient(settings.redis_url, settings.redis_timeout)
 
 
 def _prepare(settings: Settings, database: Database) -> None:

@@ -3,6 +3,8 @@
 A commit takes longer than a decision, so totals gather in the process and are written in the background.
 """
 
+from __future__ import annotations
+
 import logging
 import operator
 import threading
@@ -10,19 +12,21 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
 
-from core.arrays import Floats, Mask
 from core.errors import DamagedError, UnavailableError
 from storage.database import Database, metadata
+
+if TYPE_CHECKING:
+    from core.arrays import Floats, Mask
 
 HOURS = 24
 FLUSH_SECONDS = 0.2  # between writes. After a quiet spell, the first comes almost at once.
 PAGES = PAGE_MARKS = 256
-MARK = np.dtype(">u8")
+MARK_BYTES = 8
+MARK = f">u{MARK_BYTES}"
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +39,7 @@ class Tally(NamedTuple):
     inspected: float = 0
     held_back: float = 0
 
-    def plus(self, other: "Tally") -> "Tally":
+    def plus(self, other: Tally) -> Tally:
         return Tally(*map(operator.add, self, other))
 
 
@@ -122,6 +126,8 @@ class RateStore:
             self._is_scheduled = not may_be_dropped
 
     def _write(self, batch: dict[tuple[str, int], _Unwritten]) -> None:
+        import numpy as np
+
         add = self._database.upsert(observed_rates, add=True)
         with self._database.write() as connection:
             connection.execute(observed_rates.delete().where(observed_rates.c.hour < this_hour() - HOURS))
@@ -137,6 +143,8 @@ class RateStore:
 
     def _mark(self, connection: sa.Connection, policy: str, hour: int, keys: bytes) -> Mask:
         """Whether each case is new in this hour. One whose mark another has overwritten counts again."""
+        import numpy as np
+
         halves = np.frombuffer(keys, MARK).reshape(-1, 2)
         marks = halves[:, 0] ^ np.uint64(hour)
         pages, places = np.divmod(halves[:, 1] % (PAGES * PAGE_MARKS), PAGE_MARKS)

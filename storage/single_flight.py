@@ -6,11 +6,14 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.errors import UnavailableError
 from storage.cache import Cache, seal, unseal
 from storage.disk import keep_trying, try_lock
-from storage.redis_client import RedisClient
+
+if TYPE_CHECKING:
+    from storage.redis_client import RedisClient
 
 NAMESPACE = "spotcheck:computing:"
 LEASE_SECONDS = 3.0  # How long other hosts wait for a caller that has died.
@@ -23,7 +26,7 @@ class SingleFlight:
     one. A fault of the disk or of Redis only makes callers compute for themselves.
     """
 
-    def __init__(self, directory: Path, redis: RedisClient | None, cache: Cache) -> None:
+    def __init__(self, directory: Path, redis: "RedisClient | None", cache: Cache) -> None:
         self._directory, self._redis, self._cache = directory, redis, cache
 
     def once(self, key: str, compute: Callable[[], bytes], *, patience: float) -> bytes:

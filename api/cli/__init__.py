@@ -1,6 +1,8 @@
 """The `spotcheck` command. It calls the same functions as HTTP, and needs no server."""
 
+import gc
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -24,6 +26,14 @@ COMMANDS = (
 
 class _Commands(click.Group):
     """Imports only the command that runs, since scikit-learn and Numba take seconds to load."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The process's whole life. Collections would walk all the modules, as they load and at the exit."""
+        gc.set_threshold(50_000)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

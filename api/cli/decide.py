@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
+from api.cli.options import (
+    batch_from,
+    body_from,
+    data_dir_option,
+    events_argument,
+    local_stores,
+    schema_options,
+)
 from api.schemas.decisions import DecisionSchema
 
 if TYPE_CHECKING:
@@ -33,10 +40,9 @@ def decide(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
     with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.reading import read_batch
             from decisions.batch.decide import decide
 
-            decision = decide(*read_batch(body, DecisionSchema(), stores), stores, show)
+            decision = decide(*batch_from(body, DecisionSchema(), stores), stores, show)
 
         summary = decision.report["summary"]
         footer = (

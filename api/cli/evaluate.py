@@ -6,7 +6,14 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
+from api.cli.options import (
+    batch_from,
+    body_from,
+    data_dir_option,
+    events_argument,
+    local_stores,
+    schema_options,
+)
 from api.cli.terminal import Report
 from api.schemas.evaluations import EvaluationSchema
 from decisions.options import REPLY_OPTIONS
@@ -29,10 +36,9 @@ def evaluate(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
     with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.reading import read_batch
             from simulation.evaluations.evaluate import evaluate
 
-            report = evaluate(*read_batch(body, EvaluationSchema(), stores), stores, show)
+            report = evaluate(*batch_from(body, EvaluationSchema(), stores), stores, show)
         terminal.print_report(report, output_format, _print_tables)
 
 

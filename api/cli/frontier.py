@@ -7,11 +7,17 @@ import click
 
 from api.cli import terminal
 from api.cli.evaluate import describe_truth
-from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
+from api.cli.options import (
+    batch_from,
+    body_from,
+    data_dir_option,
+    events_argument,
+    local_stores,
+    schema_options,
+)
 from api.cli.terminal import Report
 from api.schemas.evaluations import FrontierSchema
 from decisions.options import REPLY_OPTIONS
-from ingest import write_csv
 
 _FIGURES = ("budget_fraction", "budget_total", "budget_used", "utility", "budget_price")
 
@@ -33,14 +39,15 @@ def frontier(file: BinaryIO, output_format: str, data_dir: Path | None, **given:
     with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.reading import read_batch
             from simulation.evaluations.frontier import trace_frontier
 
-            report = trace_frontier(*read_batch(body, FrontierSchema(), stores), stores, show)
+            report = trace_frontier(*batch_from(body, FrontierSchema(), stores), stores, show)
         terminal.print_report(report, output_format, _print_csv if output_format == "csv" else _print_table)
 
 
 def _print_csv(report: Report) -> None:
+    from ingest import write_csv
+
     click.echo(write_csv(_columns(report["points"])), nl=False)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
@@ -10,12 +10,13 @@ import click
 from marshmallow import Schema, fields, missing
 from marshmallow.validate import OneOf
 
-from api.bodies import Body, EventsSchema
+from api.schemas.events import EventsSchema
 from core.errors import SpotcheckError
-from core.settings import Settings
 
 if TYPE_CHECKING:
+    from api.bodies import Body
     from decisions.stores import Stores
+    from ingest import Table
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -50,10 +51,21 @@ def schema_options(schema: Schema, *, takes_events: bool = True) -> Callable[[Co
     return add_options
 
 
-def body_from(file: IO[bytes], given: Mapping[str, Any]) -> Body:
+def body_from(file: IO[bytes], given: Mapping[str, Any]) -> "Body":
+    from api.bodies import Body
+
     if file.isatty():
         raise click.UsageError("Name a file, or pipe one in.")
     return Body.unpack(file.read(), texts_of(given))
+
+
+def batch_from(body: "Body", schema: Schema, stores: "Stores") -> tuple["Table", Any]:
+    """The events and options. Their model is loaded here, since that takes seconds of any `time_limit`."""
+    from api.reading import read_batch
+
+    events, options = read_batch(body, schema, stores)
+    stores.models.open(options.model)
+    return events, options
 
 
 def texts_of(given: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -69,10 +81,13 @@ def texts_of(given: Mapping[str, Any]) -> list[tuple[str, str]]:
 @contextmanager
 def local_stores(data_dir: Path | None) -> Iterator["Stores"]:
     """The stores of this machine. An error raised inside ends the command with its message."""
+    from core.settings import Settings
     from decisions.stores import Stores
 
     try:
-        yield Stores(Settings.from_env(data_dir=data_dir))
+        stores = Stores(Settings.from_env(data_dir=data_dir))
+        with closing(stores.database):
+            yield stores
     except BrokenPipeError:
         raise  # Click ends quietly when `head` has had enough.
     except (SpotcheckError, OSError) as error:

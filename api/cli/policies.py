@@ -8,6 +8,7 @@ import click
 from api.cli import terminal
 from api.cli.decide import TABLE_ROWS, print_decision
 from api.cli.options import (
+    batch_from,
     body_from,
     data_dir_option,
     events_argument,
@@ -65,12 +66,11 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
     with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.reading import read_batch
             from decisions.policies.describe import describe
             from decisions.policies.fit import fit_policy
             from decisions.policies.registry import save_policy
 
-            events, options = read_batch(body, PolicySchema(), stores)
+            events, options = batch_from(body, PolicySchema(), stores)
             version = save_policy(stores, name, None, lambda: fit_policy(events, options, stores, show))
         terminal.print_report(describe(stores, version), output_format, _print_version)
 

@@ -5,7 +5,6 @@ from typing import Any, BinaryIO
 
 import click
 
-from api.bodies import read_body
 from api.cli import terminal
 from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
 from api.cli.terminal import Report
@@ -28,6 +27,8 @@ def replay(file: BinaryIO, output_format: str, data_dir: Path | None, **given: A
     spotcheck replay eve.json --reviews-per-hour 20
     spotcheck replay alerts.csv --reviews-per-hour 2 --group-by rule,host --label verdict --benign normal
     """
+    from api.bodies import read_body
+
     with local_stores(data_dir) as stores:
         events, options = read_body(body_from(file, given), ReplaySchema())
         with terminal.solver_progress() as show:

@@ -3,20 +3,17 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
-from rich import box
-from rich.console import Console
-from rich.progress import Progress as ProgressDisplay
-from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
 
 from api import kernels
 from api.cli.options import Command, in_command_terms
 from core.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 Report = dict[str, Any]
 
@@ -34,6 +31,10 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
 @contextmanager
 def progress(stage: str) -> Iterator[Progress]:
     """Shows the current stage and the time taken, on a terminal only. Yields the way to name the next."""
+    from rich.console import Console
+    from rich.progress import Progress as ProgressDisplay
+    from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     with ProgressDisplay(
@@ -51,12 +52,16 @@ def progress(stage: str) -> Iterator[Progress]:
 def solver_progress() -> Iterator[Progress]:
     """`progress` for a command that solves. The kernels load first, outside its time limit."""
     with progress("Loading the solver") as show:
-        kernels.warm_up()
+        kernels.warm_up(["solver", "models"])
         yield show
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], unbroken: int = 0) -> None:
     """The first `unbroken` columns are never wrapped, so that an id in them can be copied."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, name in enumerate(header):
         table.add_column(_cell(name), overflow="fold", no_wrap=place < unbroken)
@@ -83,7 +88,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _cell(value: Any) -> Text:
+def _cell(value: Any) -> "Text":
+    from rich.text import Text
+
     match value:
         case None:
             return Text()

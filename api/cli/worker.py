@@ -3,7 +3,6 @@
 import click
 
 from core.errors import SpotcheckError
-from core.settings import Settings
 
 
 @click.command()
@@ -12,6 +11,8 @@ def worker() -> None:
 
     It needs the service's data directory and Redis, and SPOTCHECK_JOBS=on.
     """
+    from core.settings import Settings
+
     try:
         settings = Settings.from_env()
         from api.jobs.worker import work

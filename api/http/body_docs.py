@@ -15,7 +15,7 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 from marshmallow import Schema, fields
 
-from api.bodies import EventsSchema
+from api.schemas.events import EventsSchema
 from api.schemas.fields import LabelsField, NamesField, PerEventField
 
 _DESCRIPTION = (

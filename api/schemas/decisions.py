@@ -8,8 +8,8 @@ from marshmallow.validate import Length, Range
 from api.schemas.fields import NamesField, PerEventField, RulesField, choice, described, share, whole
 from core.errors import InvalidError
 from decisions.options import MAX_VALUE, DecisionOptions, GameOptions
-from ingest.tools import PRESETS
-from solver.features import MAX_FEATURE_COST
+from models.options import PRESET_NAMES
+from solver.limits import MAX_FEATURE_COST
 
 MAX_TIME_LIMIT = 3600.0
 MAX_ECHO_FIELDS = 100
@@ -85,7 +85,7 @@ class GameSchema(Schema):
         "False leaves the whole LP to HiGHS, which is slower and reaches the same utility.",
         load_default=GameOptions.presolve,
     )
-    preset = choice("Defaults for an alert queue, which the other options override.", PRESETS)
+    preset = choice("Defaults for an alert queue, which the other options override.", PRESET_NAMES)
     group_by = NamesField("Events that agree on these fields are one case, which takes one inspection.")
     score_map = described(
         fields.Dict,
@@ -155,9 +155,15 @@ def check_scoring(given: dict[str, Any]) -> None:
                     f"`{name}` is for your own scores, and `model` makes its own. Give one of the two.",
                     field=name,
                 )
-    elif "scores" not in given and not ("preset" in given and PRESETS[given["preset"]].logs):
+    elif "scores" not in given and not _gives_scores(given.get("preset")):
         raise InvalidError(
             "The events need scores. Give `model`, the name of a stored model, or `scores`, your own "
             "probabilities as a field or an array.",
             field="model",
         )
+
+
+def _gives_scores(preset: str | None) -> bool:
+    from ingest.tools import PRESETS
+
+    return preset is not None and bool(PRESETS[preset].logs)

@@ -9,8 +9,7 @@ from api.schemas.decisions import DecisionSchema
 from api.schemas.fields import LabelsField, described
 from core.errors import InvalidError
 from decisions.options import MAX_VALUE, GameOptions
-from simulation.baselines import BASELINES
-from simulation.evaluations.options import EvaluationOptions, FrontierOptions
+from simulation.evaluations.options import BASELINE_NAMES, EvaluationOptions, FrontierOptions
 
 MAX_POINTS = 100
 MAX_SCENARIOS = 20
@@ -72,8 +71,8 @@ class FrontierSchema(_LabelledSchema):
     )
     baselines = described(
         fields.List,
-        f"Baselines to measure at each budget: {', '.join(BASELINES)}.",
-        fields.String(validate=OneOf(list(BASELINES))),
+        f"Baselines to measure at each budget: {', '.join(BASELINE_NAMES)}.",
+        fields.String(validate=OneOf(BASELINE_NAMES)),
     )
 
     @post_load

@@ -1,15 +1,16 @@
-"""Marshmallow fields that carry their descriptions, and those that marshmallow lacks."""
+"""Marshmallow fields that carry their descriptions, and those that marshmallow lacks.
 
-from collections.abc import Iterable
+The command line makes its flags from the schemas, so importing one must not import NumPy.
+"""
+
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-from marshmallow import ValidationError, fields
+from marshmallow import Schema, ValidationError, fields
 from marshmallow.validate import OneOf, Range
 
 from decisions.options import PerEvent
-from decisions.rules import parse_rules
 
 
 def described(kind: type[fields.Field[Any]], description: str, *inner: Any, **more: Any) -> Any:
@@ -27,6 +28,13 @@ def choice(description: str, choices: Iterable[str], **more: Any) -> Any:
 
 def whole(description: str, least: int, most: int, **more: Any) -> Any:
     return described(_WholeField, description, validate=Range(least, most), **more)
+
+
+def refuse_arrays(schema: Schema, given: Mapping[str, Any]) -> None:
+    """For options that are kept, and applied to other events than the call's."""
+    for name, value in given.items():
+        if isinstance(schema.fields[name], PerEventField) and not isinstance(value, float | str):
+            raise ValidationError("An array cannot apply to later events, so name a field.", name)
 
 
 class _WholeField(fields.Integer):
@@ -56,6 +64,8 @@ class PerEventField(fields.Field[PerEvent]):
             return float(value)
         if not isinstance(value, list):
             raise ValidationError("Not a number, an array of numbers or the name of a field.")
+        import numpy as np
+
         try:
             return np.fromiter(value, np.float64, len(value))
         except (TypeError, ValueError) as error:
@@ -82,6 +92,8 @@ class RulesField(fields.Dict):
         super().__init__(metadata={"description": description, **shape})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        from decisions.rules import parse_rules
+
         try:
             return parse_rules(value)
         except ValueError as error:

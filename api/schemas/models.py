@@ -12,8 +12,7 @@ from api.schemas.fields import (
     share,
     whole,
 )
-from ingest.tools import PRESETS
-from models.options import ALGORITHMS, TrainingOptions
+from models.options import ALGORITHMS, PRESET_NAMES, TrainingOptions
 
 
 def _rate(description: str) -> Any:
@@ -27,7 +26,9 @@ class TrainingSchema(Schema):
     )
     malicious = LabelsField("The labels that mean malicious. All others are then benign.")
     benign = LabelsField("The labels that mean benign, in place of `malicious`.")
-    preset = choice("The tool that wrote the events: learn from its alerts, by its main fields.", PRESETS)
+    preset = choice(
+        "The tool that wrote the events: learn from its alerts, by its main fields.", PRESET_NAMES
+    )
     features = described(
         fields.List,
         "The fields to learn from. By default all but ids, timestamps and those that give the label away.",

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 from marshmallow import Schema, ValidationError, fields, post_load, validates_schema
 from marshmallow.validate import Range
 
 from api.schemas.decisions import MAX_TIME_LIMIT, DecisionSchema
-from api.schemas.fields import choice, described, share, whole
+from api.schemas.fields import choice, described, refuse_arrays, share, whole
 from decisions.options import ReplyOptions
-from decisions.policies.limits.pacing import Limit
+from decisions.policies.limits.limit import Limit
 from decisions.policies.options import AttackOptions, PolicyOptions
 
 MAX_COUNT = 10**9
@@ -53,9 +52,7 @@ class PolicySchema(DecisionSchema):
 
     @validates_schema
     def _refuse_arrays(self, given: dict[str, Any], **_: Any) -> None:
-        for name, value in given.items():
-            if isinstance(value, np.ndarray):
-                raise ValidationError("An array cannot apply to later events, so name a field.", name)
+        refuse_arrays(self, given)
 
 
 _DECISION = DecisionSchema._declared_fields

@@ -3,12 +3,11 @@
 from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
 from marshmallow import Schema, ValidationError, fields, post_load
 from marshmallow.validate import Length, OneOf, Range
 
 from api.schemas.decisions import GameSchema, check_scoring
-from api.schemas.fields import choice, described, share, whole
+from api.schemas.fields import choice, described, refuse_arrays, share, whole
 from decisions.queues.options import DAY, NOT_FOR_QUEUES, STATES, TERMS, VERDICTS, CaseQuery, QueueOptions
 
 MAX_REVIEWS = 10_000
@@ -79,9 +78,7 @@ class QueueSchema(GameSchema):
 
     @post_load
     def _to_options(self, given: dict[str, Any], **_: Any) -> QueueOptions:
-        for name, value in given.items():
-            if isinstance(value, np.ndarray):
-                raise ValidationError("An array cannot apply to later events, so name a field.", name)
+        refuse_arrays(self, given)
         if given.keys() & {"model", "score_map", "score_range"}:
             check_scoring(given)
         return QueueOptions(**given)

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from api import kernels
@@ -18,6 +19,9 @@ from decisions.queues.demo import ensure_demo_queue
 from decisions.stores import Stores
 from storage.database import UnreachableError
 from storage.format1.layout import needs_upgrade
+
+# The code imports these at their first use, for the command line's sake. No request may wait for them.
+LATE_IMPORTS = ("models.archive", "scipy.optimize", "scipy.special", "skops.io")
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +48,8 @@ def prepare(stores: Stores) -> None:
 
     log.info("Loading kernels. The first start compiles them, which can take a minute")
     started = time.perf_counter()
+    for module in LATE_IMPORTS:
+        import_module(module)
     kernels.warm_up()
     log.info("Kernels are loaded", extra={"facts": {"seconds": round(time.perf_counter() - started, 1)}})
     if settings.demo:

@@ -15,8 +15,9 @@ import orjson
 from scipy import sparse
 
 from decisions.policies.policy import Policy
-from models.archive import CARD, ChangedError
+from models.archive import CARD
 from models.features.distances import Space
+from models.version_cache import ChangedError
 from solver.features import Features
 from solver.fresh import FreshRule
 from solver.standing import StandingPolicy

@@ -7,13 +7,14 @@ import numpy as np
 from core import calls
 from core.arrays import Floats, Integers, Mask
 from core.retry import Retry
-from decisions.cases import keyed_hash
 from decisions.draw import draw_cases, seed_for
 from decisions.game import Batch
+from decisions.hashing import keyed_hash
 from decisions.options import ReplyOptions
 from decisions.policies.budgeting import costs_of
 from decisions.policies.limits.charging import Claim, Grant, charge
-from decisions.policies.limits.pacing import UNPACED, Limit, bands_of
+from decisions.policies.limits.limit import Limit
+from decisions.policies.limits.pacing import UNPACED, bands_of
 from decisions.policies.loaded import LoadedPolicy, open_policy
 from decisions.reply import Columns, Decision, decision_columns
 from decisions.stores import Stores

@@ -12,7 +12,7 @@ from decisions.options import AMOUNTS, GameOptions
 from decisions.policies import first_release
 from decisions.policies.archive import unpack_policy
 from decisions.policies.budgeting import inspection_in
-from decisions.policies.limits.pacing import Limit
+from decisions.policies.limits.limit import Limit
 from decisions.policies.policy import Policy
 from decisions.policies.registry import model_of
 from decisions.rules import conditions_of

@@ -4,8 +4,6 @@ from datetime import UTC, datetime
 from functools import reduce
 from typing import Any, NamedTuple
 
-from scipy.special import rel_entr
-
 from storage.rates import Tally, this_hour
 
 _FEWEST_CASES = 20
@@ -39,6 +37,8 @@ def _has_drifted(tally: Tally, plan: PlannedRate) -> bool:
     """Whether the rate is further from the plan than the fit's error allows, and than chance explains."""
     if tally.cases < _FEWEST_CASES or not tally.cost:
         return False
+    from scipy.special import rel_entr
+
     rate = min(tally.spent / tally.cost, 1.0)
     allowed = min(max(_SURE * plan.error, _NOTICEABLE * plan.rate), _FAR * plan.rate)
     # A likelihood ratio, since standard errors misjudge the few inspections of a small budget.

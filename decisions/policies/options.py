@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from decisions.options import DecisionOptions
-from decisions.policies.limits.pacing import Limit
+from decisions.policies.limits.limit import Limit
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import orjson
 
 from core.errors import InvalidError
 from core.retry import Retry
-from decisions.cases import keyed_hash
+from decisions.hashing import keyed_hash
 from decisions.queues.options import DAY, HOUR, QueueOptions
 from decisions.queues.totals import Key, totals_of
 from decisions.stores import Stores

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 from core.arrays import Floats, Integers
 from models.features.inputs import Examples, Inputs, scaled_rank
@@ -38,6 +38,8 @@ def fit_bruckner_scheffer(examples: Examples, options: TrainingOptions) -> Linea
 
     with y = ±1, and κ_i = `attacker_step` on malicious events and 0 on benign ones, which keeps it convex.
     """
+    from scipy import optimize
+
     matrix, columns = examples.matrix(np.float64)
     signs = np.where(examples.malicious, 1.0, -1.0)
     steps = options.attacker_step * examples.malicious

@@ -6,6 +6,8 @@ from typing import Any
 
 from decisions.options import DecisionOptions
 
+BASELINE_NAMES = ("threshold", "spread", "ranking", "random")
+
 
 @dataclass(frozen=True, kw_only=True)
 class LabelledOptions(DecisionOptions):

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from core.arrays import Floats
 from solver.arithmetic import dot
@@ -42,6 +41,8 @@ def finish(
 
     values, multipliers = lower.copy(), np.zeros(len(room))
     if is_open.any():
+        from scipy.optimize import linprog  # Slow to import, and the presolve settles most games.
+
         options = {**_TOLERANCES, "time_limit": deadline.seconds_left()}
         limits = np.column_stack((least, most))
         result = linprog(loss[is_open] / unit, matrix, room, bounds=limits, method="highs", options=options)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage.rates import MARK, PAGE_MARKS, Tally, observed_cases, observed_rates, this_hour
+from storage.rates import MARK_BYTES, PAGE_MARKS, Tally, observed_cases, observed_rates, this_hour
 
 _HOURS = 24
 _ROW = struct.Struct("<q6d")  # the hour since 1970, and its tally
-_PAGE_BYTES = PAGE_MARKS * MARK.itemsize
+_PAGE_BYTES = PAGE_MARKS * MARK_BYTES
 
 
 def copy_rates(connection: sa.Connection, data_dir: Path) -> None:

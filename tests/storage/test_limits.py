@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from api.problems import problem_reply
 from core.errors import UnavailableError
 from decisions.policies.limits.charging import Claim, charge
-from decisions.policies.limits.pacing import UNPACED, Limit
+from decisions.policies.limits.limit import Limit
+from decisions.policies.limits.pacing import UNPACED
 from storage.clock import NOW
 from storage.limits import LimitStore, delete_expired_notes, limit_notes
 

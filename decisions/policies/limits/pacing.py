@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from core.arrays import Floats, Integers
+from decisions.policies.limits.limit import Limit
 
 BAND_SHARES = (0.4, 0.6, 0.75, 0.8, 1.0)
 TOP_BAND = len(BAND_SHARES) - 1
@@ -19,13 +20,6 @@ UNPACED = TOP_BAND + 1  # for `always_inspect`: counted in the top band, and hel
 
 _SLICES = 60  # a charge is kept to the end of its slice of the window, so the count never errs low
 _CLEARLY_MORE = 1.25
-
-
-@dataclass(frozen=True)
-class Limit:
-    count: int
-    per_seconds: float
-    burst: float = 0.5
 
 
 def band_edges(values: Floats, planned: Floats, *, expect_higher: bool) -> list[float]:

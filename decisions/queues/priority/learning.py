@@ -6,7 +6,6 @@ Those sums fade with time, and one verdict's share can be taken out of them exac
 
 from collections.abc import Iterable
 
-from scipy.optimize import brentq
 from scipy.special import expit
 
 from decisions.queues.options import HOUR
@@ -37,6 +36,8 @@ class Weights:
         """Takes in a verdict by a Laplace approximation, and returns the lesson that `forget` undoes."""
         if verdict not in ("malicious", "benign"):
             return None
+        from scipy.optimize import brentq
+
         weights = self._of(case)
         means = [self.mean(weight["hash"]) for weight in weights]
         variances = [1 / (1 + weight["precision"]) for weight in weights]

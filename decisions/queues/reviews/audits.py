@@ -13,7 +13,6 @@ from scipy.special import gammaincinv
 
 from decisions.queues.options import HOUR
 from decisions.queues.queue import Queue
-from solver.draw import draw
 from storage.queues.rows import Row
 
 FEW_AUDITS = 30
@@ -21,6 +20,8 @@ FEW_AUDITS = 30
 
 def draw_audits(queue: Queue, taken: set[int], room: int, rng: np.random.Generator) -> list[int]:
     """The numbers of at most `room` cases to audit, in a call whose policy has `taken` others."""
+    from solver.draw import draw  # A report needs this module, but not Numba.
+
     options, state = queue.options, queue.state
     earned = options.audit_fraction * len(taken)
     if not earned:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from decisions.policies.budgeting import FOLDS
-from decisions.policies.limits.pacing import TOP_BAND, UNPACED, Ledger, Limit
+from decisions.policies.limits.limit import Limit
+from decisions.policies.limits.pacing import TOP_BAND, UNPACED, Ledger
 from tests.support.calls import metric
 from tests.support.decisions import column
 from tests.support.policies import Stored, alerts, queue
