@@ -1,19 +1,24 @@
-"""Kills workers in mid-write, and fills the disk. No acknowledged version may be lost or partial."""
+"""Kills workers in mid-write, and fills the disk. Nothing acknowledged may be lost, nor a limit exceeded.
+
+With `--database postgresql`, the database also crashes twice.
+"""
 
 import os
 import random
 import signal
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import httpx
 
+from benchmarks.databases import ChosenDatabase, chosen_database
 from benchmarks.harness import Check, conclude, scratch, with_own_mounts
+from benchmarks.limit_watch import LimitWatch
 from models.demo import demo_events
 from tests.support.calls import training
 from tests.support.processes import SPOTCHECK, Server
@@ -39,26 +44,20 @@ def keep_writing(url: str, kind: str, done: threading.Event, acknowledged: Ackno
         while not done.is_set():
             with suppress(httpx.TransportError):
                 write(client, kind, acknowledged)
+            time.sleep(0.005)
 
 
-def kill_a_writer(server: Server, kind: str, chance: random.Random) -> bool:
-    """Freezes the workers while a version is half written, and kills them if it still is."""
-    staging, workers = server.data_dir / kind / "shared" / "staging", server.children()
-    stale, deadline = stamp(staging), time.monotonic() + 1
-    while stamp(staging) in (stale, None):
+def kill_in_mid_write(server: Server, chance: random.Random) -> bool:
+    """Kills the workers within 5 ms of the making of a version's file, whose row is committed next."""
+    files, workers = server.data_dir / "files", server.children()
+    stale, deadline = files.stat().st_mtime_ns, time.monotonic() + 1
+    while files.stat().st_mtime_ns == stale:
         if time.monotonic() > deadline:
             return False
-    time.sleep(chance.random() / 1000)
-    signal_all(workers, signal.SIGSTOP)
-    caught = bool(workers) and staging.exists()
-    signal_all(workers, signal.SIGKILL if caught else signal.SIGCONT)
-    return caught
-
-
-def stamp(path: Path) -> int | None:
-    with suppress(FileNotFoundError):
-        return path.stat().st_mtime_ns
-    return None
+        time.sleep(0.0005)
+    time.sleep(chance.random() / 200)
+    signal_all(workers, signal.SIGKILL)
+    return bool(workers)
 
 
 def signal_all(workers: list[int], number: int) -> None:
@@ -93,35 +92,54 @@ def decides(client: httpx.Client, kind: str, ref: str) -> bool:
     return client.post("/v1/decisions", json=body | {"model": ref, "budget_total": 1}).is_success
 
 
-def kills() -> Iterator[Check]:
-    done, chance, kinds, count = threading.Event(), random.Random(0), list(WRITES), 0
+def kills(database: ChosenDatabase) -> Iterator[Check]:
+    done, chance, count = threading.Event(), random.Random(0), 0
     acknowledged: Acknowledged = []
-    with scratch() as directory, Server(directory, workers=2, demo="on") as server:
-        with ThreadPoolExecutor(4) as pool:
-            writers = [pool.submit(keep_writing, server.url, kind, done, acknowledged) for kind in kinds * 2]
+    with scratch() as directory, Server(directory, workers=2, demo="on", **database.settings) as server:
+        watch = LimitWatch(server.client)
+        with ThreadPoolExecutor(6) as pool:
+            callers = [
+                pool.submit(keep_writing, server.url, kind, done, acknowledged) for kind in [*WRITES] * 2
+            ]
+            callers += [pool.submit(watch.keep_charging, server.url, done) for _ in range(2)]
             deadline = time.monotonic() + DEADLINE_SECONDS
             try:
                 while count < KILLS and time.monotonic() < deadline:
-                    count += kill_a_writer(server, kinds[count % len(kinds)], chance)
+                    count += (killed := kill_in_mid_write(server, chance))
+                    if killed and count in (KILLS // 3, 2 * KILLS // 3):
+                        time.sleep(1)  # So that the new workers are writing.
+                        database.crash()
+                        database.start()
             finally:
                 done.set()
-        for writer in writers:
-            writer.result()
+        for caller in callers:
+            caller.result()
         yield "Kills in mid-write", count, count == KILLS
         server.stop()
         server.start()
         yield from audit(server, acknowledged, "After the kills")
+        yield from watch.checks(server.client)
 
 
-def full_disk() -> Iterator[Check]:
-    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=1m tmpfs "$SPOTCHECK_DATA_DIR"'
-    program = with_own_mounts(mount, SPOTCHECK)
+def full_disk(database: ChosenDatabase) -> Iterator[Check]:
+    """Fills the data directory, which with PostgreSQL holds only the files."""
+    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=2m tmpfs "$SPOTCHECK_DATA_DIR"'
+    settings = {"program": with_own_mounts(mount, SPOTCHECK), "demo": "on", **database.settings}
     acknowledged: Acknowledged = []
-    with scratch() as directory, Server(directory, program=program, demo="on") as server:
-        statuses = [write(server.client, kind, acknowledged) for _ in range(60) for kind in WRITES]
-        yield "Full disk: writes refused with a 507", statuses.count(507), set(statuses) == {201, 507}
+    with scratch() as directory, Server(directory, **settings) as server:
+        watch, statuses = LimitWatch(server.client), [0]
+        while statuses.count(507) < 20 and len(statuses) < 1000:
+            statuses += [write(server.client, kind, acknowledged) for kind in WRITES]
+        yield "Full disk: writes refused with a 507", statuses.count(507), set(statuses[1:]) == {201, 507}
         yield from audit(server, acknowledged, "Full disk")
+        outcomes = [watch.charge(server.client, "roomy") for _ in range(20)]
+        passed = set(outcomes) <= {"inspected", "refused"}
+        yield "Full disk: charges to a limit", dict(Counter(outcomes)), passed
 
 
 if __name__ == "__main__":
-    conclude([*kills(), *full_disk()])
+    checks: list[Check] = []
+    for experiment in (kills, full_disk):
+        with chosen_database() as chosen:
+            checks += experiment(chosen)
+    conclude(checks)

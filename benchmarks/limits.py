@@ -1,16 +1,23 @@
-"""How fast oversized input is refused under a 1 GB memory cap, and whether memory stays flat under load."""
+"""How fast oversized input is refused under a 1 GB memory cap, and whether memory stays flat under load.
+
+Also whether replicas that race for a policy's limit get exactly its count.
+"""
 
 import gzip
 import itertools
 import resource
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from benchmarks.databases import ChosenDatabase, chosen_database
 from benchmarks.harness import Check, conclude, memory_mb, peak_memory_mb, scratch, serving
 from models.demo import demo_events
 from tests.support.calls import batch
+from tests.support.policies import Stored, alerts, queue
+from tests.support.processes import Server
 
 MEGABYTE = 2**20
 CAP_BYTES = 10**9
@@ -45,8 +52,8 @@ def send(url: str, file: Path, options: list[str]) -> tuple[str, float]:
     return status, float(elapsed)
 
 
-def refusals() -> Iterator[Check]:
-    with serving() as server, scratch() as directory:
+def refusals(database: ChosenDatabase) -> Iterator[Check]:
+    with serving(**database.settings) as server, scratch() as directory:
         (worker,) = server.children()
         resource.prlimit(worker, resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
         for name, body, options in oversized():
@@ -70,17 +77,42 @@ def mixed_calls() -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"/unknown/{seed}", {}
 
 
-def steadiness() -> Iterator[Check]:
+def steadiness(database: ChosenDatabase) -> Iterator[Check]:
     """The cache is small, so that it has filled before the first reading."""
-    with serving(demo="on", cache_mb=1) as server:
+    with serving(demo="on", cache_mb=1, **database.settings) as server:
         calls, readings = mixed_calls(), []
         for count in (3000, REQUESTS):
             for path, body in itertools.islice(calls, count):
                 assert server.client.post(path, json=body).status_code < 500
             readings.append(memory_mb(server))
+            database.crash()
+            database.start()
     before, after = readings
     yield f"MB before and after {REQUESTS:,} requests", f"{before:.1f}, {after:.1f}", after < before * 1.02
 
 
+def race(database: ChosenDatabase) -> Iterator[Check]:
+    """Eight clients on two replicas with separate data directories, ten times over."""
+    limit = {"count": 20, "per_seconds": 86400, "burst": 1}
+    with (
+        scratch() as directory,
+        Server(directory / "one", workers=2, **database.shared_by(directory)) as one,
+        Server(directory / "other", workers=2, **database.shared_by(directory)) as other,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        granted = set()
+        for number in range(10):
+            policy = Stored.fit(one.client, f"race{number}", **queue(limit=limit))
+            calls = [
+                pool.submit(policy.on(replica).inspected, alerts(1, 0.99)) for replica in (one, other) * 32
+            ]
+            granted.add(sum(call.result() for call in calls))
+    yield "Inspections granted in races for a limit of 20", sorted(granted), granted == {20}
+
+
 if __name__ == "__main__":
-    conclude([*refusals(), *steadiness()])
+    checks: list[Check] = []
+    for experiment in (refusals, steadiness, race):
+        with chosen_database() as chosen:
+            checks += experiment(chosen)
+    conclude(checks)

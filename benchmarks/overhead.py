@@ -20,6 +20,7 @@ import numpy as np
 import orjson
 
 from benchmarks import harness
+from benchmarks.databases import chosen_database
 from tests.support.processes import ROOT, Listener, free_port, spotcheck_env
 
 ROUNDS = {1: 200, 10: 200, 100: 100, 1000: 30, 10_000: 9}
@@ -48,6 +49,7 @@ def serve_baseline(port: int, run_dir: Path) -> None:
 
     from api.server.gunicorn import Server
     from core.settings import Settings
+    from decisions.stores import Stores
 
     names, values, labels = spambase()
     model = LogisticRegression(solver="liblinear").fit(values, labels)
@@ -62,13 +64,17 @@ def serve_baseline(port: int, run_dir: Path) -> None:
         return flask.Response(orjson.dumps({"scores": scores.tolist()}), mimetype="application/json")
 
     gc.freeze()
-    Server(app, Settings(workers=1), f"127.0.0.1:{port}", run_dir).run()
+    Server(app, Stores(Settings(workers=1, data_dir=run_dir / "data")), f"127.0.0.1:{port}", run_dir).run()
 
 
 @contextmanager
 def both_servers() -> Iterator[tuple[Listener, Listener]]:
     """Spotcheck with the model `spam`, and the bare endpoint."""
-    with harness.serving() as ours, harness.scratch() as directory:
+    with (
+        chosen_database() as database,
+        harness.serving(**database.settings) as ours,
+        harness.scratch() as directory,
+    ):
         data = (harness.data_folder() / "spambase.csv").read_bytes()
         ours.client.post("/v1/models/spam/versions?label=spam&malicious=1", content=data).raise_for_status()
         port = free_port()

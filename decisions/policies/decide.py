@@ -78,6 +78,8 @@ def _claim(
     loaded: LoadedPolicy, batch: Batch, drawn: Integers, cases: list[bytes] | None, retry_key: str | None
 ) -> Claim:
     """`drawn` is shuffled, so that among equals an event's place in the call gives it no advantage."""
+    if not len(drawn):
+        return Claim(drawn, drawn, (), retry_key)
     game = batch.game
     values = game.scores * game.attack_value
     bands = bands_of(values, loaded.band_edges)
@@ -89,9 +91,13 @@ def _claim(
 
 
 def _under_cap(batch: Batch, drawn: Mask, grant: Grant) -> _Outcome:
-    charged, repeats = _cases_of(batch, grant.charged), _cases_of(batch, grant.repeats)
-    inspect = charged | repeats
-    marks = {"inspect": inspect, "capped": drawn & ~inspect}
+    if grant.charged or grant.repeats:
+        charged, repeats = _cases_of(batch, grant.charged), _cases_of(batch, grant.repeats)
+        inspect = charged | repeats
+        marks = {"inspect": inspect, "capped": drawn & ~inspect}
+    else:
+        charged = repeats = np.zeros(len(drawn), bool)
+        marks = {"inspect": charged, "capped": drawn}
     if batch.options.groups_events:
         marks["repeat"] = repeats
     return _Outcome(charged, marks, int(np.count_nonzero(marks["capped"])), grant)

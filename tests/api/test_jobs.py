@@ -5,7 +5,7 @@ import signal
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -70,7 +70,7 @@ def stuck_training(service, worker, stores, redis):
         with path.open("r+b", 0) as pipe:
             worker.signal(signal.SIGCONT)
             job_once(service.client, accepted, "running")
-            wait_until(lambda: any(has_open(child, path) for child in worker.children()))
+            wait_until(lambda: reading_a_body(worker))
             try:
                 yield accepted
             finally:
@@ -81,8 +81,14 @@ def stuck_training(service, worker, stores, redis):
     return stuck
 
 
-def has_open(pid, path):
-    return str(path) in map(os.path.realpath, Path(f"/proc/{pid}/fd").iterdir())
+def reading_a_body(worker):
+    """The worker's children that have a stored file open."""
+    found = set()
+    for child in worker.children():
+        with suppress(FileNotFoundError):
+            if any(link.readlink().parent.name == "files" for link in Path(f"/proc/{child}/fd").iterdir()):
+                found.add(child)
+    return found
 
 
 def file_of(stores, job):
@@ -226,7 +232,7 @@ def test_a_job_that_kills_its_process_every_time_is_given_up(api, stuck_training
     killed = set()
     with stuck_training("doomed") as accepted:
         for _ in range(3):
-            (child,) = wait_until(lambda: set(worker.children()) - killed)
+            (child,) = wait_until(lambda: reading_a_body(worker) - killed)
             os.kill(child, signal.SIGKILL)
             killed.add(child)
         assert "died 3 times" in job_once(api, accepted, "failed")["error"]["detail"]

@@ -1,0 +1,45 @@
+"""The `--database sqlite|postgresql` option of the benchmarks."""
+
+import argparse
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tests.support.postgres import PostgresServer
+
+
+@dataclass(frozen=True)
+class ChosenDatabase:
+    settings: dict[str, str] = field(default_factory=dict)  # for a `Server`
+    postgres: PostgresServer | None = None
+
+    def shared_by(self, directory: Path) -> dict[str, str]:
+        """The settings of replicas that have separate data directories."""
+        urls = {
+            "database_url": f"sqlite:///{directory}/shared.sqlite",
+            "files_url": f"file://{directory}/files",
+        }
+        return urls | self.settings
+
+    def crash(self) -> None:
+        """Stops PostgreSQL with no checkpoint, so that it must recover from its log. SQLite has no server."""
+        if self.postgres:
+            self.postgres.signal(signal.SIGQUIT)
+            self.postgres.process.wait(60)
+
+    def start(self) -> None:
+        if self.postgres:
+            self.postgres.start()
+
+
+@contextmanager
+def chosen_database() -> Iterator[ChosenDatabase]:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
+    if parser.parse_known_args()[0].database == "sqlite":
+        yield ChosenDatabase()
+    else:
+        with PostgresServer() as postgres:
+            yield ChosenDatabase({"database_url": postgres.new_database()}, postgres)
