@@ -71,6 +71,8 @@ class Database:
         self._preparing, self._writing = threading.Lock(), threading.Lock()
         self._upserts: dict[tuple[sa.Table, bool], Any] = {}
         self._away_until = 0.0
+        self._kept: Any = None  # a connection that `prebuilt` queries keep out of the pool
+        self._using_kept = threading.Lock()
         _databases.add(self)
         weakref.finalize(self, self.engine.dispose)
 
@@ -89,6 +91,10 @@ class Database:
                     self._prepare = None
 
     def close(self) -> None:
+        with self._using_kept:
+            if self._kept:
+                self._kept.close()
+            self._kept = None
         self.engine.dispose()
 
     @contextmanager
@@ -123,6 +129,8 @@ class Database:
         def run(**given: Any) -> list[tuple[Any, ...]]:
             given = constants | given
             values = given if names is None else [given[name] for name in names]
+            if (rows := self._fetch_on_kept(text, values)) is not None:
+                return rows
             with self._connect(self.engine.raw_connection) as connection:
                 return connection.driver_connection.execute(text, values).fetchall()
 
@@ -148,6 +156,23 @@ class Database:
         if self.is_sqlite:
             with self.read() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _fetch_on_kept(self, text: str, values: Any) -> list[tuple[Any, ...]] | None:
+        """The pool takes longer than a simple query. None if the kept connection is in use or has failed."""
+        if not self._using_kept.acquire(blocking=False):
+            return None
+        try:
+            if not self._kept:
+                with self._connect(self.engine.raw_connection):  # Prepares, and explains any failure.
+                    self._kept = self.engine.raw_connection()
+            return self._kept.dbapi_connection.execute(text, values).fetchall()
+        except (sa.exc.SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error):
+            if self._kept:
+                self._kept.invalidate()
+            self._kept = None
+            return None
+        finally:
+            self._using_kept.release()
 
     @contextmanager
     def _connect(self, connect: Callable[[], Any]) -> Iterator[Any]:
