@@ -19,7 +19,7 @@ from models.demo import demo_events, train_demo
 
 STATIC = files("api.pages") / "static"
 SWAGGER_UI = files("flask_swagger_ui") / "dist"
-PAGES = {"console": "/", "docs": "/docs", "play": "/play"}
+PAGES = {"console": "/", "docs": "/docs", "play": "/play", "queues": "/queues"}
 DEMO_EVENTS = 2000
 
 blueprint = Blueprint("pages", __name__)

@@ -35,13 +35,15 @@ def fits_width(page):
 
 
 def accessibility_findings(page):
-    """What axe-core rates serious or critical on the page as it stands, and in dark mode's colours."""
+    """What axe-core rates serious or critical on the page as it stands, in light and in dark colours."""
     if not AXE.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("axe-core is not installed: run npm ci")
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
-    findings = []
-    for scheme, options in {"dark": {"runOnly": ["color-contrast"]}, "light": {}}.items():
+    findings, runs = [], {"light": {}}
+    if "dark" in page.evaluate("getComputedStyle(document.documentElement).colorScheme"):
+        runs = {"dark": {"runOnly": ["color-contrast"]}} | runs
+    for scheme, options in runs.items():
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         report = page.evaluate("(options) => axe.run({ ...options, resultTypes: ['violations'] })", options)
         findings += [

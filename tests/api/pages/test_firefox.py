@@ -39,3 +39,17 @@ def test_a_game(firefox, guarded):
 def test_the_api_page(firefox, server):
     firefox.open(f"{server.url}/docs")
     firefox.wait_for(".opblock-summary-path", "/v1/decisions")
+
+
+def test_the_queue_page(firefox, server, client):
+    client.put("/v1/queues/firefox", json={"group_by": ["rule"]}).raise_for_status()
+    client.post("/v1/queues/firefox/events", json={"rule": "port scan"}).raise_for_status()
+    firefox.open(f"{server.url}/queues#firefox")
+    firefox.wait_for("#current", "1 case waiting")
+    firefox.press("n")
+    firefox.wait_for(".verdict [aria-disabled=false]")
+    firefox.press("m")
+    firefox.wait_for("#judged", "Maliciousport scan")
+    firefox.press("4")
+    firefox.wait_for("#flow-chart rect")
+    client.delete("/v1/queues/firefox")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.support.pages import accessibility_findings
 
 
-@pytest.mark.parametrize("path", ["/spot/docs", "/spot/play", "/docs"])
+@pytest.mark.parametrize("path", ["/spot/docs", "/spot/play", "/spot/queues", "/docs"])
 def test_a_trailing_slash_leads_to_the_page(guarded, path):
     reply = guarded.client.get(f"{path}/", follow_redirects=True)
     assert (reply.status_code, reply.url.path) == (200, path)

@@ -3,12 +3,18 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.games import exported
 from tests.support.pages import PHONE, accessibility_findings, fits_width
 
 LOOK_MS = 500
+
+
+@pytest.fixture(autouse=True)
+def _clock(page):
+    page.clock.install()
 
 
 def begin(page, url, code_name):
@@ -19,11 +25,13 @@ def begin(page, url, code_name):
 
 
 def look(page):
-    """Waits out the pause in which the page takes no move."""
+    """Skips the pause in which the page takes no move."""
+    page.clock.fast_forward(LOOK_MS)
     expect(page.locator("body")).not_to_have_class("locked")
 
 
 def end(page):
+    look(page)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="End the game").click()
     expect(page.get_by_role("heading", name="The game is over")).to_be_visible()
@@ -50,6 +58,7 @@ def test_a_whole_game_under_a_path_prefix(study, page):
     buttons = page.get_by_role("button", name="Attack with")
     expect(buttons).to_have_count(5)
 
+    look(page)
     numbers = buttons.nth(2).locator(".gauge").all_text_contents()
     buttons.nth(2).dblclick(delay=100)
     expect(page.locator("#history td")).to_have_text(["1", *numbers, re.compile("Succeeded|Failed")])
@@ -76,6 +85,7 @@ def test_a_whole_game_under_a_path_prefix(study, page):
     (row,) = exported(study, "players", code_name=name)
     assert (row["attacks"], row["strategy"], row["noticed_false_feedback"]) == ("8", "By 1 feel", "unsure")
 
+    look(page)
     page.get_by_role("button", name="next player").click()
     expect(page.get_by_text("8 trials and 45 minutes")).to_be_visible()
     assert page.evaluate("localStorage.length") == 0
@@ -84,10 +94,9 @@ def test_a_whole_game_under_a_path_prefix(study, page):
 
 
 def test_held_and_repeated_keys_play_no_trial_unseen(study, page):
-    page.clock.install()
     begin(page, f"{study.url}/play", "Heavy hand")
     look(page)
-    page.clock.pause_at(time.time() + 60)
+    page.clock.pause_at(time.time() + 600)
     page.get_by_role("button", name="Attack with").first.focus()
     page.keyboard.down("Enter")
     expect(page.locator("#trial")).to_have_text("2 of 8")
@@ -140,11 +149,13 @@ def test_a_second_tab_follows_the_game_and_thanks_nobody_for_refused_answers(stu
         expect(tab.locator("#ending")).not_to_contain_text("Time ran out")
     for tab, answer, heading in [(other, "First", "Thank you"), (page, "Second", "already finished")]:
         tab.get_by_label("How did you choose").fill(answer)
+        look(tab)
         tab.get_by_role("button", name="Send answers").click()
         expect(tab.locator("#farewell")).to_contain_text(heading)
     expect(page.get_by_role("alert")).to_contain_text("were not saved")
     assert exported(study, "players", code_name="Twice")[0]["strategy"] == "First"
 
+    look(page)
     page.get_by_role("button", name="next player").click()
     page.get_by_label("Code name").fill("Next")
     page.keyboard.press("Enter")

@@ -40,6 +40,7 @@ export function showProgress() {
   $("welcome").hidden = Boolean(state.file || state.opening);
   $("results").hidden = !calls || !state.results.decision?.reply;
   for (const card of document.querySelectorAll("[data-step]")) {
+    card.classList.toggle("empty", !state.results[card.dataset.step]?.reply);
     card.classList.toggle("stale", !results[card.dataset.step]?.reply);
   }
   const line = calls ? curlLine(calls[state.view.call]) : "";

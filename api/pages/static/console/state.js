@@ -1,6 +1,8 @@
 // The console's one state. The form, the calls, the list and the download are all computed from it.
 
-export const state = {
+import { createStore } from "./shared/store.js";
+
+export const { state, update, watch } = createStore({
   catalog: null, // { models, policies }
   opening: null, // the name of the file that is being read
   file: null, // { name, blob, url, defaults }, with the reply of /v1/fields
@@ -11,24 +13,6 @@ export const state = {
   catalogError: null,
   fileError: null,
   view: { shown: "inspected", order: "Score", sign: -1, page: 0, assumption: "adaptive_share", call: "decision" },
-};
-
-const watchers = [];
-
-export function update(change) {
-  Object.assign(state, change);
-  for (const watcher of watchers) watcher();
-}
+});
 
 export const updateView = (change) => update({ view: { ...state.view, ...change } });
-
-// Calls `show` with the values that `select` returns, whenever one of them has changed.
-export function watch(select, show) {
-  let last;
-  watchers.push(() => {
-    const values = select(state);
-    if (last?.every((value, index) => value === values[index])) return;
-    last = values;
-    show(...values);
-  });
-}

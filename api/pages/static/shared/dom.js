@@ -58,10 +58,11 @@ export function fillRows(table, columns, rows, whenEmpty) {
 }
 
 // Fills #range, #previous and #next. They are never `disabled`, which would drop the keyboard's focus.
-export function showPager(start, shown, total) {
-  $("range").textContent = shown ? `${count(start + 1)}–${count(start + shown)} of ${count(total)}` : "";
+export function showPager(start, shown, total, hasMore = start + shown < total) {
+  const whole = total == null ? "" : ` of ${count(total)}`;
+  $("range").textContent = shown ? `${count(start + 1)}–${count(start + shown)}${whole}` : "";
   $("previous").ariaDisabled = start === 0;
-  $("next").ariaDisabled = start + shown >= total;
+  $("next").ariaDisabled = !hasMore;
 }
 
 export function onPage(turn) {

@@ -18,3 +18,25 @@ export const roundPercent = formatter({ style: "percent", maximumFractionDigits:
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 export const shorten = (text, longest) => (text.length > longest ? `${text.slice(0, longest)}…` : text);
+
+const UNITS = [
+  [2 * 86_400, 86_400, "day"],
+  [2 * 3600, 3600, "hour"],
+  [60, 60, "minute"],
+  [0, 1, "second"],
+];
+
+export function duration(seconds) {
+  if (seconds == null) return "–";
+  const [, size, unit] = UNITS.find(([least]) => Math.abs(seconds) >= least);
+  return plural(Math.round(Math.abs(seconds) / size), unit);
+}
+
+// Times are in the browser's own zone.
+function dateFormatter(options) {
+  const { format } = new Intl.DateTimeFormat("en-GB", options);
+  return (time) => (time == null ? "–" : format(new Date(time)));
+}
+
+export const day = dateFormatter({ day: "numeric", month: "short" });
+export const moment = dateFormatter({ day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });

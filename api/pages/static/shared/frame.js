@@ -1,7 +1,7 @@
 // What the console and the queue page have around their content: the API key, errors, and files in and out.
 
 import { storedKey, storeKey } from "./api.js";
-import { $, el, fill, withCode } from "./dom.js";
+import { $, button, el, fill, withCode } from "./dom.js";
 
 export function onKey(changed) {
   $("key").value = storedKey();
@@ -19,7 +19,8 @@ export function showError(error) {
   if (error === shownError) return;
   shownError = error;
   $("error").hidden = !error;
-  fill($("error"), el("span", {}, withCode(error?.message ?? "")));
+  const dismiss = button("Dismiss", () => $("error").toggleAttribute("hidden"));
+  fill($("error"), error && [el("span", {}, withCode(error.message)), dismiss]);
   $("key").ariaInvalid = error?.status === 401 && Boolean(storedKey());
   if (error?.status === 401) $("key").focus();
 }
