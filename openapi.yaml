@@ -6396,7 +6396,7 @@ components:
           description: 'With a limit: the inspections left in the window.'
         capped:
           type: boolean
-          description: 'With a limit: it held something back, or cannot be counted.'
+          description: 'With a limit: it held something back.'
       required:
       - decisions
       - model

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,8 @@ def decision_reply(decision: Decision, media_type: str) -> Reply:
     return Reply(RENDERERS[media_type](decision), 200, headers)
 
 
-def accepted_type(accept: str, offers: Sequence[str] = (JSON, NDJSON, CSV)) -> str:
+@lru_cache(maxsize=64)  # A client sends the same header each time.
+def accepted_type(accept: str, offers: tuple[str, ...] = (JSON, NDJSON, CSV)) -> str:
     if (best := best_media_type(accept, offers)) is None:
         raise NotAcceptable(f"This reply comes as {', '.join(offers)}. Name one of them in Accept.")
     return best

@@ -90,10 +90,10 @@ class LimitStore:
                 connection.execute(limit_notes.insert(), rows)
         return result
 
-
-def delete_expired_notes(connection: sa.Connection) -> None:
-    """Clears up after limits that are no longer in use. The others do so at each charge."""
-    connection.execute(limit_notes.delete().where(limit_notes.c.expires < NOW - 3600))
+    def delete_expired_notes(self) -> None:
+        """Clears up after limits that are no longer in use. The others do so at each charge."""
+        with self._database.write() as connection:
+            connection.execute(limit_notes.delete().where(limit_notes.c.expires < NOW - 3600))
 
 
 def _read(connection: sa.Connection, name: str, keys: Sequence[str]) -> Count:

@@ -26,6 +26,7 @@ TASKS = (
     # A restore changes the secret.
     Task("read the secret", 2, lambda stores: stores.installation.refresh(), in_every_worker=True),
     Task("delete unnamed files", 3600, lambda stores: delete_unnamed_files(stores.database, stores.files)),
+    Task("delete limits' expired notes", 3600, lambda stores: stores.limits.delete_expired_notes()),
 )
 
 

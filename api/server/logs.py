@@ -71,6 +71,8 @@ def _log_warning(_message: Any, category: type[Warning], filename: str, lineno: 
 def configure(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
+    # No line names its source file or its thread, and finding them is a third of the cost of a line.
+    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for package in ("api", "decisions", "storage"):
         logging.getLogger(package).setLevel(level)

@@ -12,7 +12,7 @@ from decisions.policies.limits.charging import Claim, charge
 from decisions.policies.limits.limit import Limit
 from decisions.policies.limits.pacing import UNPACED
 from storage.clock import NOW
-from storage.limits import LimitStore, delete_expired_notes, limit_notes
+from storage.limits import LimitStore, limit_notes
 
 DAILY = Limit(20, 86400.0)
 
@@ -58,7 +58,8 @@ def test_a_case_is_charged_again_after_its_window_and_old_notes_go(stores):
     charge(stores.limits, "live", DAILY, claim(cases=["a"]))
     with stores.database.write() as connection:
         connection.execute(limit_notes.update().filter_by(name="p@0.05s").values(expires=0))
-        delete_expired_notes(connection)
+    stores.limits.delete_expired_notes()
+    with stores.database.read() as connection:
         assert connection.scalars(sa.select(limit_notes.c.name)).all() == ["live@86400s"]
 
 

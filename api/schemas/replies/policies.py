@@ -99,7 +99,7 @@ class PolicyDecisionsSchema(_CallReplySchema):
     decisions = fields.List(fields.Nested(PolicyDecisionSchema), required=True)
     summary = fields.Nested(PolicyCallSummarySchema, required=True)
     budget_remaining = described(fields.Integer, "With a limit: the inspections left in the window.")
-    capped = described(fields.Boolean, "With a limit: it held something back, or cannot be counted.")
+    capped = described(fields.Boolean, "With a limit: it held something back.")
 
 
 class AttackOutcomeSchema(Schema):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ RETRY_SECONDS = 3600.0  # a charge is remembered for this long, or for the windo
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """The inspections that one call drew, the most valuable first."""
 
     rows: Integers  # of the event that leads each
@@ -27,8 +26,7 @@ class Claim:
     retry_key: str | None = None
 
 
-@dataclass(frozen=True)
-class Grant:
+class Grant(NamedTuple):
     """Rows that were neither `charged` nor are `repeats` of a case charged earlier are held back."""
 
     charged: list[int]
