@@ -7,12 +7,14 @@ from models.classifiers.linear import Linear
 from models.classifiers.trees import Trees
 from models.features.encoding import EncodedTable
 from models.features.inputs import Inputs
+from models.features.tokens import TOKENIZER, tokenize
 from models.options import TrainingOptions
 from models.training.train import train
 
 
 def warm_up() -> None:
     """Run each kernel once. It fits nothing with scikit-learn and starts no threads, so a fork is safe."""
+    tokenize("", TOKENIZER)
     table = table_from_json([{"a": row, "b": -row, "c": "x", "label": row // 2} for row in range(4)])
     for algorithm in ("naive_bayes", "dalvi"):
         schema = train(table, TrainingOptions(algorithm=algorithm, malicious=[1], calibrate=False)).schema

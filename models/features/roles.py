@@ -16,6 +16,7 @@ from core.arrays import Integers
 from core.errors import InvalidError
 from ingest import Table
 from ingest.table.cells import to_number
+from ingest.table.limits import MAX_FIELDS
 from ingest.tools.bookkeeping import SUBJECT_WORDS, is_bookkeeping
 from models.features.encoding import EncodedTable
 from models.features.tokens import tokenize
@@ -26,6 +27,7 @@ NonFeature = Literal["id", "bookkeeping", "timestamp", "empty"]
 MANY = 20  # fewer values than this may all differ by chance
 _MOST_CATEGORIES = 1000  # past this many values, strings of several words are text however often they repeat
 _SAMPLE = 200
+_SAMPLE_CHARACTERS = 10_000  # of each value
 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _RECORD_WORDS = {
@@ -78,7 +80,7 @@ class _NameHints:
         return self.id_from is None and not (self.always_id or self.time or self.code or self.bookkeeping)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=MAX_FIELDS)
 def _hints(name: str) -> _NameHints:
     words = [word.lower() for word in _WORD.findall(name)]
     phrase = " ".join(words)
@@ -186,7 +188,7 @@ def _holds_event_codes(table: Table, name: str) -> bool:
 
 
 def _sample(labels: list[str]) -> list[str]:
-    return labels[:: 1 + len(labels) // _SAMPLE]
+    return [label[:_SAMPLE_CHARACTERS] for label in labels[:: 1 + len(labels) // _SAMPLE]]
 
 
 def _is_whole(table: Table, name: str) -> bool:

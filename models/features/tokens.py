@@ -1,29 +1,21 @@
 """Text as a set of tokens."""
 
-import re
-from array import array
-from collections import defaultdict
+import heapq
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import compress, repeat
 
 import numpy as np
 from scipy import sparse
 
-MAX_VOCABULARY = 5000
-TOKENIZER = 2  # the version that new vocabularies are made with
+from models.features.tokenizer import tokenize_all
 
-_MISSING = ""  # no real token is empty
-# Stored vocabularies name their version, so never change a pattern: add another. Tokens that are joined by
-# spaces must give the same tokens again, and a lone full stop none, since attacks are written that way.
-_PATTERNS = {
-    1: re.compile(r"\w+|[$£€]"),
-    2: re.compile(r"\w+|\.\.[/\\]?|--|/\*|\*/|&&|\|\||\$[({]|\{\{|<[/?!%]|://|%[0-9a-f]{2}|[^\w\s.]"),
-}
+TOKENIZER = 2  # the version that new vocabularies are made with
+MAX_VOCABULARY = 5000
 
 
 def tokenize(text: str, version: int = 1) -> set[str]:
     """Version 1 finds words and currency signs. Version 2 adds punctuation and operators such as `--`."""
-    return set(_PATTERNS[version].findall(text.casefold()))
+    return set(tokenize_all([text], version).tokens)
 
 
 class Texts:
@@ -32,31 +24,30 @@ class Texts:
     def __init__(self, strings: Sequence[str | None], tokenizer: int) -> None:
         places: dict[str | None, int] = {}
         self._rows = np.array([places.setdefault(text, len(places)) for text in strings], np.intp)
-        self._ids: dict[str, int] = defaultdict(count().__next__)
-        ids, starts = array("i"), array("q", [0])
-        for text in places:
-            tokens = (_MISSING,) if text is None else tokenize(text, tokenizer)
-            ids.extend(map(self._ids.__getitem__, tokens))
-            starts.append(len(ids))
-        self._tokens, self._starts = np.asarray(ids), np.asarray(starts)
+        self._missing = places.get(None)
+        self._tokens, self._ids, self._starts = tokenize_all([text or "" for text in places], tokenizer)
 
     def vocabulary(self) -> tuple[str, ...]:
         """The tokens that most texts share, sorted. Those that occur once are kept only if all fit."""
-        counts = dict(zip(self._ids, np.bincount(self._tokens).tolist(), strict=True))
-        counts.pop(_MISSING, None)
-        kept = sorted(token for token, uses in counts.items() if uses > 1 or len(counts) <= MAX_VOCABULARY)
-        return tuple(sorted(sorted(kept, key=counts.__getitem__, reverse=True)[:MAX_VOCABULARY]))
+        if len(self._tokens) <= MAX_VOCABULARY:
+            return tuple(sorted(self._tokens))
+        uses = np.bincount(self._ids)
+        least = max(np.partition(uses, -MAX_VOCABULARY)[-MAX_VOCABULARY], 2)
+        kept = list(compress(self._tokens, (uses > least).tolist()))
+        tied = compress(self._tokens, (uses == least).tolist())
+        return tuple(sorted(kept + heapq.nsmallest(MAX_VOCABULARY - len(kept), tied)))
 
     def presence(self, columns: Mapping[str, int]) -> sparse.csr_array:
         """A row for each event and a column for each token, plus a last one that marks a missing text."""
-        places = np.array([columns.get(token, -1) for token in self._ids], np.int32)
-        if _MISSING in self._ids:
-            places[self._ids[_MISSING]] = len(columns)
-        indices = places[self._tokens]
+        places = np.fromiter(map(columns.get, self._tokens, repeat(-1)), np.int32, len(self._tokens))
+        indices = places[self._ids]
         known = np.flatnonzero(indices >= 0)
+        indices, starts = indices[known], np.searchsorted(known, self._starts)
+        if self._missing is not None:
+            indices = np.insert(indices, starts[self._missing], len(columns))
+            starts[self._missing + 1 :] += 1
         distinct = sparse.csr_array(
-            (np.ones(len(known), np.bool_), indices[known], np.searchsorted(known, self._starts)),
-            shape=(len(self._starts) - 1, len(columns) + 1),
+            (np.ones(len(indices), np.bool_), indices, starts), shape=(len(starts) - 1, len(columns) + 1)
         )
         distinct.sort_indices()
         return distinct if distinct.shape[0] == len(self._rows) else distinct[self._rows]
