@@ -13,7 +13,7 @@ from api.rendering import Reply, accepted_type, decision_reply, json_reply
 from api.roles import require
 from api.schemas.decisions import DecisionSchema
 from api.schemas.evaluations import EvaluationSchema, FrontierSchema
-from api.schemas.policies import AttackSchema, CallSchema, PolicySchema
+from api.schemas.policies import AttackSchema, CallSchema
 from core import calls
 from core.keys import Role
 from core.progress import Progress
@@ -52,7 +52,7 @@ Handler = Callable[[Head, Body, Stores, Progress], Reply]
 
 # Building a schema takes longer than deciding on an event.
 _DECISION, _EVALUATION, _FRONTIER = DecisionSchema(), EvaluationSchema(), FrontierSchema()
-_POLICY, _POLICY_CALL, _ATTACK = PolicySchema(), CallSchema(), AttackSchema()
+_POLICY_CALL, _ATTACK = CallSchema(), AttackSchema()
 
 
 def create_decisions(head: Head, body: Body, stores: Stores, progress: Progress) -> Reply:
@@ -97,7 +97,7 @@ def create_model_version(head: Head, body: Body, stores: Stores, progress: Progr
 def create_policy_version(head: Head, body: Body, stores: Stores, progress: Progress) -> Reply:
     def make() -> Policy:
         progress("Reading events")
-        return fit_policy(*reading.read_batch(body, _POLICY, stores), stores, progress)
+        return fit_policy(*reading.read_reference_batch(body, stores), stores, progress)
 
     version = save_policy(stores, head.path["name"], body.retry(head.idempotency_key), make)
     calls.audit(policy=version.ref)

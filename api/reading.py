@@ -1,6 +1,7 @@
 """Reads what each call takes. HTTP, jobs and the command line share these."""
 
 import re
+from functools import partial
 from typing import Any
 
 from marshmallow import Schema
@@ -8,10 +9,13 @@ from marshmallow import Schema
 from api.bodies import Body, read_body, read_options
 from api.option_texts import load_texts
 from api.schemas.models import TrainingSchema
+from api.schemas.policies import PolicySchema
 from api.schemas.simulations import SimulationSchema
 from core.errors import InvalidError, SpotcheckError
 from decisions.options import GameOptions
 from decisions.policies.loaded import open_policy
+from decisions.policies.options import PolicyOptions
+from decisions.policies.refit import inherited_options
 from decisions.stores import Stores
 from ingest import Table, parse_json, unpack
 from models.imported import is_model_file
@@ -31,6 +35,11 @@ def read_batch(body: Body, schema: Schema, stores: Stores) -> tuple[Table, Any]:
         return model.schema.names if model else None
 
     return read_body(body, schema, row_order=row_order, may_be_empty=True)
+
+
+def read_reference_batch(body: Body, stores: Stores) -> tuple[Table, PolicyOptions]:
+    """The events and options of a policy's fit, with those that `from` inherits."""
+    return read_batch(body, PolicySchema(partial(inherited_options, stores=stores)), stores)
 
 
 def read_for_policy(

@@ -8,7 +8,6 @@ import click
 from api.cli import terminal
 from api.cli.decide import TABLE_ROWS, print_decision
 from api.cli.options import (
-    batch_from,
     body_from,
     data_dir_option,
     events_argument,
@@ -19,7 +18,7 @@ from api.cli.options import (
 from api.cli.terminal import Report
 from api.cli.versions import ref_of, version_group
 from api.schemas.policies import AttackSchema, CallSchema, PolicySchema
-from decisions.options import REPLY_OPTIONS
+from decisions.policies.options import UNUSED_OPTIONS
 
 policies = version_group(
     "policies",
@@ -52,7 +51,7 @@ def list_policies(output_format: str, data_dir: Path | None) -> None:
 @policies.command()
 @click.argument("name")
 @events_argument
-@schema_options(PolicySchema(exclude=REPLY_OPTIONS))
+@schema_options(PolicySchema(exclude=UNUSED_OPTIONS))
 @terminal.format_option()
 @data_dir_option
 def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
@@ -62,15 +61,17 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
 
     \b
     spotcheck policies fit mail last-week.csv --model phishing --budget-fraction 0.05
+    spotcheck policies fit mail this-week.csv --from mail
     """
     with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
+            from api.reading import read_reference_batch
             from decisions.policies.describe import describe
             from decisions.policies.fit import fit_policy
             from decisions.policies.registry import save_policy
 
-            events, options = batch_from(body, PolicySchema(), stores)
+            events, options = read_reference_batch(body, stores)
             version = save_policy(stores, name, None, lambda: fit_policy(events, options, stores, show))
         terminal.print_report(describe(stores, version), output_format, _print_version)
 

@@ -1,12 +1,13 @@
 """The options of the three policy calls. The schemas drive HTTP, the command line and openapi.yaml alike."""
 
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, fields, post_load, validates_schema
+from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validates_schema
 from marshmallow.validate import Range
 
 from api.schemas.decisions import MAX_TIME_LIMIT, DecisionSchema
-from api.schemas.fields import choice, described, refuse_arrays, share, whole
+from api.schemas.fields import NamesField, choice, described, refuse_arrays, share, whole
 from decisions.options import ReplyOptions
 from decisions.policies.limits.limit import Limit
 from decisions.policies.options import AttackOptions, PolicyOptions
@@ -35,6 +36,15 @@ class _LimitField(fields.Dict):
 
 
 class PolicySchema(DecisionSchema):
+    class Meta:
+        include: ClassVar = {  # `from` is a keyword.
+            "from": described(
+                fields.String,
+                "An earlier version, such as mail@live, whose options stand in for those not given.",
+            ),
+            "unset": NamesField("With `from`: options not to inherit, such as `limit`."),
+        }
+
     options_class = PolicyOptions
 
     time_limit = _time_limit(PolicyOptions.time_limit, "Seconds after which the fit gives up.")
@@ -50,11 +60,34 @@ class PolicySchema(DecisionSchema):
         load_default=PolicyOptions.calibrate,
     )
 
+    def __init__(
+        self, inherit: Callable[[str, Collection[str]], dict[str, Any]] | None = None, **more: Any
+    ) -> None:
+        """`inherit` maps the version in `from`, and the names of the call's options, to the other options."""
+        super().__init__(**more)
+        self._inherit = inherit
+
+    @pre_load
+    def _add_inherited(self, given: dict[str, Any], **_: Any) -> dict[str, Any]:
+        refit = _REFIT.load({name: given[name] for name in _REFIT.fields if name in given})
+        own = {name: value for name, value in given.items() if name not in refit}
+        unset = refit.get("unset", ())
+        for name in unset:
+            if name not in self.fields or name in given:
+                raise ValidationError(f"{name[:100]!r} is no option, or is also given.", "unset")
+        if "from" not in refit or not self._inherit:
+            if unset:
+                raise ValidationError("It goes only with `from`.", "unset")
+            return own
+        inherited = self._inherit(refit["from"], own)
+        return {name: value for name, value in inherited.items() if name not in unset} | own
+
     @validates_schema
     def _refuse_arrays(self, given: dict[str, Any], **_: Any) -> None:
         refuse_arrays(self, given)
 
 
+_REFIT = Schema.from_dict(PolicySchema.Meta.include)()
 _DECISION = DecisionSchema._declared_fields
 _NO_OPTIONS = ReplyOptions()
 _ID_FIELD = described(fields.String, "The field to return as `id`. By default the policy's.")

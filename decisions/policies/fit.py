@@ -21,8 +21,9 @@ from decisions.policies.budgeting import (
 )
 from decisions.policies.limits.pacing import band_edges
 from decisions.policies.loaded import settings_of
-from decisions.policies.options import PolicyOptions
+from decisions.policies.options import UNUSED_OPTIONS, PolicyOptions
 from decisions.policies.policy import Policy
+from decisions.policies.refit import chosen_options
 from decisions.stores import Stores
 from ingest import Table
 from models.model import Model
@@ -100,8 +101,9 @@ def _card(batch: Batch, fit: Budgeted, policy: Policy, options: PolicyOptions) -
         "options": {
             name: value
             for name, value in in_force.items()
-            if name not in REPLY_OPTIONS and value not in (None, ())
+            if name not in UNUSED_OPTIONS and value not in (None, ())
         },
+        "given_options": chosen_options(asdict(options)),
         "summary": summarize(solved, fit.solution) | {"events_kept": len(policy.standing.reference)},
         "warnings": warnings_about(batch, fit.as_asked) + _warnings(fit, planned, options),
     }
@@ -136,6 +138,8 @@ def _warnings(fit: Budgeted, planned: float, options: PolicyOptions) -> list[str
             "An attack that matches `never_inspect` always passes, so the policy promises nothing against an "
             "attacker who can set those fields."
         )
+    if options.gap:
+        warnings.append("A policy is always solved to the optimum, so `gap` was not used.")
     if unused := [name for name in REPLY_OPTIONS if getattr(options, name) != getattr(PolicyOptions, name)]:
         names = ", ".join(f"`{name}`" for name in unused)
         warnings.append(f"A policy does not store {names}. The options of a reply go with each call.")

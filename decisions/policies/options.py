@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
-from decisions.options import DecisionOptions
+from decisions.options import REPLY_OPTIONS, DecisionOptions
 from decisions.policies.limits.limit import Limit
+
+# A fit takes a decision's whole body, but is always solved to the optimum and has no reply to shape.
+UNUSED_OPTIONS = ("gap", *REPLY_OPTIONS)
 
 
 @dataclass(frozen=True, kw_only=True)

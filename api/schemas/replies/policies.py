@@ -71,6 +71,7 @@ class PolicyVersionSchema(_PolicyRatesSchema):
     observed = fields.Nested(ObservedSchema, required=True)
     features = fields.List(fields.Nested(FeatureSchema), required=True)
     options = required(fields.Dict, "The options that it was fitted with, defaults included.")
+    given_options = described(fields.Dict, "Those that were chosen, which a refit with `from` inherits.")
     summary = required(fields.Dict, "The solve's, as in a decision, with `events_kept`.")
     warnings = fields.List(fields.String(), required=True)
 
