@@ -423,6 +423,15 @@ paths:
           minimum: 0.0
           maximum: 1.0
         explode: false
+      - name: gap
+        in: query
+        description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+          is 0.0.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
       - name: best_response
         in: query
         description: Add the best move of the attacker behind each event. The default is false.
@@ -845,6 +854,15 @@ paths:
         in: query
         description: The share of the budget to spread evenly, so that nothing is certain to pass. The default is
           0.0.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: gap
+        in: query
+        description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+          is 0.0.
         schema:
           type: number
           minimum: 0.0
@@ -1294,6 +1312,15 @@ paths:
         in: query
         description: The share of the budget to spread evenly, so that nothing is certain to pass. The default is
           0.0.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
+      - name: gap
+        in: query
+        description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+          is 0.0.
         schema:
           type: number
           minimum: 0.0
@@ -2345,6 +2372,15 @@ paths:
           minimum: 0.0
           maximum: 1.0
         explode: false
+      - name: gap
+        in: query
+        description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+          is 0.0.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        explode: false
       - name: best_response
         in: query
         description: Add the best move of the attacker behind each event. The default is false.
@@ -2387,6 +2423,20 @@ paths:
         description: Adjust the budget on held-out events, so that fresh traffic spends it. The default is true.
         schema:
           type: boolean
+        explode: false
+      - name: from
+        in: query
+        description: An earlier version, such as mail@live, whose options stand in for those not given.
+        schema:
+          type: string
+        explode: false
+      - name: unset
+        in: query
+        description: 'With `from`: options not to inherit, such as `limit`.'
+        schema:
+          type: array
+          items:
+            type: string
         explode: false
       - name: columns
         in: query
@@ -4367,6 +4417,12 @@ components:
           maximum: 1.0
           description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
             is 0.0.
+        gap:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+            is 0.0.
         best_response:
           type: boolean
           description: Add the best move of the attacker behind each event. The default is false.
@@ -4473,8 +4529,9 @@ components:
           type: string
           enum:
           - optimal
+          - within_gap
           - time_limit
-          description: Whether the gap was closed.
+          description: Whether the policy is proven optimal, or within `gap` of that, or time ran out first.
         utility:
           type: number
           description: The expected value of benign events passed, less that of attacks passed.
@@ -4748,6 +4805,12 @@ components:
           maximum: 1.0
           description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
             is 0.0.
+        gap:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+            is 0.0.
         best_response:
           type: boolean
           description: Add the best move of the attacker behind each event. The default is false.
@@ -4956,8 +5019,9 @@ components:
           type: string
           enum:
           - optimal
+          - within_gap
           - time_limit
-          description: Whether the gap was closed.
+          description: Whether the policy is proven optimal, or within `gap` of that, or time ran out first.
         utility:
           type: number
           description: The expected value of benign events passed, less that of attacks passed.
@@ -5222,6 +5286,12 @@ components:
           maximum: 1.0
           description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
             is 0.0.
+        gap:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+            is 0.0.
         best_response:
           type: boolean
           description: Add the best move of the attacker behind each event. The default is false.
@@ -5324,8 +5394,9 @@ components:
           type: string
           enum:
           - optimal
+          - within_gap
           - time_limit
-          description: Whether the gap was closed.
+          description: Whether the policy is proven optimal, or within `gap` of that, or time ran out first.
         utility:
           type: number
           description: The expected value of benign events passed, less that of attacks passed.
@@ -6086,6 +6157,12 @@ components:
           maximum: 1.0
           description: The share of the budget to spread evenly, so that nothing is certain to pass. The default
             is 0.0.
+        gap:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: Stop once the utility is proven to be within this share of the best, such as 0.001. The default
+            is 0.0.
         best_response:
           type: boolean
           description: Add the best move of the attacker behind each event. The default is false.
@@ -6117,6 +6194,16 @@ components:
         calibrate:
           type: boolean
           description: Adjust the budget on held-out events, so that fresh traffic spends it. The default is true.
+        from:
+          type: string
+          description: An earlier version, such as mail@live, whose options stand in for those not given.
+        unset:
+          type:
+          - array
+          - string
+          description: 'With `from`: options not to inherit, such as `limit`.'
+          items:
+            type: string
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array
@@ -6247,6 +6334,10 @@ components:
         options:
           type: object
           description: The options that it was fitted with, defaults included.
+          additionalProperties: {}
+        given_options:
+          type: object
+          description: Those that were chosen, which a refit with `from` inherits.
           additionalProperties: {}
         summary:
           type: object

@@ -4,10 +4,12 @@ Outside a call, as on the command line, they do nothing.
 """
 
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from core.errors import AbandonedError
 from core.keys import Role
 
 
@@ -22,7 +24,7 @@ class Caller:
 @dataclass(frozen=True)
 class Solve:
     seconds: float
-    optimal: bool
+    status: str  # the solution's, or "abandoned"
     gap: float
 
 
@@ -34,6 +36,10 @@ class Work(NamedTuple):
     facts: dict[str, Any]  # those of its audit line, if it succeeded
 
 
+def _never() -> bool:
+    return False
+
+
 @dataclass(slots=True)
 class Call:
     request_id: str
@@ -43,6 +49,7 @@ class Call:
     started: float | None = None
     audit: dict[str, Any] | None = None
     solves: list[Solve] = field(default_factory=list)
+    is_abandoned: Callable[[], bool] = _never
 
     def work(self, route: str, status: int) -> Work:
         return Work(route, self.solves, self.audit if self.audit and status < 400 else {})
@@ -68,6 +75,17 @@ def started() -> float:
     return call.started if call and call.started else time.perf_counter()
 
 
+def abandonment() -> Callable[[], bool]:
+    """A function that says, in any thread, whether the caller has gone."""
+    call = current.get()
+    return call.is_abandoned if call else _never
+
+
+def stop_if_abandoned() -> None:
+    if abandonment()():
+        raise AbandonedError("The caller closed the connection before the answer was ready.")
+
+
 def audit(**facts: Any) -> None:
     """Adds facts to the call's audit line: counts, totals and stored names, and never an event's values.
 
@@ -79,7 +97,9 @@ def audit(**facts: Any) -> None:
 
 
 def note_solve(solution: Any, seconds: float) -> None:
+    """Records a solve. If the caller has gone, the call ends here, before the solution is kept or used."""
     if call := current.get():
         utility, upper_bound = solution.utility, solution.upper_bound
         gap = max(upper_bound - utility, 0.0) / (max(abs(upper_bound), abs(utility)) or 1.0)
-        call.solves.append(Solve(seconds, solution.status == "optimal", gap))
+        call.solves.append(Solve(seconds, "abandoned" if call.is_abandoned() else solution.status, gap))
+        stop_if_abandoned()

@@ -40,3 +40,7 @@ class DamagedError(SpotcheckError):
 
 class UnavailableError(SpotcheckError):
     """The call is fine and may succeed later."""
+
+
+class AbandonedError(SpotcheckError):
+    """The caller has gone, so nobody would get the answer."""

@@ -64,6 +64,7 @@ class ReplyOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class DecisionOptions(ReplyOptions, GameOptions):
+    gap: float = 0.0
     best_response: bool = False
 
 

@@ -4,15 +4,17 @@ import re
 import secrets
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import flask
 from flask.typing import ResponseReturnValue
+from gunicorn.http.wsgi import Response as GunicornResponse
 from werkzeug.exceptions import MethodNotAllowed, NotFound
 
 from api.bodies import Body
 from api.handlers import Handler
 from api.http import access, job_requests
+from api.http.connection import WatchedConnection
 from api.http.operations import Slot, declared
 from api.http.request import Request
 from api.http.shared_metrics import SharedMetrics
@@ -23,6 +25,7 @@ from api.server.load import LoadLimiter
 from api.server.logs import log_call
 from api.server.metrics import Metrics
 from core import calls
+from core.errors import AbandonedError
 from core.progress import no_progress
 from core.settings import MEGABYTE
 from decisions.stores import Stores
@@ -53,9 +56,16 @@ class App(flask.Flask):
         self.stopping = False
         self.register_error_handler(Exception, _handle_error)
 
+    def wsgi_app(self, environ: dict[str, Any], start_response: Any) -> Any:
+        if isinstance(response := getattr(start_response, "__self__", None), GunicornResponse):
+            response.sock = environ["spotcheck.connection"] = WatchedConnection(response.sock)
+        return super().wsgi_app(environ, start_response)
+
     def full_dispatch_request(self) -> flask.Response:
         request = cast(Request, flask.request._get_current_object())  # type: ignore[attr-defined]
         call = calls.Call(_request_id(request))
+        if connection := request.environ.get("spotcheck.connection"):
+            call.is_abandoned = connection.is_gone
         token = calls.current.set(call)
         try:
             reply = super().full_dispatch_request()
@@ -115,6 +125,8 @@ def current_body() -> Body:
 
 def _handle_error(error: Exception) -> flask.Response:
     request = flask.request
+    if isinstance(error, AbandonedError):  # Only the log and the metrics see it. The status is nginx's.
+        return flask.Response(status="499 Client Closed Request")
     if isinstance(error, NotFound) and request.url_rule is None:
         error.description = f"There is no such path. {request.script_root}/docs lists the calls."
     elif isinstance(error, MethodNotAllowed):

@@ -117,6 +117,10 @@ class GameSchema(Schema):
 class DecisionSchema(GameSchema):
     options_class = DecisionOptions
 
+    gap = share(
+        "Stop once the utility is proven to be within this share of the best, such as 0.001.",
+        load_default=DecisionOptions.gap,
+    )
     best_response = described(
         fields.Boolean,
         "Add the best move of the attacker behind each event.",

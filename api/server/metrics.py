@@ -55,7 +55,7 @@ class Metrics:
 
     def _count(self, work: Work) -> None:
         for solve in work.solves:
-            self._solve_seconds("optimal" if solve.optimal else "time_limit").observe(solve.seconds)
+            self._solve_seconds(solve.status).observe(solve.seconds)
             self._gaps().observe(solve.gap)
         if "cached" in work.facts:
             self._lookups("hit" if work.facts["cached"] else "miss").inc()

@@ -33,8 +33,9 @@ def decide(
     progress("Solving")
     solution, cached, seconds = solve_once(stores, batch.game, options, identity, started)
     plan = make_plan(batch, solution, options, identity and {"ref": options.model, "identity": identity})
+    calls.stop_if_abandoned()
     rules = [*options.always_inspect, *options.never_inspect]
-    if cache_key and solution.status == "optimal" and not may_end(rules):
+    if cache_key and solution.status != "time_limit" and not may_end(rules):
         caching.keep_plan(stores.cache, cache_key, plan)
     return _draw(plan, stores, retry, cached=cached, seconds=seconds)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from core import calls
 from decisions.batch import caching
-from decisions.options import GameOptions
+from decisions.options import DecisionOptions
 from decisions.stores import Stores
 from solver.game import BestResponses, Game, Solution
 from solver.solve import solve
@@ -28,23 +28,25 @@ class Solved(NamedTuple):
     seconds: float = 0.0
 
 
-def solve_once(stores: Stores, game: Game, options: GameOptions, model: Any, started: float) -> Solved:
+def solve_once(stores: Stores, game: Game, options: DecisionOptions, model: Any, started: float) -> Solved:
     """Solves the game, or shares an identical solve. Waiting in vain for one costs no solving time.
 
     `model` identifies the version that scored the game. `started` is by `time.perf_counter`.
+    A call whose caller has gone shares nothing, and the next call in line solves with its own full time.
     """
     if not len(game.scores):
         return Solved(_nothing_to_inspect(game), cached=False)
+    calls.stop_if_abandoned()
     seconds_left = max(started + options.time_limit - time.perf_counter(), 0.0)
-    digest = caching.game_digest(game, options.presolve, model)
+    digest = caching.game_digest(game, options.presolve, options.gap, model)
     own: Solved | None = None
 
     def recall_or_solve() -> bytes:
         nonlocal own
         recalled = caching.find_solution(stores.cache, digest)
-        own = Solved(recalled, cached=True) if recalled else _solve(game, options.presolve, seconds_left)
+        own = Solved(recalled, cached=True) if recalled else _solve(game, options, seconds_left)
         entry = caching.pack_solution(own.solution)
-        if not recalled and own.solution.status == "optimal":
+        if not recalled and own.solution.status != "time_limit":
             caching.keep_solution(stores.cache, digest, entry)
         return _SECONDS_GIVEN.pack(seconds_left) + entry
 
@@ -54,18 +56,25 @@ def solve_once(stores: Stores, game: Game, options: GameOptions, model: Any, sta
         key = f"solve {digest} {options.time_limit}"
         result = stores.single_flight.once(key, recall_or_solve, patience=_PATIENCE_FACTOR * seconds_left)
     if own is None:
+        calls.stop_if_abandoned()
         (seconds_given,) = _SECONDS_GIVEN.unpack_from(result)
         shared = caching.unpack_solution(result[_SECONDS_GIVEN.size :])
-        if shared.status == "optimal" or seconds_given >= _COMPARABLE_TIME * seconds_left:
+        if shared.status != "time_limit" or seconds_given >= _COMPARABLE_TIME * seconds_left:
             return Solved(shared, cached=True)
         recall_or_solve()
     assert own is not None
     return own
 
 
-def _solve(game: Game, presolve: bool, time_limit: float) -> Solved:
+def _solve(game: Game, options: DecisionOptions, time_limit: float) -> Solved:
     start = time.perf_counter()
-    solution = solve(game, time_limit=time_limit, presolve=presolve)
+    solution = solve(
+        game,
+        time_limit=time_limit,
+        gap=options.gap,
+        presolve=options.presolve,
+        should_stop=calls.abandonment(),
+    )
     seconds = time.perf_counter() - start
     calls.note_solve(solution, seconds)
     return Solved(solution, False, seconds)

@@ -27,11 +27,13 @@ def warnings_about(batch: Batch, solution: Solution) -> list[str]:
 
 
 def _time_ran_out(batch: Batch, solution: Solution) -> str | None:
-    if solution.status == "optimal":
+    if solution.status != "time_limit":
         return None
+    cut_short = " The search for disguises was cut short, so the attackers' success is overstated."
     return (
         f"Time ran out. The policy keeps to the budget, and its utility is within "
         f"{solution.upper_bound - solution.utility:.4g} of the best. Raise `time_limit` to close the gap."
+        f"{'' if solution.responses.is_complete else cut_short}"
     )
 
 

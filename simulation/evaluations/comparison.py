@@ -17,6 +17,7 @@ import numpy as np
 
 from core.arrays import Floats
 from simulation.baselines import BASELINES
+from solver.deadline import NO_DEADLINE, Deadline
 from solver.game import BestResponses, Game, Solution, Status
 from solver.solve import respond_to
 
@@ -42,6 +43,7 @@ class Outcome:
     attack_value_lost: Against  # counts a disguised attack at what it keeps of its value
     benign_inspected: float
     budget_used: float
+    is_exact: bool  # If not, time ran out, and adaptive attackers achieve at most this.
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class AttackerScenario:
     adaptive_share: float
     utilities: dict[str, float]  # of the policies that were made for the assumed attacker
     informed: float  # of the optimal policy for the true one
-    status: Status  # of that policy's solve
+    status: Status  # of that policy's solve, and of the searches
 
     @property
     def regret(self) -> float:
@@ -71,12 +73,19 @@ def measure(game: Game, inspection: Floats, responses: BestResponses, truth: Flo
         attack_value_lost=lost,
         benign_inspected=_total(benign * inspection),
         budget_used=_total(inspection * game.inspection_cost),
+        is_exact=responses.is_complete,
     )
 
 
-def outcomes(game: Game, policies: Mapping[str, Floats], truth: Floats) -> dict[str, Outcome]:
+def outcomes(
+    game: Game, policies: Mapping[str, Floats], truth: Floats, deadline: Deadline = NO_DEADLINE
+) -> dict[str, Outcome]:
     """Measures each policy against its own best responses, at the game's evasion cost."""
-    responses = respond_to(game, list(policies.values())) if policies else []
+    if not policies:
+        return {}
+    responses = respond_to(
+        game, list(policies.values()), time_limit=deadline.seconds_left(), should_stop=deadline.should_stop
+    )
     return {
         name: measure(game, inspection, response, truth)
         for (name, inspection), response in zip(policies.items(), responses, strict=True)
@@ -87,14 +96,20 @@ class Comparison:
     """A solved game's policy beside baselines."""
 
     def __init__(
-        self, game: Game, solution: Solution, truth: Floats, baselines: Iterable[str] = BASELINES
+        self,
+        game: Game,
+        solution: Solution,
+        truth: Floats,
+        baselines: Iterable[str] = BASELINES,
+        deadline: Deadline = NO_DEADLINE,
     ) -> None:
         self._game = replace(game, evasion_cost=solution.evasion_cost)
         self.evasion_cost, self._solution, self._truth = solution.evasion_cost, solution, truth
+        self._deadline = deadline
         others = {name: BASELINES[name](game) for name in baselines}
         self._policies = {OPTIMAL: solution.inspection, **others}
         own = measure(game, solution.inspection, solution.responses, truth)
-        self.outcomes = {OPTIMAL: own, **outcomes(self._game, others, truth)}
+        self.outcomes = {OPTIMAL: own, **outcomes(self._game, others, truth, deadline)}
 
     def against(
         self, evasion_cost: float, adaptive_share: float, solve: Callable[[Game], Solution]
@@ -102,11 +117,12 @@ class Comparison:
         """The same policies against another attacker. Any but the assumed one takes a solve."""
         game = replace(self._game, evasion_cost=evasion_cost, adaptive_share=adaptive_share)
         same_moves = evasion_cost == self.evasion_cost
-        faced = self.outcomes if same_moves else outcomes(game, self._policies, self._truth)
+        faced = self.outcomes if same_moves else outcomes(game, self._policies, self._truth, self._deadline)
         best = self._solution if same_moves and adaptive_share == self._game.adaptive_share else solve(game)
         informed = measure(game, best.inspection, best.responses, self._truth).utility.mixed(adaptive_share)
         utilities = {name: outcome.utility.mixed(adaptive_share) for name, outcome in faced.items()}
-        return AttackerScenario(evasion_cost, adaptive_share, utilities, informed, best.status)
+        status = best.status if all(outcome.is_exact for outcome in faced.values()) else "time_limit"
+        return AttackerScenario(evasion_cost, adaptive_share, utilities, informed, status)
 
 
 def _total(values: Floats) -> float:

@@ -28,9 +28,16 @@ def evaluate(
     progress("Solving")
     solution, cached, _ = solve(labelled.batch.game)
     progress("Measuring the baselines")
-    comparison = Comparison(labelled.batch.game, solution, labelled.truth.malicious)
+    comparison = Comparison(
+        labelled.batch.game, solution, labelled.truth.malicious, deadline=labelled.search_deadline
+    )
     findings = {"policies": labelled.describe(comparison.outcomes)}
     warnings = warnings_about(labelled.batch, solution)
+    if bounded := [name for name, outcome in comparison.outcomes.items() if not outcome.is_exact]:
+        warnings.append(
+            f"Time ran out, and the figures against adaptive attackers are only a worst case for: "
+            f"{', '.join(bounded)}. Raise `time_limit` before you compare them."
+        )
 
     if labelled.options.sensitivity:
         findings["sensitivity"], missing = _sensitivity(labelled, comparison, solve, progress)
@@ -63,7 +70,7 @@ def _sensitivity(
             break
         progress(f"Trying attacker {number} of {len(attackers)}")
         scenario = comparison.against(*attacker, solve=lambda game: solve(game).solution)
-        if scenario.status == "optimal":
+        if scenario.status != "time_limit":
             found[attacker] = _describe(scenario)
     report = {name: [found[each] for each in tried if each in found] for name, tried in series.items()}
     return report, len(attackers) - len(found)

@@ -13,7 +13,7 @@ from decisions.game import Batch
 from decisions.policies.budgeting import cost_of_rules, costs_of
 from decisions.stores import Stores
 from ingest import Table
-from simulation.evaluations.comparison import Comparison
+from simulation.evaluations.comparison import OPTIMAL, Comparison
 from simulation.evaluations.labelled_batch import LabelledBatch, Report
 from simulation.evaluations.options import FrontierOptions
 from solver.frontier import solve_frontier
@@ -44,7 +44,7 @@ def trace_frontier(
     at_most = warnings_about(batches[most], solutions[most])
     warnings = [warning for warning in at_least if warning in at_most]
     measured = len(set(labelled.options.baselines)) + 1
-    if late := sum(point["status"] != "optimal" or len(point["policies"]) < measured for point in points):
+    if late := sum(point["status"] == "time_limit" or len(point["policies"]) < measured for point in points):
         warnings.append(
             f"Time ran out, and {late} of the {len(points)} points are not proven optimal or lack their "
             "baselines. Raise `time_limit`, or ask for fewer budgets."
@@ -71,12 +71,19 @@ def _default_totals(game: Game, whole: float) -> list[float]:
 
 
 def _solve(labelled: LabelledBatch, totals: list[float]) -> list[Solution]:
-    start, presolve = time.perf_counter(), labelled.options.presolve
-    time_limit = labelled.seconds_left * (1 - _TIME_FOR_BASELINES if labelled.options.baselines else 1)
-    solutions = solve_frontier(labelled.batch.game, totals, time_limit=time_limit, presolve=presolve)
+    start, options = time.perf_counter(), labelled.options
+    time_limit = labelled.seconds_left * (1 - _TIME_FOR_BASELINES if options.baselines else 1)
+    solutions = solve_frontier(
+        labelled.batch.game,
+        totals,
+        time_limit=time_limit,
+        gap=options.gap,
+        presolve=options.presolve,
+        should_stop=calls.abandonment(),
+    )
     worst = max(
         solutions,
-        key=lambda solution: (solution.status != "optimal", solution.upper_bound - solution.utility),
+        key=lambda solution: (solution.status == "time_limit", solution.upper_bound - solution.utility),
     )
     calls.note_solve(worst, time.perf_counter() - start)
     return solutions
@@ -84,7 +91,8 @@ def _solve(labelled: LabelledBatch, totals: list[float]) -> list[Solution]:
 
 def _point(labelled: LabelledBatch, fraction: float, batch: Batch, solution: Solution) -> Report:
     baselines = labelled.options.baselines if labelled.seconds_left else ()
-    outcomes = Comparison(batch.game, solution, labelled.truth.malicious, baselines).outcomes
+    compared = Comparison(batch.game, solution, labelled.truth.malicious, baselines, labelled.search_deadline)
+    outcomes = {name: each for name, each in compared.outcomes.items() if name == OPTIMAL or each.is_exact}
     return {
         "budget_fraction": fraction,
         **summarize(batch, solution),

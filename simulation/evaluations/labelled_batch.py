@@ -16,8 +16,12 @@ from models.registry import name_of
 from simulation.evaluations.comparison import Outcome
 from simulation.evaluations.options import LabelledOptions
 from simulation.evaluations.truth import Truth, find_truth
+from solver.deadline import Deadline
 
 Report = dict[str, Any]
+
+_SPARE_SHARE = 0.1  # of the time limit
+_LEAST_SPARE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,12 @@ class LabelledBatch:
     def seconds_left(self) -> float:
         return max(self.started + self.options.time_limit - time.perf_counter(), 0.0)
 
+    @property
+    def search_deadline(self) -> Deadline:
+        """For measuring baselines, which gets a little time even if the solve has taken it all."""
+        spare = max(_SPARE_SHARE * self.options.time_limit, _LEAST_SPARE_SECONDS)
+        return Deadline.after(self.seconds_left + spare, calls.abandonment())
+
     def describe(self, outcomes: Mapping[str, Outcome]) -> Report:
         return {
             name: {
@@ -64,6 +74,7 @@ class LabelledBatch:
         }
 
     def conclude(self, findings: Report, warnings: list[str]) -> Report:
+        calls.stop_if_abandoned()
         model = name_of(self.model)
         # Not as `events`, which the metrics count as decided.
         calls.audit(measured=len(self.batch.table), model=model and "{name}@{version}".format(**model))

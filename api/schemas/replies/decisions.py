@@ -1,6 +1,6 @@
 """The shape of a decision's reply and examples of its request, for the OpenAPI document."""
 
-from typing import Any
+from typing import Any, get_args
 
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf, Range
@@ -9,6 +9,7 @@ from api.schemas.fields import (
     described,
     required,
 )
+from solver.game import Status
 
 
 class BestResponseSchema(Schema):
@@ -31,7 +32,11 @@ class EventDecisionSchema(Schema):
 
 
 class SummarySchema(Schema):
-    status = required(fields.String, "Whether the gap was closed.", validate=OneOf(["optimal", "time_limit"]))
+    status = required(
+        fields.String,
+        "Whether the policy is proven optimal, or within `gap` of that, or time ran out first.",
+        validate=OneOf(get_args(Status)),
+    )
     utility = required(
         fields.Float, "The expected value of benign events passed, less that of attacks passed."
     )

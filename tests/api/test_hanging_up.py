@@ -1,0 +1,69 @@
+"""A caller who closes the connection stops its solve, and harms nobody else's."""
+
+import http.client
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.calls import batch, metric
+from tests.support.processes import Server, wait_until
+
+# Evenly spread in many dimensions, so that the search can skip nothing and takes minutes.
+HARD = json.dumps(batch(100_000, features=24, adaptive_share=1, evasion_cost=0.05)).encode()
+TO_BE_SOLVING = 2  # seconds
+
+
+@pytest.fixture(scope="module")
+def own_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("hanging_up"), max_solves=2) as server:
+        yield server
+
+
+def send(server, path, request_id, version="1.1", body=HARD):
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+    head = f"POST {path} HTTP/{version}\r\nHost: localhost\r\nX-Request-Id: {request_id}\r\n"
+    connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+    return connection
+
+
+def logged(server, request_id):
+    (line,) = wait_until(lambda: server.log_lines(request_id=request_id))
+    return line["logger"], line["http_status"]
+
+
+@pytest.mark.parametrize(
+    ("call", "version"), [("decisions", "1.0"), ("evaluations", "1.1"), ("frontiers", "1.1")]
+)
+def test_the_solve_stops_and_is_not_audited(own_server, call, version):
+    with send(own_server, f"/v1/{call}?time_limit=3600", call, version):
+        time.sleep(TO_BE_SOLVING)
+    assert logged(own_server, call) == ("api.requests", 499)
+    assert metric(own_server.client, "spotcheck_requests_total", route=f"/v1/{call}", status="499") == 1
+
+
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+def test_a_caller_who_only_stops_sending_gets_an_ordinary_reply(own_server, version):
+    with send(
+        own_server, "/v1/decisions?time_limit=2&only=inspected", f"half{version}", version
+    ) as connection:
+        connection.shutdown(socket.SHUT_WR)
+        with connection.makefile("rb") as stream:
+            assert stream.readline() == f"HTTP/{version} 200 OK\r\n".encode()
+            http.client.parse_headers(stream)
+            assert json.load(stream)["summary"]["events"] == 100_000
+    assert logged(own_server, f"half{version}") == ("audit", 200)
+
+
+def test_a_call_that_shared_the_solve_gets_its_own(own_server):
+    path = "/v1/decisions?time_limit=6&only=inspected"
+    with ThreadPoolExecutor() as pool:
+        with send(own_server, path, "first"):
+            time.sleep(TO_BE_SOLVING / 2)
+            second = pool.submit(own_server.client.post, path, content=HARD)
+            time.sleep(TO_BE_SOLVING)
+        reply = second.result().raise_for_status().json()
+    assert logged(own_server, "first") == ("api.requests", 499)
+    assert (reply["cached"], reply["summary"]["status"]) == (False, "time_limit")
