@@ -279,9 +279,6 @@ paths:
           type:
           - number
           - string
-          minimum: 0.0
-          maximum: 1000000000000000.0
-          pattern: ^auto$
         explode: false
       - name: distance
         in: query
@@ -715,9 +712,6 @@ paths:
           type:
           - number
           - string
-          minimum: 0.0
-          maximum: 1000000000000000.0
-          pattern: ^auto$
         explode: false
       - name: distance
         in: query
@@ -1173,9 +1167,6 @@ paths:
           type:
           - number
           - string
-          minimum: 0.0
-          maximum: 1000000000000000.0
-          pattern: ^auto$
         explode: false
       - name: distance
         in: query
@@ -2229,9 +2220,6 @@ paths:
           type:
           - number
           - string
-          minimum: 0.0
-          maximum: 1000000000000000.0
-          pattern: ^auto$
         explode: false
       - name: distance
         in: query

@@ -97,7 +97,7 @@ def create_model_version(head: Head, body: Body, stores: Stores, progress: Progr
 def create_policy_version(head: Head, body: Body, stores: Stores, progress: Progress) -> Reply:
     def make() -> Policy:
         progress("Reading events")
-        return fit_policy(*reading.read_reference_batch(body, stores), stores, progress)
+        return fit_policy(*reading.read_batch(body, reading.policy_schema(stores), stores), stores, progress)
 
     version = save_policy(stores, head.path["name"], body.retry(head.idempotency_key), make)
     calls.audit(policy=version.ref)

@@ -14,7 +14,6 @@ from api.schemas.simulations import SimulationSchema
 from core.errors import InvalidError, SpotcheckError
 from decisions.options import GameOptions
 from decisions.policies.loaded import open_policy
-from decisions.policies.options import PolicyOptions
 from decisions.policies.refit import inherited_options
 from decisions.stores import Stores
 from ingest import Table, parse_json, unpack
@@ -37,9 +36,9 @@ def read_batch(body: Body, schema: Schema, stores: Stores) -> tuple[Table, Any]:
     return read_body(body, schema, row_order=row_order, may_be_empty=True)
 
 
-def read_reference_batch(body: Body, stores: Stores) -> tuple[Table, PolicyOptions]:
-    """The events and options of a policy's fit, with those that `from` inherits."""
-    return read_batch(body, PolicySchema(partial(inherited_options, stores=stores)), stores)
+def policy_schema(stores: Stores) -> PolicySchema:
+    """The options of a fit, whose `from` names a version in these stores."""
+    return PolicySchema(partial(inherited_options, stores=stores))
 
 
 def read_for_policy(

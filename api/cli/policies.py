@@ -8,6 +8,7 @@ import click
 from api.cli import terminal
 from api.cli.decide import TABLE_ROWS, print_decision
 from api.cli.options import (
+    batch_from,
     body_from,
     data_dir_option,
     events_argument,
@@ -66,12 +67,12 @@ def fit(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **
     with local_stores(data_dir) as stores:
         body = body_from(file, given)
         with terminal.solver_progress() as show:
-            from api.reading import read_reference_batch
+            from api.reading import policy_schema
             from decisions.policies.describe import describe
             from decisions.policies.fit import fit_policy
             from decisions.policies.registry import save_policy
 
-            events, options = read_reference_batch(body, stores)
+            events, options = batch_from(body, policy_schema(stores), stores)
             version = save_policy(stores, name, None, lambda: fit_policy(events, options, stores, show))
         terminal.print_report(describe(stores, version), output_format, _print_version)
 

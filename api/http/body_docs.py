@@ -79,7 +79,6 @@ def text_content(events: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "application/x-ndjson": "".join(f"{json.dumps(event)}\n" for event in events),
     }
     return {
-        # Swagger UI would put quotes around a lone `example` of NDJSON.
         media_type: {"schema": {"type": "string"}, "examples": {"A file": {"value": text}}}
         for media_type, text in texts.items()
     }
@@ -98,7 +97,8 @@ def query_parameters(schema: Schema) -> list[dict[str, Any]]:
             shape = {"type": "string"}
         elif isinstance(field, NamesField | LabelsField):
             shape = {"type": "array", "items": {"type": "string"}}
-        elif isinstance(field, PerEventField):  # A client would repeat the name for an array.
+        elif isinstance(field, PerEventField) or shape.get("type") == ["number", "string"]:
+            # A client would repeat the name for an array, and Swagger UI would hold a number to the pattern.
             shape = {"type": ["number", "string"]}
         parameters.append(parameter | {"schema": shape, "explode": False})
     return parameters

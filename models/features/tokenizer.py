@@ -84,7 +84,8 @@ def _next_token(data: np.ndarray, at: int, kinds: np.ndarray, operators: Integer
         longest = 1 << 24 | int(data[at]) << 16 | int(data[at + 1]) << 8 | int(data[at + 2])
         for size in range(_LONGEST_OPERATOR, 1, -1):
             wanted = longest >> 8 * (_LONGEST_OPERATOR - size)
-            if operators[min(np.searchsorted(operators, wanted), len(operators) - 1)] == wanted:
+            place = np.searchsorted(operators, wanted)
+            if place < len(operators) and operators[place] == wanted:
                 return at + size, True
     return at + length, kinds[point] == _SIGN
 

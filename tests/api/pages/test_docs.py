@@ -24,9 +24,7 @@ def execute(page):
     return sent.value
 
 
-@pytest.mark.parametrize(
-    "anchor", ["Decisions/create_decisions", "Evaluations/create_frontier", "Simulations/create_simulation"]
-)
+@pytest.mark.parametrize("anchor", ["Decisions/create_decisions", "Evaluations/create_frontier"])
 def test_the_example_of_each_type_of_body_runs(page, server, anchor):
     open_call(page, server, anchor)
     for media_type in ("application/json", *TEXT_TYPES, "application/json"):

@@ -8,6 +8,7 @@ import pytest
 
 from decisions.policies.archive import unpack_policy
 from decisions.policies.refit import inherited_options
+from decisions.policies.registry import save_policy
 from tests.support.calls import batch, problem
 from tests.support.policies import FRESH
 from tests.support.processes import ROOT, SPOTCHECK, spotcheck_env
@@ -85,7 +86,7 @@ def test_the_first_releases_defaults_are_told_from_what_was_given(stores, preset
     )
     policy.card["options"] |= chosen
     policy.card["limit"] = LIMIT
-    stores.policies.save_once("old", None, lambda: policy)
+    save_policy(stores, "old", None, lambda: policy)
     budget = {name: value for name, value in policy.card["options"].items() if name.startswith("budget")}
     assert inherited_options("old", (), stores) == {"preset": preset, "limit": LIMIT} | budget | chosen
 

@@ -74,6 +74,14 @@ function resetExample(RequestBody, { React }) {
   };
 }
 
+// Swagger UI would put quotes around an example of NDJSON, whose media type has "json" in it.
+const unquotedText = {
+  afterLoad({ fn: { getSampleSchema } }) {
+    this.fn.getSampleSchema = (schema, type, config, example) =>
+      typeof example === "string" ? example : getSampleSchema(schema, type, config, example);
+  },
+};
+
 SwaggerUIBundle({
   spec: addTextBodies(await (await fetch("openapi.json")).json()),
   dom_id: "#api",
@@ -82,7 +90,7 @@ SwaggerUIBundle({
   tryItOutEnabled: true,
   defaultModelsExpandDepth: 0,
   syntaxHighlight: { theme: "tomorrow-night" },
-  plugins: [plainPaths, { wrapComponents: { parameters: foldQueryOptions, RequestBody: resetExample } }],
+  plugins: [plainPaths, unquotedText, { wrapComponents: { parameters: foldQueryOptions, RequestBody: resetExample } }],
 });
 
 new MutationObserver(() => {
