@@ -14,7 +14,7 @@ from storage.files import sync_folder
 
 SECRET = "secret"
 GAMES = "games.sqlite"
-FOLDERS = ("models", "policies")
+FOLDERS = ("models", "policies", "limits", "rates", "jobs")
 # Each marker is a symbolic link to this. Its folder is absent, so nothing can be made through the link.
 MARKER = "moved-to-the-database/by-a-later-release"
 LOCK = ".upgrade.lock"

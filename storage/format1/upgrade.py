@@ -15,6 +15,9 @@ from storage.database import Database
 from storage.files import Files
 from storage.format1 import layout
 from storage.format1.games import import_games
+from storage.format1.jobs import copy_jobs
+from storage.format1.limits import copy_limits
+from storage.format1.rates import copy_rates
 from storage.format1.versions import import_versions
 from storage.installation import SECRET_BYTES, get_fact, secret, set_fact
 from storage.migrations import lock_schema
@@ -47,6 +50,9 @@ def _import(settings: Settings, connection: sa.Connection, files: Files) -> str:
     try:
         _import_secret(directory / layout.SECRET, connection)
         import_versions(directory, connection, files)
+        copy_limits(connection, directory, settings.redis_url)
+        copy_rates(connection, directory)
+        copy_jobs(connection, directory, files)
         import_games(directory / layout.GAMES, connection)
         if layout.fingerprint(directory) != before:
             raise ConflictError(

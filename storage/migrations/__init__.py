@@ -1,5 +1,6 @@
-"""Alembic's migrations. `python -m storage.migrations NAME` writes the next one from the tables."""
+"""Alembic's migrations. `python -m storage.migrations MESSAGE` writes the next one from the tables."""
 
+import threading
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,6 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from core.errors import DamagedError
-from storage import tables
 from storage.database import Database
 from storage.installation import create_installation, get_fact, set_fact
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FOLDER = Path(__file__).parent
 _LOCK = 0x53504F54  # Any number will do, as long as every release uses it.
+_alembic_in_use = threading.Lock()  # Alembic keeps the running migration in a global.
 
 
 def revisions() -> list[str]:
@@ -33,10 +34,12 @@ def migrate(database: Database) -> None:
             # SQLite alters a table by copying it and dropping the old one, which must not cascade.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
     try:
-        with database.write() as connection:
+        with _alembic_in_use, database.write() as connection:
             lock_schema(connection)
             if not is_current(connection):
-                tables.metadata.create_all(connection)
+                from alembic import command
+
+                command.upgrade(alembic_config(connection), "head")
                 create_installation(connection)
                 set_fact(connection, "release", version("spotcheck-server"))
     finally:
