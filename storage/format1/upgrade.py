@@ -46,6 +46,12 @@ def _import(settings: Settings, connection: sa.Connection, files: Files) -> str:
             f"{directory} holds data of an earlier release, but the database is already in use, and the two "
             "cannot be merged. Use an empty database to upgrade that data, or move it out of the directory."
         )
+    limits = directory / "limits"
+    if any(limits.glob("*.witness")) and not (settings.redis_url or (limits / "counts.sqlite").exists()):
+        raise ConflictError(
+            f"{directory} needs an upgrade, and its limits were counted in Redis. "
+            f"Set the service's SPOTCHECK_REDIS_URL, or delete {limits} to count afresh."
+        )
     before = layout.fingerprint(directory)
     try:
         _import_secret(directory / layout.SECRET, connection)

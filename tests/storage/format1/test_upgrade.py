@@ -184,3 +184,9 @@ def test_sqlite_is_refused_on_a_network_file_system_and_postgresql_is_not(old, p
     assert (contents(old), list(old.glob("spotcheck.*"))) == (before, [])
     with open_stores(old, database_url=postgres_url) as stores:
         assert intact_versions(stores) == VERSIONS
+
+
+def test_a_command_without_the_redis_that_holds_the_counts_does_not_upgrade(old):
+    (old / "limits/counts.sqlite").unlink()
+    with open_stores(old) as stores, pytest.raises(ConflictError, match="SPOTCHECK_REDIS_URL"):
+        stores.database.open()
