@@ -76,7 +76,7 @@ def redis_url(redis_server):
 def postgres(require):
     """The PostgreSQL that this process's tests share. A test that stops it must start it again."""
     require(postgres_program("initdb"))
-    with PostgresServer() as server:
+    with PostgresServer("--fsync=off") as server:
         yield server
 
 

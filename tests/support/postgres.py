@@ -26,7 +26,7 @@ class PostgresServer(Process):
 
     user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
 
-    def __init__(self):
+    def __init__(self, *server_options):
         self.directory, self.port = Path(tempfile.mkdtemp(prefix="spotcheck-postgres-")), free_port()
         self.url = f"postgresql://spotcheck:{PASSWORD}@127.0.0.1:{self.port}"
         if self.user:
@@ -41,7 +41,7 @@ class PostgresServer(Process):
             capture_output=True,
         )
         command = [postgres_program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", ""]
-        super().__init__(command, self.directory / "postgres.log")
+        super().__init__([*command, *server_options], self.directory / "postgres.log")
 
     def ready(self):
         with contextlib.suppress(psycopg.OperationalError), psycopg.connect(f"{self.url}/postgres"):

@@ -106,7 +106,7 @@ def test_processes_that_start_at_once_upgrade_once(old, stores):
     openers = [start_opening(stores) for _ in range(3)]
     assert [opener.communicate()[0].strip() for opener in openers] == [secret] * 3
     assert intact_versions(stores) == VERSIONS
-    assert len(list(stores.files.listing())) == len(VERSIONS)
+    assert len(list(stores.files.listing())) == len(VERSIONS) + 1  # and the job's body
 
 
 def test_kills_at_each_stage_lose_nothing(old, stores):
