@@ -3,6 +3,7 @@ import io
 import json
 import os
 import pty
+import shlex
 import subprocess
 
 import pytest
@@ -41,6 +42,17 @@ def test_a_queue_from_creation_to_deletion(spotcheck, queues, case_ids):
 
     spotcheck("queues delete soc")
     assert "no queues" in spotcheck("queues --format table").stdout
+
+
+def test_the_guides_day_works_as_typed(spotcheck, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    block = (ROOT / "docs/guides/queues.md").read_text().partition("```sh\n")[2].partition("```")[0]
+    reply = {}
+    for line in block.splitlines():
+        case_id = reply["reviews"][0]["case_id"] if "CASE_ID" in line else ""
+        words = shlex.split(line.replace("CASE_ID", case_id))[1:]
+        reply = json.loads(spotcheck("{} " * len(words), *words).stdout)
+    assert (reply["reviews"], reply["verdicts"]["benign"]) == (3, 1)
 
 
 def test_put_changes_only_what_is_given(queues):

@@ -53,7 +53,10 @@ def test_the_curl_lines_of_the_docs_work_as_typed(run, server, page):
 
 
 def test_the_readme_gives_the_answers_that_it_shows(run, server):
-    tenth, three, trained = (run("sh", "-c", command) for command in curl_lines("README.md", server))
+    queued, tenth, three, trained = (run("sh", "-c", line) for line in curl_lines("README.md", server))
+    shown = (ROOT / "README.md").read_text().partition("```jsonc")[2].partition("//")[0]
+    (expected,), (review,) = json.loads(shown)["reviews"], json.loads(queued[-1])["reviews"]
+    assert {name: review[name] for name in expected} == expected
     assert sum(row["inspect"] == "true" for row in csv.DictReader(tenth)) == 4
     decisions = json.loads(three[0])["decisions"]
     assert [round(each["score"], 3) for each in decisions] == [0.999, 0.878, 0.005]
