@@ -155,7 +155,12 @@ class Database:
         """Removes the copies of deleted rows that SQLite's write-ahead log still holds."""
         if self.is_sqlite:
             with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                # Writers wait while this waits for readers, so it does not wait out a backup.
+                connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
 
     def _fetch_on_kept(self, text: str, values: Any) -> list[tuple[Any, ...]] | None:
         """The pool takes longer than a simple query. None if the kept connection is in use or has failed."""
