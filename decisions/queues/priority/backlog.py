@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Floats
+from core.arrays import Floats, Integers
 from decisions.harm import Harm
-from decisions.queues.options import DAY, UNSCORED_LOG_ODDS
+from decisions.queues.options import DAY, HOUR, UNSCORED_LOG_ODDS
 from decisions.queues.priority.learning import NO_HOST, SUBJECTS, Weights
 from decisions.queues.priority.novelty import NOTICEABLE
 from decisions.queues.queue import Queue
@@ -19,6 +19,8 @@ from storage.queues.rows import Row
 # An attacker can make a key familiar and have it judged benign, so history divides the odds by at most 55.
 MOST_LOWERED = 4.0
 _CHAIN_DAYS = 3
+_STALE_SECONDS = 8 * HOUR  # A review that comes a shift later is worth half as much.
+_MOST_REPEATS = 3  # So a flood of one kind divides the value of that kind's real attack by at most 4.
 _WHAT = {"key_hash": "with this key", "kind_hash": "of this kind", "host_hash": "on this host"}
 
 
@@ -32,10 +34,11 @@ class Backlog:
         self.numbers, self.rules = np.array(columns["number"], np.int64), self.column("rule")
         self._weights = Weights(queue.rows, chain(*(columns[name] for name in SUBJECTS)), queue.now)
         self._recent_reviews = queue.rows.reviews_by_kind(queue.now - DAY)
+        self._confirmed = queue.rows.malicious_cases(queue.now - _CHAIN_DAYS * DAY)
 
         means = {hash: self._weights.mean(hash) for hash in self._weights.known}
         learnt = sum(self._look_up(means, name) for name in SUBJECTS) * self.options.weight("verdicts")
-        self._chains = self._chain_lifts(queue) * self.options.weight("chains")
+        self._chains = self._chain_lifts() * self.options.weight("chains")
         self.history: Floats = np.maximum(self.column("novelty") + learnt + self._chains, -MOST_LOWERED)
         self.scores: Floats = expit(self.column("prior") + self.history)
 
@@ -55,12 +58,12 @@ class Backlog:
         A look is worth less the longer ago the attack was, and the more of its kind were just looked at.
         Severities take precedence as in a batch, unless history has shown a case to be noise.
         """
-        idle_days = (self.now - self.column("last_seen")) / DAY * self.options.weight("freshness")
-        repeats = self._look_up(self._recent_reviews, "kind_hash") * self.options.weight("variety")
-        discount = np.exp(-idle_days.clip(0, 1)) / (1 + repeats)
+        idle = (self.now - self.column("last_seen")).clip(0, DAY) * self.options.weight("freshness")
         severities = self.column("severity")
         is_rated = ~np.isnan(severities)
-        values = np.where(is_rated, Harm().attack_values(severities), self.column("attack_value")) * discount
+        values = np.where(is_rated, Harm().attack_values(severities), self.column("attack_value"))
+        values *= 0.5 ** (idle / _STALE_SECONDS)
+        values *= self._variety(values * self.scores, budget)
         if (contends := is_rated & (self.history > -1) & (self.rules >= 0)).any():
             harm = Harm.fit(severities[contends], costs[contends], budget)
             first = contends & (severities > harm.above)
@@ -80,6 +83,24 @@ class Backlog:
             reasons.append(f"{source} gives it a score of {expit(case['prior']):.2g}")
         return [*reasons, *case["novelty_reasons"], *self._verdict_reasons(place)]
 
+    def _variety(self, stakes: Floats, budget: float) -> Floats:
+        """The share of its value that a case keeps after the day's other reviews of its kind.
+
+        Those that this call would give to better cases count too. A confirmed kind on a new host is no
+        repeat, and a case keeps at least the share that its own score vouches for.
+        """
+        hosts, kinds = self._hashes("host_hash"), self._hashes("kind_hash")
+        order = np.lexsort((-self.numbers, -stakes * (self.rules == 0), kinds))
+        better = np.empty(len(self))
+        better[order] = np.arange(len(self)) - np.searchsorted(kinds[order], kinds[order])
+        repeats = self._look_up(self._recent_reviews, "kind_hash") + better.clip(0, max(budget - 1, 0))
+        known = [host ^ kind for host, kind, _ in self._confirmed]
+        is_spreading = np.isin(kinds, [kind for _, kind, _ in self._confirmed]) & ~np.isin(
+            hosts ^ kinds, known
+        )
+        repeats = repeats.clip(0, _MOST_REPEATS) * ~is_spreading * self.options.weight("variety")
+        return np.maximum(1 / (1 + repeats), expit(self.column("prior")))
+
     def _verdict_reasons(self, place: int) -> Iterator[str]:
         for name, what in _WHAT.items():
             hash = self._columns[name][place]
@@ -91,16 +112,19 @@ class Backlog:
         if self._chains[place] >= NOTICEABLE:
             yield "Another kind of alert on this host, close in time, was malicious"
 
+    def _hashes(self, name: str) -> Integers:
+        return np.array(self._columns[name], np.int64)
+
     def _look_up(self, by_hash: Mapping[int, float], name: str) -> Floats:
         return np.array([by_hash.get(hash, 0.0) for hash in self._columns[name]], np.float64)
 
-    def _chain_lifts(self, queue: Queue) -> Floats:
+    def _chain_lifts(self) -> Floats:
         """Attacks come in steps, so a confirmed one lifts the host's other kinds that are near in time."""
         confirmed = defaultdict(list)
-        for host, kind, time in queue.rows.malicious_cases(self.now - _CHAIN_DAYS * DAY):
+        for host, kind, time in self._confirmed:
             confirmed[host].append((kind, time))
         confirmed.pop(NO_HOST, None)
-        hosts, kinds = (np.array(self._columns[name], np.int64) for name in ("host_hash", "kind_hash"))
+        hosts, kinds = self._hashes("host_hash"), self._hashes("kind_hash")
         lifts, times = np.zeros(len(self)), self.column("last_seen")
         for host, attacks in confirmed.items():
             places = np.flatnonzero(hosts == host)

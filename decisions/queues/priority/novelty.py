@@ -9,6 +9,8 @@ from storage.queues.rows import Row
 HALF_LIFE_HOURS = 30 * 24  # of all history, since networks change
 NOTICEABLE = 0.3  # log-odds, below which a term is given as no reason
 
+# Most of what is new is harmless. At this weight a kind's first alert in a month about triples its odds.
+_RARITY = 1 / 12
 _KEPT_EACH_HOUR = 0.5 ** (1 / HALF_LIFE_HOURS)
 
 
@@ -55,12 +57,14 @@ def novelty_of(key: Row, kind: Row, age_hours: int, options: QueueOptions) -> No
         return Novelty(0.0, [])
     faded_age = (1 - _KEPT_EACH_HOUR**age_hours) / (1 - _KEPT_EACH_HOUR)
     quiet = min(key["quiet_hours"] or age_hours, faded_age)
-    rarity = math.log(faded_age / key["hours"] * quiet / kind["hours"] ** 2) / 4 * options.weight("novelty")
+    rarity = (
+        math.log(faded_age / key["hours"] * quiet / kind["hours"] ** 2) * _RARITY * options.weight("novelty")
+    )
     # With no earlier count to compare with, a burst is half as telling.
     burst = max(math.log(key["count"] / max(key["peak"], 1)), 0) / (2 if key["peak"] else 4)
     burst *= options.weight("bursts")
 
-    reasons = [_rarity_reason(key, kind, age_hours, rarity)] if abs(rarity) >= NOTICEABLE else []
+    reasons = [_rarity_reason(key, kind, age_hours, rarity)] if abs(rarity) >= NOTICEABLE / 2 else []
     if burst >= NOTICEABLE:
         before = f"; the most before was {key['peak']:,.0f}" if key["peak"] else ""
         reasons.append(f"{key['count']:,} events in an hour{before}")
@@ -79,4 +83,6 @@ def _rarity_reason(key: Row, kind: Row, age_hours: int, rarity: float) -> str:
         return f"{what}: seen in {seen['hours']:,.0f} recent hours"
     if kind["quiet_hours"] is None:
         return f"First alert of this kind in {duration(age_hours)}"
+    if key["quiet_hours"] == 1:
+        return f"Rare: seen in only {key['hours']:,.0f} recent hours"
     return f"First time with this key in {duration(key['quiet_hours'] or age_hours)}"

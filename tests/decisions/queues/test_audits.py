@@ -1,7 +1,9 @@
 """Audits, and the estimate of the malicious cases that expired unseen."""
 
+import numpy as np
 import pytest
 
+from tests.support.audit_runs import AuditRun, irregular, office_hours, steady
 from tests.support.queues import QueueClient, alert, ok
 
 
@@ -56,3 +58,17 @@ def test_a_team_that_keeps_up_misses_nothing(client):
     queue = QueueClient(client, audit_fraction=0.1)
     assert {case["chosen_by"] for case in work(queue, 30, 3, 5, "benign")} == {"policy"}
     assert queue.report()["missed"]["high"] == 0
+
+
+@pytest.mark.parametrize("schedule", [steady, irregular, office_hours])
+def test_the_estimate_is_unbiased_and_its_interval_covers_the_truth(schedule):
+    rng, outcomes = np.random.default_rng(0), {0.02: [], 0.9: []}
+    for _ in range(40):
+        run = AuditRun(schedule, rng, days=7, cases_per_round=8)
+        for rate, found in outcomes.items():
+            truth, missed = run.outcome(rng.random(len(run.cases)) < rate * run.scores**0.1)
+            found.append((truth, missed["estimate"], missed["low"], missed["high"]))
+    for found in outcomes.values():
+        truths, estimates, lows, highs = np.array(found).T
+        assert np.mean((lows <= truths) & (truths <= highs)) >= 0.9
+    assert estimates.mean() == pytest.approx(truths.mean(), rel=0.08)

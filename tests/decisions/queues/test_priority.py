@@ -89,3 +89,29 @@ def test_a_lower_case_gets_a_chance_as_a_disguise(client):
     assert {is_top for is_top, last in reasons if last == "A likely disguise for 1 higher-scoring case"} == {
         False
     }
+
+
+def test_a_flood_of_one_kind_leaves_room_for_others(client):
+    queue = QueueClient(client, scores="risk", adaptive_share=0)
+    queue.add(*(alert("flood", f"h{n}", risk=0.06) for n in range(50)), *(alert(x, risk=0.05) for x in "abc"))
+    assert {case["kind"] for case in queue.take(4)} == {"flood", "a", "b", "c"}
+
+
+def test_a_flood_does_not_hide_its_kinds_real_attack(client):
+    queue = QueueClient(client, scores="risk", adaptive_share=0)
+    queue.add(*(alert("flood", f"h{n}", risk=0.01) for n in range(30)))
+    for case in queue.take(30):
+        queue.judge(case["case_id"], "benign")
+    queue.add(alert("flood", "db", risk=0.9), alert("other", risk=0.4))
+    assert [case["host"] for case in queue.take(1)] == ["db"]
+
+
+def test_a_confirmed_kind_is_followed_to_each_new_host(client):
+    queue = QueueClient(client, adaptive_share=0)
+    queue.judge(*queue.add(alert("worm", "h0")), "malicious")
+    for n in range(1, 12):
+        queue.wait(hours=1)
+        queue.add(alert("worm", f"h{n}"), alert(f"new{n}", "elsewhere"))
+        (case,) = queue.take(1)
+        assert case["host"] == f"h{n}"
+        queue.judge(case["case_id"], "malicious")
