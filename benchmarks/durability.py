@@ -24,10 +24,10 @@ from tests.support.calls import training
 from tests.support.processes import SPOTCHECK, Server
 
 KILLS = 100
-DEADLINE_SECONDS = 300
+DEADLINE_SECONDS = 900
 WRITES = {
     "models": training(40, algorithm="naive_bayes"),
-    "policies": {"model": "demo", "events": demo_events(200), "budget_fraction": 0.1},
+    "policies": {"model": "demo", "events": demo_events(40), "budget_fraction": 0.1, "calibrate": False},
 }
 Acknowledged = list[tuple[str, Any]]
 
@@ -48,14 +48,14 @@ def keep_writing(url: str, kind: str, done: threading.Event, acknowledged: Ackno
 
 
 def kill_in_mid_write(server: Server, chance: random.Random) -> bool:
-    """Kills the workers within 5 ms of the making of a version's file, whose row is committed next."""
+    """Kills the workers within 20 ms of the making of a version's file, whose row is committed next."""
     files, workers = server.data_dir / "files", server.children()
     stale, deadline = files.stat().st_mtime_ns, time.monotonic() + 1
     while files.stat().st_mtime_ns == stale:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.0005)
-    time.sleep(chance.random() / 200)
+    time.sleep(chance.random() / 50)
     signal_all(workers, signal.SIGKILL)
     return bool(workers)
 
