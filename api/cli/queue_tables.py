@@ -26,8 +26,9 @@ def print_intake(reply: Report) -> None:
     alerts, duplicates = summary["alerts"], summary["duplicates"]
     others = summary["events"] - alerts - duplicates
     click.echo(f"Added {counted(alerts, 'alert')}, with {counted(summary['new_cases'], 'new case')}.")
-    if duplicates or others:
-        click.echo(f"Passed over {counted(duplicates, 'duplicate')} and {counted(others, 'non-alert')}.")
+    for count, noun in ((duplicates, "duplicate"), (others, "other record")):
+        if count:
+            click.echo(f"Passed over {counted(count, noun)}.")
     click.echo(f"The backlog has {counted(summary['open_cases'], 'case')}.")
 
 

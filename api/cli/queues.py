@@ -61,7 +61,8 @@ def put(name: str, reset: bool, output_format: str, data_dir: Path | None, **giv
     from decisions.queues.manage import describe_queue, put_queue
 
     with local_stores(data_dir) as stores:
-        schema, earlier = QueueSchema(), {}
+        schema = QueueSchema()
+        earlier: Report = {}
         with suppress(NotFoundError):
             earlier = {} if reset else describe_queue(name, stores)["options"]
         put_queue(name, load_options(schema, earlier | parse_texts(texts_of(given), schema.fields)), stores)

@@ -80,6 +80,13 @@ def test_a_rerun_with_the_same_key_changes_nothing(queues, case_ids):
     assert queues("report soc")["reviews"] == 1
 
 
+def test_adding_says_what_was_passed_over(spotcheck, queues):
+    queues("put soc --preset suricata --deduplicate-by timestamp")
+    first, second = (spotcheck("queues add soc {} --format table", EVE).stdout for _ in range(2))
+    assert first.startswith("Added 14 alerts, with 6 new cases.\nPassed over 2 other records.")
+    assert "Passed over 14 duplicates" in second
+
+
 def test_a_page_says_that_there_are_more(spotcheck, queues, case_ids):
     assert "--all" in spotcheck("queues cases soc --limit 1 --format csv").stderr
     assert sorted(case["case_id"] for case in queues("cases soc --limit 1 --all")["cases"]) == case_ids
