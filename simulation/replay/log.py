@@ -53,7 +53,7 @@ def read_log(table: Table, options: ReplayOptions) -> Log:
     queue, notes, warnings = options.queue, [], list(table.warnings)
     if not len(table):
         raise InvalidError("The file has no events. Give a log of alerts.")
-    if not (queue.preset or queue.group_by) and (preset := guess_preset(table)):
+    if not queue.preset and (preset := guess_preset(table)):
         queue = replace(queue, preset=preset)
         notes.append(f"Recognised the preset {preset}.")
     recognised = recognise(queue.preset or "triage", table)
@@ -64,6 +64,9 @@ def read_log(table: Table, options: ReplayOptions) -> Log:
     if not options.time_field:
         notes.append(f"Took the times from the field {field!r}.")
     rows = np.flatnonzero(recognised.alerts)
+    if recognised.logs and queue.scores is None and not queue.model and recognised.foreign.any():
+        rows = rows[~recognised.foreign[rows]]  # A queue would refuse an interval that has only these.
+        warnings.append(f"Left out, as no alerts of {queue.preset}: {recognised.foreign.sum():,} records.")
     times = parse_times(AnySpelling(table).take(rows), field)
     if untimed := np.count_nonzero(~(times >= 0)):
         times = _filled(times, field)

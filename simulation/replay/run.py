@@ -1,6 +1,7 @@
 """One pass of a log through a real queue, in a database that is thrown away."""
 
 import math
+import re
 import secrets
 from collections import deque
 from collections.abc import Callable
@@ -84,7 +85,7 @@ def play(
     last = max(int(rounds[-1]), first + math.ceil(max(HOUR / interval, 1 / capacity) - 1e-9) - 1)
     analyst = _Analyst(log, options, stores, rng)
     case_ids: list[str] = []
-    warnings: dict[str, None] = {}
+    warnings: dict[str, str] = {}  # one of each wording, whatever its numbers
     waiting = 0
     while turn <= last:
         now, start, stop = (turn + 1) * interval, len(case_ids), int(np.searchsorted(rounds, turn, "right"))
@@ -94,7 +95,7 @@ def play(
             analyst.attacked.update(
                 case_ids[x] for x in start + np.flatnonzero(log.steps[start:stop] != NO_STEP)
             )
-            warnings |= dict.fromkeys(added["warnings"])
+            warnings |= {re.sub(r"[\d,]", "", text): text for text in added["warnings"]}
             waiting = added["summary"]["open_cases"]
         done = turn - first
         count = int((done + 1) * capacity + 1e-9) - int(done * capacity + 1e-9)
@@ -107,7 +108,7 @@ def play(
         advance(stop / len(rounds))
         is_idle = not (waiting or analyst.pending)
         turn = turn + 1 if not is_idle else int(rounds[stop]) if stop < len(rounds) else last + 1
-    return Run(*_cases(stores, case_ids), analyst.reviews, report_on(_NAME, stores), list(warnings))
+    return Run(*_cases(stores, case_ids), analyst.reviews, report_on(_NAME, stores), [*warnings.values()])
 
 
 class _Analyst:

@@ -58,6 +58,14 @@ def test_a_raw_log_needs_only_a_capacity(replay):
     assert "attack steps" not in text
 
 
+def test_other_records_in_a_tools_log_are_left_out(replay):
+    eve = {"event_type": "alert", "alert": {"severity": 1, "signature_id": 7}, "dest_ip": "10.0.0.1"}
+    records = eve, {"event_type": "flow"}, {"message": "rotated"}, eve
+    log = [{"timestamp": START + HOUR * n, **record} for n, record in enumerate(records)]
+    report = replay(log, "--reviews-per-hour 1 --group-by dest_ip")
+    assert (report["method"]["preset"], report["log"]["alerts"]) == ("suricata", 2)
+
+
 def test_each_baseline_follows_its_order(replay):
     log = [alert(0, "severe", step="severe", risk=0.9), alert(0, "x", risk=0.1)]
     log += [alert(1, "late", step="late", risk=0.2)]
