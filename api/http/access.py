@@ -9,7 +9,7 @@ from werkzeug.exceptions import Forbidden
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from core.calls import Caller
-from core.errors import InvalidError
+from core.errors import InvalidError, UnavailableError
 from core.keys import SHORTEST_KEY, Role, find_key, fingerprint
 from core.settings import Settings
 from decisions.stores import Stores
@@ -49,7 +49,12 @@ def identify(stores: Stores, environ: WSGIEnvironment) -> Caller:
     if settings.keys:
         scheme, _, presented = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         key = find_key(settings.keys, presented.strip()) if scheme.lower() == "bearer" else None
-        return Caller(key.role, fingerprint(key, stores.secret)) if key else ANYONE
+        if not key:
+            return ANYONE
+        try:
+            return Caller(key.role, fingerprint(key, stores.secret))
+        except UnavailableError:  # The server began without its database, which holds the secret.
+            return Caller(key.role)
     if settings.gateway_authenticates:
         _refuse_other_sites(environ)
     else:

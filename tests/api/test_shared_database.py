@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.calls import batch, problem, training
+from tests.support.calls import batch, bearer, problem, training
 from tests.support.policies import FRESH
 from tests.support.postgres import PASSWORD
 from tests.support.processes import SPOTCHECK, Server, wait_until
@@ -19,10 +19,13 @@ from tests.support.stores import open_stores
 def replicas(postgres, s3, tmp_path_factory):
     """The second starts while the database is away."""
     settings = s3.settings | {"database_url": postgres.new_database(), "log_level": "debug"}
+    settings["api_keys"] = "admin:a-key-for-the-tests"
     with ExitStack() as stack:
         first = stack.enter_context(Server(tmp_path_factory.mktemp("first"), **settings))
         with stopped(postgres):
             second = stack.enter_context(Server(tmp_path_factory.mktemp("second"), **settings))
+            for server in (first, second):
+                server.client.headers.update(bearer("a-key-for-the-tests"))
             assert second.client.post("/v1/decisions", json=batch()).is_success
         first.client.post("/v1/models/mail/versions", json=training()).raise_for_status()
         yield first, second
