@@ -66,3 +66,13 @@ def test_waiting_in_vain_for_an_identical_solve_does_not_count(tmp_path, monkeyp
     with ThreadPoolExecutor() as pool:
         assert status(time.perf_counter() - TIME_LIMIT) == "time_limit"
     assert waiters[0].result() == "optimal"
+
+
+def test_an_answer_with_no_time_says_which_figures_are_only_bounds(client):
+    body = batch(60_000, features=24, adaptive_share=1, evasion_cost=0.05, time_limit=0.01)
+    reply = client.post("/v1/evaluations", json=body).raise_for_status().json()
+    summary, warnings = reply["summary"], " ".join(reply["warnings"])
+    assert summary["status"] == "time_limit"
+    assert summary["utility"] <= summary["upper_bound"]
+    assert "search for disguises was cut short" in warnings
+    assert "only a worst case for" in warnings
