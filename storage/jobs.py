@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import sqlalchemy as sa
 from blake3 import blake3
 
-from core.errors import DamagedError, NotFoundError
+from core.errors import DamagedError, NotFoundError, UnavailableError
 from storage.clock import NOW
 from storage.database import Database, metadata
 from storage.files import Files, file_column
@@ -147,10 +147,15 @@ class JobStore:
         last = sa.select(sa.func.coalesce(sa.func.max(jobs.c.position), 0)).scalar_subquery()
         row = {"id": job_id, "position": last + 1, "series": request.series, "request": asdict(request)}
         insert = self._database.insert(jobs).values(created=NOW, status="queued", attempts=0, **row, **file)
-        with self._database.write() as connection:
-            expired = _delete(connection, jobs.c.id == job_id, self._has_expired)
-            connection.execute(insert.on_conflict_do_nothing())
-            job = _job(connection.execute(jobs.select().filter_by(id=job_id)).one())
+        try:
+            with self._database.write() as connection:
+                expired = _delete(connection, jobs.c.id == job_id, self._has_expired)
+                connection.execute(insert.on_conflict_do_nothing())
+                job = _job(connection.execute(jobs.select().filter_by(id=job_id)).one())
+        except UnavailableError as error:
+            if isinstance(error.__cause__, OSError):  # A full disk, and so certainly no commit.
+                self._files.delete(file["file"])
+            raise
         self._files.delete(*expired, *{file["file"]} - {job.file})
         return job
 
@@ -200,8 +205,9 @@ class JobStore:
                 )
                 if work:
                     connection.execute(job_work.insert().values(id=secrets.token_hex(), ended=NOW, work=work))
+            kept = connection.scalar(sa.select(jobs.c.file).filter_by(id=job.id))
+        self._files.delete(*{job.file, outcome.file} - {kept})
         if is_first:
-            self._files.delete(job.file)
             log.info("A job ended", extra={"facts": {"job": job.id, "status": status}})
         return is_first
 

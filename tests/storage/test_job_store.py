@@ -10,7 +10,7 @@ from api.handlers import Head
 from api.jobs import running
 from core import calls
 from core.errors import UnavailableError
-from storage.jobs import JobRequest, Outcome, job_workers
+from storage.jobs import JobRequest, Outcome, job_workers, put_file
 from tests.support.calls import batch
 
 FAILED = Outcome("failed", 422, {}, "{}")
@@ -97,3 +97,13 @@ def test_a_job_outlasts_a_short_outage_of_either_store(stores, run, monkeypatch)
     monkeypatch.setattr(stores.files, "put", failing(3, stores.files.put))
     monkeypatch.setattr(stores.jobs, "end", failing(40, stores.jobs.end))
     assert (run().status, len(files(stores))) == ("succeeded", 1)
+
+
+def test_neither_a_refused_body_nor_a_cancelled_jobs_result_is_left_behind(stores, run, monkeypatch):
+    started = stores.jobs.claim("w")
+    stores.jobs.end(started, FAILED._replace(status="cancelled"))
+    assert not stores.jobs.end(started, Outcome("succeeded", 200, {}, **put_file(stores.files, [b"late"])))
+    monkeypatch.setattr(stores.database, "write", failing(1, None, OSError(errno.ENOSPC, "Full")))
+    with pytest.raises(UnavailableError):
+        add(stores, 2)
+    assert files(stores) == []
