@@ -123,7 +123,7 @@ def kills(database: ChosenDatabase) -> Iterator[Check]:
 
 def full_disk(database: ChosenDatabase) -> Iterator[Check]:
     """Fills the data directory, which with PostgreSQL holds only the files."""
-    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=2m tmpfs "$SPOTCHECK_DATA_DIR"'
+    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=4m tmpfs "$SPOTCHECK_DATA_DIR"'
     settings = {"program": with_own_mounts(mount, SPOTCHECK), "demo": "on", **database.settings}
     acknowledged: Acknowledged = []
     with scratch() as directory, Server(directory, **settings) as server:
