@@ -86,7 +86,7 @@ def create_simulation(head: Head, body: Body, stores: Stores, progress: Progress
 def create_model_version(head: Head, body: Body, stores: Stores, progress: Progress) -> Reply:
     def make() -> Model:
         progress("Reading events", 0.0)
-        return create_model(*reading.read_training(body), progress)
+        return create_model(*reading.read_training(body), stores.models, progress)
 
     version = stores.models.save_once(head.path["name"], body.retry(head.idempotency_key), make)
     calls.audit(model=version.ref)

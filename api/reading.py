@@ -18,7 +18,6 @@ from decisions.policies.refit import inherited_options
 from decisions.stores import Stores
 from ingest import Table, parse_json, unpack
 from models.imported import is_model_file
-from models.options import TrainingOptions
 from simulation.request import SimulationOptions
 
 _LONGEST_OPTIONS = 65_536  # bytes
@@ -51,7 +50,7 @@ def read_for_policy(
     return read_body(body, schema, row_order=row_order, needs_options=False, may_be_empty=may_be_empty)
 
 
-def read_training(body: Body) -> tuple[Table | bytes, TrainingOptions]:
+def read_training(body: Body) -> tuple[Table | bytes, dict[str, Any]]:
     """Labelled events, or the file of a model."""
     if is_model_file(data := unpack(body.data)):
         return data, load_texts(body.texts, _TRAINING)

@@ -1,6 +1,6 @@
 """A model as files, in a format that every later release must go on reading.
 
-model.skops   the format's number, and the classifier: arrays if trained, the estimator if uploaded
+model.skops   the format's number, and the classifier: arrays if trained, the file if imported
 schema.json   the features
 probes.json   made-up events, with the scores that they must still get
 card.json     the description that callers see
@@ -15,9 +15,9 @@ from zipfile import ZIP_DEFLATED
 import numpy as np
 import orjson
 
+from models.classifiers import STORED_CLASSES
 from models.features.schema import Feature, Schema
-from models.imported.scorer import FORM as UPLOADED
-from models.imported.scorer import UploadedScorer
+from models.imported.scorer import ImportedScorer
 from models.model import Model, TrainedScorer
 from models.probes import record_probes, scores_as_recorded
 from models.version_cache import ChangedError
@@ -47,9 +47,10 @@ def unpack_model(read: Callable[[str], bytes]) -> Model:
         raise ChangedError(f"its format, {state['format']}, is from a later release")
     schema = Schema.from_json(orjson.loads(read("schema.json")))
     card = orjson.loads(read(CARD))
-    if state["form"] != UPLOADED and schema.features[0].missing_share is None:
+    is_trained = state["form"] in STORED_CLASSES
+    if is_trained and schema.features[0].missing_share is None:
         schema = _infer_optional(schema, state, card["events"])
-    scorer = (UploadedScorer if state["form"] == UPLOADED else TrainedScorer).restore(schema, state)
+    scorer = (TrainedScorer if is_trained else ImportedScorer).restore(schema, state)
     model = Model(schema, scorer, card)
     if not scores_as_recorded(model, orjson.loads(read("probes.json"))):
         libraries = ", ".join(f"{name} {number}" for name, number in model.card["libraries"].items())

@@ -34,14 +34,15 @@ class Model:
 
     def score(self, events: Events) -> Floats:
         """The probability that each event is malicious. Fields are matched by name."""
-        return self.scorer.score(self._encode(events))
+        return self.scorer.score(self.encode(events))
 
     def warnings_about(self, events: Events) -> list[str]:
         """Reasons to doubt these events' scores, such as their being unlike the training events."""
         trained_on = self.card.get("events", _ASSUMED_EVENTS)
-        return [*self.scorer.warnings, *novelty_warnings(self.schema, self._encode(events), trained_on)]
+        return [*self.scorer.warnings, *novelty_warnings(self.schema, self.encode(events), trained_on)]
 
-    def _encode(self, events: Events) -> EncodedTable:
+    def encode(self, events: Events) -> EncodedTable:
+        """The events, with any optional feature that all of them lack counted as missing."""
         encoded = EncodedTable.of(events)
         # Events with none of the features are of another kind, however sparse the training events were.
         if self.schema.optional and any(map(encoded.table.find, self.schema.names)):

@@ -1,6 +1,6 @@
 """The options of training and import. Light to import, so that schemas and help texts can use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -19,7 +19,10 @@ PARAMETERS = {
     "dalvi": ("max_changes", "adaptive_share", "attack_value", "benign_value"),
     "bruckner_scheffer": ("attacker_step",),
 }
-UPLOAD_OPTIONS = ("malicious", "benign", "features")
+UPLOADED = "uploaded"  # the `algorithm` on an imported model's card
+FILE_OPTIONS = ("categories", "optional_features", "training_rate")
+UPLOAD_OPTIONS = ("malicious", "benign", "features", "base_rate", *FILE_OPTIONS)
+CALIBRATION_OPTIONS = ("label", "malicious", "benign", "preset", "base_rate")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,11 @@ class TrainingOptions:
     calibrate: bool = True
     base_rate: float | None = None  # above 0 and below 1
     seed: int = 0  # 0 to 2**32 − 1
+
+    # import
+    categories: Mapping[str, Sequence[Any]] | None = None
+    optional_features: Sequence[str] = ()
+    training_rate: float | None = None  # above 0 and below 1
 
     # dalvi
     max_changes: int = 3  # 0 to 100

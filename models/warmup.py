@@ -8,6 +8,7 @@ from models.classifiers.trees import Trees
 from models.features.encoding import EncodedTable
 from models.features.inputs import Inputs
 from models.features.tokens import TOKENIZER, tokenize
+from models.imported.boosters.ensemble import Tree, join_trees, sum_leaves
 from models.options import TrainingOptions
 from models.training.train import train
 
@@ -27,3 +28,6 @@ def warm_up() -> None:
     leaf = np.zeros(1, np.int64), np.full(1, -1, np.int32), np.zeros(1), np.zeros((1, 2), np.uint32)
     Linear(np.zeros(width), 0.0).log_odds(inputs)
     Trees(*leaf, bias=0.0, averaged=False, width=width).log_odds(inputs)
+    stump = Tree(0, np.zeros(1, np.int64), np.zeros(1), np.full((1, 2), -1), np.zeros(1, np.bool_), {})
+    for precision in (np.float32, np.float64):
+        sum_leaves(np.zeros((1, 1), precision), np.zeros((1, 1)), *join_trees([stump], 1, 1))

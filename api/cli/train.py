@@ -20,7 +20,8 @@ from api.schemas.models import TrainingSchema
 def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, **given: Any) -> None:
     """Store the next version of the model NAME.
 
-    FILE, or standard input, holds labelled events in any format that `decide` reads, or a skops file.
+    FILE, or standard input, holds labelled events in any format that `decide` reads, or a model from XGBoost,
+    LightGBM, ONNX or skops.
 
     \b
     spotcheck train phishing labelled.csv --label verdict --malicious phishing
@@ -31,5 +32,7 @@ def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
             from api.reading import read_training
             from models.create import create_model
 
-            version = stores.models.save_once(name, None, lambda: create_model(*read_training(body), show))
+            version = stores.models.save_once(
+                name, None, lambda: create_model(*read_training(body), stores.models, show)
+            )
         terminal.print_report(stores.models.describe(version), output_format, print_version)

@@ -1,6 +1,6 @@
 """The options of training, which drive HTTP and the command line alike, and the shapes of the replies."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from marshmallow import Schema, fields, post_load
 from marshmallow.validate import Range
@@ -20,6 +20,15 @@ def _rate(description: str) -> Any:
 
 
 class TrainingSchema(Schema):
+    class Meta:
+        include: ClassVar = {  # `from` is a keyword.
+            "from": described(
+                fields.String,
+                "An earlier version, such as mail@live, whose options fill in those not given. If it was "
+                "uploaded, labelled events calibrate it.",
+            )
+        }
+
     algorithm = choice("The kind of classifier.", ALGORITHMS, load_default=TrainingOptions.algorithm)
     label = described(
         fields.String, "The field that holds each event's label.", load_default=TrainingOptions.label
@@ -47,6 +56,17 @@ class TrainingSchema(Schema):
         load_default=TrainingOptions.calibrate,
     )
     base_rate = _rate("The share of attacks expected in service, to which the scores' odds are shifted.")
+    training_rate = _rate("For a model's file, with `base_rate`: the share of attacks that it was fitted on.")
+    categories = described(
+        fields.Dict,
+        "For an XGBoost or LightGBM file that does not name them: each feature's categories, in the order of "
+        "their codes.",
+        keys=fields.String(),
+        values=LabelsField("A feature's categories."),
+    )
+    optional_features = described(
+        fields.List, "For a model's file: features that every event of a batch may lack.", fields.String()
+    )
     seed = whole("Seeds the splits and the trees.", 0, 2**32 - 1, load_default=TrainingOptions.seed)
     max_changes = whole(
         "For dalvi: the most features that an attacker changes.",
@@ -76,9 +96,10 @@ class TrainingSchema(Schema):
         validate=Range(0, 100),
     )
 
-    @post_load
-    def _make_options(self, given: dict[str, Any], **_: Any) -> TrainingOptions:
-        return TrainingOptions(**given)
+    @post_load(pass_original=True)
+    def _drop_defaults(self, loaded: dict[str, Any], sent: dict[str, Any], **_: Any) -> dict[str, Any]:
+        """Keeps only what was sent, since a default must not override an option of the version in `from`."""
+        return {name: loaded[name] for name in sent}
 
 
 class AliasTargetSchema(Schema):

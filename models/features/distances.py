@@ -196,7 +196,7 @@ def _adapt(
     """The schema with the caller's choice of features. What it does not know is learnt from the batch."""
     table = encoded.table
     as_categories = set(map(fold, find_fields(table, categorical, "categorical_features")))
-    if features is None and not as_categories and not fixed and all(f.ranks for f in schema.numbers):
+    if features is None and not as_categories and not fixed and not any(map(_is_unfitted, schema.features)):
         return schema
     chosen = schema.names if features is None else find_fields(table, features, "features")
     names = {fold(name): name for name in (*chosen, *fixed)}
@@ -211,12 +211,19 @@ def _adapt(
     for feature in known:
         if feature.kind != "category" and fold(feature.name) in as_categories:
             refit[feature.name] = "category"
-        elif feature.kind == "number" and feature.ranks is None:
-            refit[feature.name] = "number"
+        elif _is_unfitted(feature):
+            refit[feature.name] = feature.kind
     if not refit and len(known) == len(schema.features):
         return schema
     refitted = {feature.name: feature for feature in fit_features(encoded, refit)}
     return Schema(tuple(refitted.get(feature.name, feature) for feature in known))
+
+
+def _is_unfitted(feature: Feature) -> bool:
+    """Whether distances need more than an imported model tells: ranks, or the tokens that it hashes."""
+    if feature.kind == "text":
+        return not feature.vocabulary and feature.missing_share is None
+    return feature.kind == "number" and feature.ranks is None
 
 
 def _costs(schema: Schema, feature_costs: Mapping[str, float], fixed: Sequence[str]) -> dict[str, float]:

@@ -1,7 +1,8 @@
-"""A user's own scikit-learn pipeline, as a skops file: audited, tried in a throwaway process, then opened."""
+"""Models that were trained elsewhere. A file is tried in a throwaway process before this one opens it."""
 
-from models.imported.audit import check_contents, is_model_file
-from models.imported.scorer import open_upload
+from models.imported.formats import SKOPS, find_format, is_model_file
+from models.imported.opening import open_upload
+from models.imported.scikit_learn.audit import check_contents
 from models.imported.trial import try_in_subprocess
 from models.model import Model
 from models.options import TrainingOptions
@@ -10,7 +11,8 @@ __all__ = ["accept_upload", "is_model_file"]
 
 
 def accept_upload(data: bytes, options: TrainingOptions) -> Model:
-    """Of the options, `malicious` or `benign` names the classes, and `features` names unnamed columns."""
-    check_contents(data)
+    """Import a model's file. Only the options in `UPLOAD_OPTIONS` count."""
+    if find_format(data) == SKOPS:
+        check_contents(data)  # It constructs nothing, so it need not wait for a process to start.
     try_in_subprocess(data, options)
     return open_upload(data, options)

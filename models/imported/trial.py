@@ -10,7 +10,7 @@ from importlib.metadata import version
 import orjson
 
 from core.errors import InvalidError, SpotcheckError
-from models.imported.scorer import open_upload
+from models.imported.opening import open_upload
 from models.options import UPLOAD_OPTIONS, TrainingOptions
 
 SECONDS = 60
@@ -18,7 +18,7 @@ ADDRESS_SPACE_BYTES = 6 * 2**30
 
 # The trial gets these variables, and no secret.
 _INHERITED = ("PATH", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE")
-_REMEDY = f"Fit it again under scikit-learn {version('scikit-learn')}, which this service runs."
+_REMEDY = f"Save or export it again. This service runs scikit-learn {version('scikit-learn')}."
 
 
 def try_in_subprocess(data: bytes, options: TrainingOptions) -> None:

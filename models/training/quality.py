@@ -8,7 +8,8 @@ from core.arrays import Floats, Mask
 from models.calibration import Calibration
 
 RELIABILITY_BINS = 10
-RARE = 20  # fewer distinct events than this in a class earn a warning
+POOR_AUC = 0.6
+_RARE = 20  # fewer distinct events than this in a class earn a warning
 
 
 class HeldOut(NamedTuple):
@@ -39,6 +40,12 @@ def report(scores: Floats, malicious: Mask, weights: Floats, repeats: Floats | N
         "brier": round(float(np.average((scores - malicious) ** 2, weights=weights)), 6),
         "reliability": _reliability(scores, malicious, weights, repeats),
     }
+
+
+def rare_class_warning(malicious: Mask) -> list[str]:
+    fewest, rarer = min(zip(np.bincount(malicious), ("benign", "malicious"), strict=True))
+    rough = f"There are only {fewest} distinct {rarer} events, so the scores and their quality are rough."
+    return [f"{rough} Add more."] if fewest < _RARE else []
 
 
 def saturated_share(scores: Floats) -> float:

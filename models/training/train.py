@@ -190,19 +190,15 @@ def _feature_warnings(left_out: dict[str, str], suspects: list[str]) -> Iterator
 def _quality_warnings(
     examples: Examples, report: dict[str, Any] | None, scores: Floats | None, options: TrainingOptions
 ) -> Iterator[str]:
-    fewest, rarer = min(zip(np.bincount(examples.malicious), ("benign", "malicious"), strict=True))
     if report is None or scores is None:
+        rarer = ("benign", "malicious")[np.bincount(examples.malicious).argmin()]
         yield (
             f"There is only one distinct {rarer} event, so none could be held out, and the model is neither "
             "tested nor calibrated. Add more."
         )
         return
-    if fewest < quality.RARE:
-        yield (
-            f"There are only {fewest} distinct {rarer} events, so the scores and their quality are rough. "
-            "Add more."
-        )
-    if report["auc"] < 0.6:
+    yield from quality.rare_class_warning(examples.malicious)
+    if report["auc"] < quality.POOR_AUC:
         yield (
             f"On held-out events the AUC is {report['auc']:.2f}, where 0.5 is chance. "
             "Add features or events, or try another `algorithm`."

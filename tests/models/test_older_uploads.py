@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from core.errors import InvalidError
 from ingest import table_from_json
-from models.imported.scorer import open_upload
+from models.imported.opening import open_upload
 from models.options import TrainingOptions
 from tests.support.stores import model_from
 
@@ -57,4 +57,4 @@ def test_a_version_stored_without_corrections_keeps_its_scores_and_says_that_the
     model = model_from(HERE / "stored/models/uploaded_tree_1_3/1")
     assert model.score(events).tolist() == [1]
     assert "Upload the same file again" in model.warnings_about(events)[0]
-    assert 0 < open_upload(model.scorer.data, OPTIONS).score(events)[0] < 1
+    assert 0 < open_upload(model.scorer.source["file"], OPTIONS).score(events)[0] < 1

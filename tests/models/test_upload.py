@@ -10,15 +10,24 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from scipy.stats import loguniform
 from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RandomizedSearchCV
 from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    StandardScaler,
+)
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -27,7 +36,7 @@ from ingest import read_table, table_from_json
 from models.demo import demo_events
 from models.features.distances import Space
 from models.imported import accept_upload, is_model_file
-from models.imported.scorer import open_upload
+from models.imported.opening import open_upload
 from models.options import TrainingOptions
 
 EVENTS = [event | {"text": f"{event['spf']} with {event['attachment']}"} for event in demo_events(200)]
@@ -35,6 +44,7 @@ TABLE = table_from_json(EVENTS)
 FRAME = pd.DataFrame(EVENTS).assign(spf=lambda frame: frame.spf.str.upper())
 LABELS = FRAME.pop("label")
 NUMBERS = FRAME[["url_length", "links", "has_ip"]]
+WITH_CATEGORIES = FRAME[["links", "spf", "attachment"]].astype({"spf": "category", "attachment": "category"})
 PHISHING = TrainingOptions(malicious=["phishing"])
 
 
@@ -80,6 +90,20 @@ def test_a_pipeline_scores_as_it_did_at_home_after_upload_and_storage(registry):
         (make_pipeline(FunctionTransformer(np.log1p), LogisticRegression()), NUMBERS),
         (make_pipeline(FunctionTransformer(np.log), GaussianNB()), FRAME[["links"]]),
         (CategoricalNB(), NUMBERS),
+        (make_pipeline(PolynomialFeatures(), GaussianNB()), NUMBERS),
+        (make_pipeline(HashingVectorizer(n_features=64), LogisticRegression()), FRAME.text),
+        (GridSearchCV(mixed_pipeline(), {"randomforestclassifier__max_depth": [2, 3]}, cv=2), FRAME),
+        (HalvingGridSearchCV(GaussianNB(), {"var_smoothing": [0.1, 0.01]}, cv=2, random_state=0), NUMBERS),
+        (
+            make_pipeline(
+                StandardScaler(),
+                RandomizedSearchCV(
+                    LogisticRegression(), {"C": loguniform(0.1, 9)}, n_iter=2, scoring="roc_auc"
+                ),
+            ),
+            NUMBERS,
+        ),
+        (ensemble.HistGradientBoostingClassifier(max_iter=3), WITH_CATEGORIES),
         (ensemble.ExtraTreesClassifier(3, n_jobs=2), NUMBERS),
         (ensemble.GradientBoostingClassifier(n_estimators=3), NUMBERS),
         (ensemble.HistGradientBoostingClassifier(max_iter=3), NUMBERS),
@@ -177,7 +201,7 @@ def test_a_file_that_is_cut_short_or_unpacks_too_far_is_refused(monkeypatch):
     data = skops.io.dumps(np.zeros(200_000), compression=zipfile.ZIP_DEFLATED)
     with pytest.raises(UnreadableError):
         accept_upload(data[:-30], PHISHING)
-    monkeypatch.setattr("models.imported.audit.MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr("models.imported.scikit_learn.audit.MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(TooLargeError):
         accept_upload(data, PHISHING)
 
@@ -213,6 +237,33 @@ def test_a_bad_histogram_tree_is_refused(field, value):
         opened(estimator)
 
 
+def test_bad_native_categories_are_refused():
+    bad_set, narrow = (
+        fitted(ensemble.HistGradientBoostingClassifier(max_iter=2), WITH_CATEGORIES) for _ in "ab"
+    )
+    bad_set._predictors[1][0].nodes["bitset_idx"] = 99
+    narrow._preprocessor = make_column_transformer((OrdinalEncoder(), ["spf"])).fit(WITH_CATEGORIES)
+    for estimator in (bad_set, narrow):
+        with pytest.raises(InvalidError, match="not safe to run"):
+            opened(estimator)
+
+
+def test_a_search_is_judged_by_its_best_estimator_alone():
+    def search(candidate, **settings):
+        return fitted(GridSearchCV(make_pipeline(SVC()), {"svc": [candidate]}, cv=2, **settings))
+
+    assert opened(search(GaussianNB())).card["estimator"] == "GaussianNB"
+    with pytest.raises(InvalidError, match=r"allowlist.*SVC"):
+        opened(search(SVC()))
+    with pytest.raises(InvalidError, match="`refit` on"):
+        opened(search(GaussianNB(), refit=False))
+
+
+def test_hashed_text_is_measured_by_the_batchs_own_tokens():
+    model = opened(fitted(make_pipeline(HashingVectorizer(n_features=64), LogisticRegression()), FRAME.text))
+    assert "pdf" in Space.fit(TABLE, model.schema).schema.texts[0].vocabulary
+
+
 def test_sound_trees_that_do_not_fit_their_ensemble_are_refused():
     forest, boosted = (
         fitted(ensemble.RandomForestClassifier(2)),
@@ -225,8 +276,11 @@ def test_sound_trees_that_do_not_fit_their_ensemble_are_refused():
             opened(estimator)
 
 
-def test_a_vectorizer_may_not_take_events_for_file_names():
-    pipeline = fitted(make_pipeline(CountVectorizer(), MultinomialNB()), FRAME.text)
+@pytest.mark.parametrize(
+    "vectorizer", [CountVectorizer(), HashingVectorizer(n_features=8, alternate_sign=False)]
+)
+def test_a_vectorizer_may_not_take_events_for_file_names(vectorizer):
+    pipeline = fitted(make_pipeline(vectorizer, MultinomialNB()), FRAME.text)
     pipeline[0].input = "filename"
     with pytest.raises(InvalidError, match="reads files"):
         opened(pipeline)

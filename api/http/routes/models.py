@@ -56,8 +56,8 @@ def list_models() -> Response:
 def create_model_version(name: str) -> Response:
     """Train or upload a version
 
-    The body is labelled events, or a scikit-learn pipeline as a skops file. A version never changes, and its
-    number is never used again.
+    The body is labelled events, or the file of a model from XGBoost, LightGBM, ONNX or skops. A version
+    never changes, and its number is never used again.
     """
     return answer(handlers.create_model_version)
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble
 from sklearn.dummy import DummyClassifier
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import BaseDecisionTree
 
-from core.arrays import Integers, Mask
+from core.arrays import Floats, Integers, Mask
 from core.errors import InvalidError
 
+_WORDS_IN_SET = 8  # of 32 bits, for 256 categories
 _TURNED_OFF = {"n_jobs": None, "verbose": 0}
 
 
@@ -33,7 +34,7 @@ def make_safe(estimator: Any) -> None:
             _check_boosting(part)
         elif isinstance(part, ensemble.HistGradientBoostingClassifier) and hasattr(part, "_predictors"):
             _check_histogram_boosting(part)
-        elif isinstance(part, CountVectorizer) and part.input != "content":
+        elif isinstance(part, CountVectorizer | HashingVectorizer) and part.input != "content":
             raise InvalidError("A vectorizer in this model reads files. Fit it with input='content'.")
         elif isinstance(part, OneHotEncoder) and part.handle_unknown == "error":
             part.handle_unknown = "ignore"  # or one new value would fail a whole batch
@@ -86,15 +87,34 @@ def _check_boosting(boosted: Any) -> None:
 
 
 def _check_histogram_boosting(boosted: Any) -> None:
-    _require(boosted._preprocessor is None and not getattr(boosted, "_in_fit", False), boosted, "its inputs")
+    _require(not getattr(boosted, "_in_fit", False), boosted, "its inputs")
+    is_categorical = boosted._bin_mapper.is_categorical_.astype(np.bool_)
     _require(boosted._n_features == boosted.n_features_in_, boosted, "its feature count")
-    _require(not boosted._bin_mapper.is_categorical_.any(), boosted, "its categorical features")
+    _require(is_categorical.shape == (boosted.n_features_in_,), boosted, "its categorical features")
     for stage in boosted._predictors:
         for predictor in stage:
-            nodes = predictor.nodes
+            nodes, sets = predictor.nodes, predictor.raw_left_cat_bitsets
             _require(nodes.ndim == 1 and len(nodes) > 0, boosted, "its node count")
-            _require(not nodes["is_categorical"].any(), boosted, "its categorical splits")
-            _check_nodes(boosted, nodes["is_leaf"] == 0, nodes["left"], nodes["right"], nodes["feature_idx"])
+            splits = nodes["is_leaf"] == 0
+            _check_nodes(boosted, splits, nodes["left"], nodes["right"], nodes["feature_idx"])
+            on_sets = nodes[splits & (nodes["is_categorical"] != 0)]
+            in_bounds = is_categorical[on_sets["feature_idx"]] & (on_sets["bitset_idx"] < len(sets))
+            _require(
+                in_bounds.all() and sets.shape[1:] == (_WORDS_IN_SET,), boosted, "its categorical splits"
+            )
+    if boosted._preprocessor is not None:
+        _check_encoded_width(boosted)
+
+
+def _check_encoded_width(boosted: Any) -> None:
+    """Makes each call check what scikit-learn does not: that the encoder gives the trees every column."""
+
+    def preprocess(inputs: Any, *, reset: bool) -> Floats:
+        encoded = np.asarray(boosted._preprocessor.transform(inputs), np.float64)
+        _require(encoded.shape == (len(inputs), boosted.n_features_in_), boosted, "its encoder")
+        return encoded
+
+    boosted._preprocess_X = preprocess
 
 
 def _check_nodes(owner: Any, splits: Mask, left: Integers, right: Integers, features: Integers) -> None:

@@ -1,31 +1,23 @@
 """Finds whether a pipeline reads each input column as a number, a category or text."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import StackingClassifier, VotingClassifier
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from models.features.roles import Kind
+from models.imported.predictor import Use
 
 # The columns that are still as they came in: each one's place before a step, and its place in the input.
 Untouched = dict[int, int]
-
-
-class Use(NamedTuple):
-    """How a column is read. `values` are the categories or the tokens, as the pipeline spells them."""
-
-    column: int
-    kind: Kind
-    values: Any = ()
 
 
 def column_uses(estimator: Any, width: int) -> list[Use]:
@@ -59,8 +51,8 @@ def _follow(step: Any, columns: Untouched, found: list[Use]) -> Untouched:
             found += _as_numbers(_follow(branch, columns, found))
     elif isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
         found += (Use(column, "category", step.categories_[place]) for place, column in columns.items())
-    elif isinstance(step, CountVectorizer):
-        found.append(Use(columns[0], "text", list(step.vocabulary_)))
+    elif isinstance(step, CountVectorizer | HashingVectorizer):
+        found.append(Use(columns[0], "text", list(getattr(step, "vocabulary_", ()))))
     else:
         found += _as_numbers(columns)
     return {}
@@ -102,6 +94,8 @@ def _branches(step: Any) -> list[Any]:
         return [inner for _, inner in step.transformer_list]
     if isinstance(step, CalibratedClassifierCV):
         return [calibrated.estimator for calibrated in step.calibrated_classifiers_]
+    if isinstance(step, HistGradientBoostingClassifier):
+        return [step._preprocessor]  # It encodes the native categories, if there are any.
     if isinstance(step, VotingClassifier | StackingClassifier):
         return list(step.estimators_)
     return [step.estimator] if isinstance(step, FrozenEstimator) else []

@@ -11,6 +11,7 @@ def _names(by_module: dict[str, str]) -> frozenset[str]:
 
 _OBJECTS = _names(
     {
+        "sklearn._loss._loss": "CyHalfMultinomialLoss",  # as older releases of skops write it
         "sklearn._loss.link": "HalfLogitLink Interval LogitLink MultinomialLogit",
         "sklearn._loss.loss": "ExponentialLoss HalfBinomialLoss HalfMultinomialLoss",
         "sklearn.calibration": "CalibratedClassifierCV _CalibratedClassifier _SigmoidCalibration "
@@ -29,7 +30,8 @@ _OBJECTS = _names(
         "sklearn.ensemble._stacking": "StackingClassifier",
         "sklearn.ensemble._voting": "VotingClassifier",
         "sklearn.ensemble._weight_boosting": "AdaBoostClassifier",
-        "sklearn.feature_extraction.text": "CountVectorizer TfidfTransformer TfidfVectorizer",
+        "sklearn.feature_extraction.text": "CountVectorizer HashingVectorizer TfidfTransformer "
+        "TfidfVectorizer",
         "sklearn.feature_selection._from_model": "SelectFromModel",
         "sklearn.feature_selection._univariate_selection": "SelectKBest SelectPercentile",
         "sklearn.feature_selection._variance_threshold": "VarianceThreshold",
@@ -50,6 +52,7 @@ _OBJECTS = _names(
         "sklearn.preprocessing._encoders": "OneHotEncoder OrdinalEncoder",
         "sklearn.preprocessing._function_transformer": "FunctionTransformer",
         "sklearn.preprocessing._label": "LabelBinarizer LabelEncoder",
+        "sklearn.preprocessing._polynomial": "PolynomialFeatures",
         "sklearn.preprocessing._target_encoder": "TargetEncoder",
         "sklearn.svm._classes": "LinearSVC",
         "sklearn.tree._classes": "DecisionTreeClassifier DecisionTreeRegressor ExtraTreeClassifier",

@@ -19,7 +19,7 @@ from sklearn.preprocessing import MaxAbsScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from core.arrays import Floats
-from models.imported.audit import Release
+from models.imported.scikit_learn.audit import Release
 
 Correction = Callable[[], None]
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from core.errors import InvalidError, TooLargeError, UnreadableError, UnsupportedError
 from models.features.schema import listing
-from models.imported.allowlist import ALLOWED
-from models.imported.renames import rename
+from models.imported.scikit_learn.allowlist import ALLOWED
+from models.imported.scikit_learn.rewrites import rewrite
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_SCHEMA_BYTES = 64 * 2**20
@@ -24,22 +24,12 @@ Release = tuple[int, ...]
 OLDEST_RELEASE = (1, 3)  # of scikit-learn; `compatibility` is checked against each since
 
 _SCHEMA = "schema.json"
-# Pickle protocols 2 to 5, then 0 and 1 as they begin an object; then joblib's zlib, bz2, xz, lzma and lz4.
-_PICKLE = re.compile(
-    rb"\x80[\x02-\x05]|c(copy_reg|sklearn\.[\w.]+)\n\w+\n[pq]"
-    rb"|\x78[\x01\x9c\xda]|\x78\x5e(?=.{0,30}[^\t-~])|BZh[1-9]1AY&SY|\xfd7zXZ|\x5d\x00\x00|\x04\x22\x4d\x18",
-    re.DOTALL,
-)
-_HOW_TO_CONVERT = (
-    "Convert it on the machine that made it, and upload the result: "
-    "`import joblib, skops.io; skops.io.dump(joblib.load('model.pkl'), 'model.skops')`."
-)
 
 
 class Contents(NamedTuple):
     types: list[str]
     sklearn_releases: list[Release]
-    data: bytes  # the file to open: the upload, with its types under their present names
+    data: bytes  # the file to open: the upload, after `rewrites`
 
 
 def parse_release(text: str) -> Release:
@@ -57,24 +47,11 @@ def too_old(what: str, release: Release) -> InvalidError:
     )
 
 
-def is_model_file(data: bytes) -> bool:
-    """Whether these bytes are meant as a model, even one that will be refused, and not as events."""
-    if data.startswith(b"PK\x03\x04"):
-        return _SCHEMA.encode() in data or b".npy" in data[:200]  # the second finds one that was cut short
-    return _PICKLE.match(data) is not None
-
-
 def check_contents(data: bytes) -> Contents:
     """Refuse a file unless it is a skops file, within the caps, that holds only allowed types."""
-    if _PICKLE.match(data):
-        raise UnsupportedError(
-            f"This looks like a pickle or joblib file, and opening one can run any code. {_HOW_TO_CONVERT}"
-        )
-    nodes, releases, is_renamed = set(), set(), False
+    nodes, releases = set(), set()
 
     def note(item: dict[str, Any]) -> dict[str, Any]:
-        nonlocal is_renamed
-        is_renamed |= rename(item)
         if isinstance(loader := item.get("__loader__"), str):
             nodes.add((loader, f"{item.get('__module__')}.{item.get('__class__')}"))
         if isinstance(release := item.get("_sklearn_version"), dict):
@@ -82,16 +59,23 @@ def check_contents(data: bytes) -> Contents:
         return item
 
     with _opened(data) as archive, archive.open(_SCHEMA) as file:
-        schema = json.loads(file.read(MAX_SCHEMA_BYTES), object_hook=note)
+        original = file.read(MAX_SCHEMA_BYTES)
+        rewritten = _rewrite_schema(original)
+        json.loads(rewritten or original, object_hook=note)
     if refused := sorted({name for loader, name in nodes if name not in ALLOWED.get(loader, ())}):
+        if any(name.startswith(("xgboost.", "lightgbm.")) for name in refused):
+            raise InvalidError(
+                "The file holds an XGBoost or LightGBM object. Upload the file that its `save_model` writes, "
+                "or export the whole pipeline as ONNX."
+            )
         _refuse_old_types(refused, {name for _, name in nodes}, releases)
         raise InvalidError(
             f"The file holds types that are not on the allowlist: {listing(refused, 10)}. Build the pipeline "
-            "from those in docs/guides/models.md; from a search, upload its `best_estimator_`. "
+            "from those in docs/guides/models.md. "
             "Or score the events yourself and send `scores`."
         )
     types = sorted({name for _, name in nodes})
-    return Contents(types, sorted(releases), _with_schema(data, schema) if is_renamed else data)
+    return Contents(types, sorted(releases), _with_schema(data, rewritten) if rewritten else data)
 
 
 def _refuse_old_types(refused: list[str], types: set[str], releases: set[Release]) -> None:
@@ -106,10 +90,22 @@ def _refuse_old_types(refused: list[str], types: set[str], releases: set[Release
         raise too_old("A TfidfVectorizer or TfidfTransformer", oldest)
 
 
-def _with_schema(data: bytes, schema: Any) -> bytes:
+def _rewrite_schema(text: bytes) -> str | None:
+    """The schema with each node rewritten, or None if none needs it."""
+    changes = []
+
+    def visit(node: dict[str, Any]) -> dict[str, Any]:
+        changes.append(rewrite(node))
+        return node
+
+    schema = json.loads(text, object_hook=visit)
+    return json.dumps(schema) if any(changes) else None
+
+
+def _with_schema(data: bytes, schema: str) -> bytes:
     written = io.BytesIO()
     with _opened(data) as source, zipfile.ZipFile(written, "w") as target:
-        target.writestr(_SCHEMA, json.dumps(schema))
+        target.writestr(_SCHEMA, schema)
         for name in set(source.namelist()) - {_SCHEMA}:
             with source.open(name) as entry, target.open(name, "w") as copy:
                 shutil.copyfileobj(entry, copy)

@@ -1,0 +1,1 @@
+"""XGBoost and LightGBM models, read into arrays and scored without either library."""

@@ -1,0 +1,1 @@
+"""ONNX classifiers, audited and then run by onnxruntime."""
