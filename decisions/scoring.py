@@ -64,9 +64,13 @@ def score_events(
     reading: Reading,
     *,
     has_defaults: bool = False,
+    may_be_foreign: bool = False,
     now: float | None = None,
 ) -> ScoredEvents | None:
-    """None if no record is an alert. `now` is the time by which rules end."""
+    """None if no record is an alert. `now` is the time by which rules end.
+
+    Unless they `may_be_foreign`, events of which the preset recognises none are refused.
+    """
     recognised = recognise(reading.tool, table) if reading.tool else None
     alerts = recognised.alerts if recognised else None
     known = recognised if recognised and recognised.tool.logs else None
@@ -74,7 +78,7 @@ def score_events(
     if not len(table) or (alerts is not None and not alerts.any()):
         return None
     if not has_defaults:
-        if known:
+        if known and not may_be_foreign:
             require_log(known, options)
         options = with_defaults(options, known)
     elif known and options.id_field is None:

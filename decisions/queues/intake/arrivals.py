@@ -23,7 +23,7 @@ from decisions.stores import Stores
 from ingest import Table, canonical_label
 from ingest.table.cells import to_text
 from ingest.table.overlay import with_blanks
-from ingest.tools.spelling import AnySpelling
+from ingest.tools.spelling import AnySpelling, plain_name
 from models.features.schema import listing
 from storage.queues.rows import Row
 
@@ -48,7 +48,11 @@ class Arrivals:
             named.add(options.scores)
         elif options.scores is None and not (model or tool):
             given = replace(given, scores=float(expit(UNSCORED_LOG_ODDS)))
-        self._scored = score_events(with_blanks(table, named), given, model, Reading(tool), now=now)
+        # A shipper drops what is refused, so only a batch that is nothing like the tool's log is.
+        may_be_foreign = len(table) == 1 or bool(tool and any(map(table.find, tool.features)))
+        self._scored = score_events(
+            with_blanks(table, named), given, model, Reading(tool), may_be_foreign=may_be_foreign, now=now
+        )
         if self._scored is None:
             return
         require_key(table, options)
@@ -106,7 +110,8 @@ class Arrivals:
         of_host = cache(lambda text: hashed(("host", label)) if (label := canonical_label(text)) else NO_HOST)
         columns |= {"host": hosts, "host_hash": [of_host(to_text(host)) for host in hosts]}
 
-        spelling = {name: table.find(name) or name for name in set().union(*(key.labels for key in keys))}
+        fields = {plain_name(name): name for name in reversed(table.names)}
+        spelling = {name: fields[name] for name in set().union(*(key.labels for key in keys))}
         names = self._feature_names(events)
         written = {name: _written(table, name, leads) for name in {*spelling.values(), *(names or ())}}
         columns["key"] = [

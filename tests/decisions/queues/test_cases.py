@@ -10,6 +10,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from tests.support import alerts
 from tests.support.calls import metric, problem
 from tests.support.decisions import to_csv
 from tests.support.processes import ROOT
@@ -57,6 +58,20 @@ def test_a_preset_gives_keys_scores_and_no_case_for_other_records(new_queue):
     assert severe == set(ids(reviews[: len(severe)]))
     assert reviews[0]["events"][0] in records
     assert reviews[0]["events"][0]["alert"]["signature"] in reviews[0]["kind"]
+
+
+@pytest.mark.parametrize(
+    ("preset", "event"),
+    [
+        ("wazuh", {"rule": {"id": "1", "level": 5}, "data": {"a": {"b": "2"}, "s": 1}}),
+        ("suricata", {"event_type": "alert", "alert": {"signature_id": 1}}),
+        ("suricata", {"message": "from another tool"}),
+    ],
+)
+def test_an_odd_alert_is_taken_alone_as_in_a_batch(client, preset, event):
+    queue = QueueClient(client, group_by=None, preset=preset)
+    assert queue.add(event) == queue.add(event, alerts.alert(preset, 0))[:1] != [None]
+    assert problem(queue.post("events", [{"subject": "a"}, {"subject": "b"}]), 422)["field"] == "preset"
 
 
 def test_with_no_key_only_copies_merge(new_queue):
