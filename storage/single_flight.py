@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from core import calls
 from core.errors import UnavailableError
 from storage.cache import Cache, seal, unseal
 from storage.disk import keep_trying, try_lock
@@ -42,7 +43,7 @@ class SingleFlight:
             with suppress(OSError):
                 self._directory.mkdir(mode=0o700, exist_ok=True)
                 opened = held.enter_context(path.open("a+b", 0))
-                if keep_trying(lambda: try_lock(opened), deadline):
+                if _wait_for(lambda: try_lock(opened), deadline):
                     file = opened
                     file.seek(0)
                     if (result := unseal(key, file.read())) is not None:
@@ -77,7 +78,7 @@ class SingleFlight:
 
         try:
             has_waited = not take_lock()
-            has_lock = not has_waited or keep_trying(take_lock, deadline)
+            has_lock = not has_waited or _wait_for(take_lock, deadline)
         except UnavailableError:
             has_lock = False
         if not has_lock:
@@ -96,3 +97,11 @@ class SingleFlight:
             done.set()
             with suppress(UnavailableError):
                 redis.run(lambda client: client.delete(name))
+
+
+def _wait_for(take_lock: Callable[[], bool], deadline: float) -> bool:
+    def attempt() -> bool:
+        calls.stop_if_abandoned()
+        return take_lock()
+
+    return keep_trying(attempt, deadline)

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from core import calls
 from core.arrays import Floats, Integers, Mask
 from core.errors import InvalidError
 from decisions.policies.expected_rate import RateEstimate, estimate_rate
@@ -78,7 +79,9 @@ def solve_for_fresh_traffic(
 
     def solve_optimally(part: Game) -> Solution:
         start = time.monotonic()
-        solution = solve(part, time_limit=max(deadline - start, 0.0), presolve=presolve)
+        solution = solve(
+            part, time_limit=max(deadline - start, 0.0), presolve=presolve, should_stop=calls.abandonment()
+        )
         on_solve(solution, time.monotonic() - start)
         if solution.status != "optimal" or time.monotonic() > deadline:
             raise InvalidError(

@@ -15,12 +15,13 @@ from core.lazy import lazy
 from ingest.table.cells import fold, to_text
 from ingest.table.columns import Codes, Column, NotANumberError
 from ingest.table.limits import check_shape
-from ingest.table.time_spellings import are_timestamps
+from ingest.table.time_spellings import are_timestamps, suggests_time
 
 Event = dict[str, Any]
 Rows = Sequence[int] | Integers
 
 _TIMESTAMP_SAMPLE = 64
+_PARALLEL_ROWS = 5000  # Shorter columns spend most of their time in Python.
 _PARALLEL_CELLS = 1_000_000
 _THREADS = 2
 _BETWEEN_WORDS = re.compile(r"[ _-]+")
@@ -64,6 +65,8 @@ class Table(ABC):
 
     def is_timestamp(self, name: str) -> bool:
         column = self.column(name)
+        if column.is_numeric and not suggests_time(name.strip()):
+            return False
         sample = column.take(np.arange(0, len(self), len(self) // _TIMESTAMP_SAMPLE + 1)).cells()
         if not any(sample):
             sample = column.distinct()[1][:_TIMESTAMP_SAMPLE]
@@ -76,14 +79,15 @@ class Table(ABC):
             return plain
         block = np.empty((len(self), len(names)), order="F")
 
-        def fill(position: int) -> None:
-            block[:, position] = self._numbers_of(names[position])
+        def fill(positions: Iterable[int]) -> None:
+            for position in positions:
+                block[:, position] = self._numbers_of(names[position])
 
-        if block.size < _PARALLEL_CELLS:
-            list(map(fill, range(len(names))))
+        if block.size < _PARALLEL_CELLS or len(self) < _PARALLEL_ROWS:
+            fill(range(len(names)))
         else:
             with ThreadPoolExecutor(_THREADS) as pool:
-                list(pool.map(fill, range(len(names))))
+                list(pool.map(fill, np.array_split(range(len(names)), _THREADS)))
         return block
 
     def categories(self, name: str) -> tuple[Codes, list[str]]:

@@ -82,16 +82,24 @@ def epochs_of(name: str) -> tuple[Epoch, ...]:
     return (*EPOCHS, SPREADSHEET_DAYS) if _DAY_NAME.search(name) else EPOCHS
 
 
+def suggests_time(name: str) -> bool:
+    """Whether numbers under this name could be times."""
+    return any(pattern.search(name) for pattern in (_CERTAIN_NAME, _LIKELY_NAME, _DAY_NAME))
+
+
 def are_timestamps(name: str, sample: Sequence[Any]) -> bool:
     """Whether these values are times. Numbers count only under a fitting name, since sizes get as large."""
-    numbers = list(map(to_number, sample))
+    numbers = []
+    for cell in sample:
+        numbers.append(number := to_number(cell))
+        if number is None and not is_moment(to_text(cell) or ""):
+            return False
     if None in numbers:
-        texts = (to_text(cell) or "" for cell, number in zip(sample, numbers, strict=True) if number is None)
-        return all(map(is_moment, texts))
+        return True
     if _CERTAIN_NAME.search(name):
         return True
     present = [number for number in numbers if number and number > 0]
-    if not present or not (_LIKELY_NAME.search(name) or _DAY_NAME.search(name)):
+    if not present or not suggests_time(name):
         return False
     epochs = epochs_of(name)
     return all(

@@ -49,7 +49,12 @@ def by_game(backlog: Backlog, free: Integers, count: int, seed: int | None) -> l
     """Draws `count` of the cases at the places `free`, the likeliest first."""
     game = game_of(backlog, free, count)
     start = time.perf_counter()
-    solution = solve(game, time_limit=backlog.options.time_limit, presolve=backlog.options.presolve)
+    solution = solve(
+        game,
+        time_limit=backlog.options.time_limit,
+        presolve=backlog.options.presolve,
+        should_stop=calls.abandonment(),
+    )
     calls.note_solve(solution, time.perf_counter() - start)
     chances = _filled(solution.inspection, backlog.rules[free] == 0, count)
     drawn = draw_cases(chances, 1.0, seed)[:count]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ingest.table.cells import fold
@@ -10,6 +11,7 @@ from ingest.table.limits import check_nesting, check_shape, join_path
 
 # Looking each key up in each object is this much quicker, per value, than walking the objects in Python.
 _LOOKUP_ADVANTAGE = 4
+_MANY_KEYS = 200
 
 
 class Field(NamedTuple):
@@ -62,6 +64,10 @@ def by_key(objects: Field) -> dict[str, Field]:
     """The members of these objects, one level down."""
     keys = dict.fromkeys(chain.from_iterable(objects.values))
     check_shape(fields=len(keys))
+    if len(keys) > _MANY_KEYS and set(map(len, objects.values)) == {len(keys)}:
+        # Object by object, since visiting every wide object once for each key would miss the cache.
+        columns = zip(*map(itemgetter(*keys), objects.values), strict=True)
+        return {key: Field(objects.rows, values) for key, values in zip(keys, columns, strict=True)}
     if len(keys) * len(objects.values) <= _LOOKUP_ADVANTAGE * sum(map(len, objects.values)):
         return {key: Field(objects.rows, list(map(dict.get, objects.values, repeat(key)))) for key in keys}
     sparse: dict[str, tuple[list[int], list[Any]]] = {key: ([], []) for key in keys}

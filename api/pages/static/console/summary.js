@@ -12,7 +12,7 @@ export function showSummary({ policies, summary, truth }, inspected) {
     return tile(title, `${signed(points)} points`, `${percent(ours)} of value kept, against ${percent(theirs)}`, tone);
   };
   const units = summary.cases < summary.events ? "cases" : "events";
-  const proof = summary.status === "optimal" ? "proven optimal" : "time ran out";
+  const proof = { optimal: "proven optimal", within_gap: "within the gap", time_limit: "time ran out" }[summary.status];
   $("tiles").replaceChildren(
     gain("Over top-k, if attackers adapt", "adaptive"),
     gain("Over top-k, if they do not", "static"),
