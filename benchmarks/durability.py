@@ -105,6 +105,7 @@ def kills(database: ChosenDatabase) -> Iterator[Check]:
             deadline = time.monotonic() + DEADLINE_SECONDS
             try:
                 while count < KILLS and time.monotonic() < deadline:
+                    time.sleep(0.3)  # So that the new workers acknowledge something first.
                     count += (killed := kill_in_mid_write(server, chance))
                     if killed and count in (KILLS // 3, 2 * KILLS // 3):
                         time.sleep(1)  # So that the new workers are writing.

@@ -11,7 +11,7 @@ from benchmarks.harness import Check
 from tests.support.policies import Stored, alerts, queue
 
 # One is never reached, so that every charge can be accounted for. The other is reached again and again.
-LIMITS = {"roomy": (10**6, 86400), "tight": (5, 3)}
+LIMITS = {"roomy": (10**6, 86400), "tight": (5, 10)}
 
 
 class LimitWatch:
@@ -54,5 +54,9 @@ class LimitWatch:
             sum(first <= start and end < first + seconds for start, end in calls) for first, _ in calls
         )
         reading = f"{most} ({len(calls)} granted, {self._held_back} held back)"
-        yield f"Most inspections in any window of a limit of {count}", reading, most <= count
+        yield (
+            f"Most inspections in any window of a limit of {count}",
+            reading,
+            most <= count and self._held_back > 0,
+        )
         yield "Replies that withheld an inspection without cause or Retry-After", self._wrong, not self._wrong
