@@ -10,6 +10,7 @@ from core.errors import InvalidError
 from ingest import table_from_json
 from models.imported.opening import open_upload
 from models.options import TrainingOptions
+from tests.support.makers import file_of
 
 TABLE = table_from_json([{"b": 2, "a": 1}, {"b": -3, "a": 0}, {"b": 0, "a": 4}])
 SUM = "w = Constant<value = float[2, 1] {1, 2}>() z = MatMul(x, w)"
@@ -83,3 +84,29 @@ def test_a_value_that_the_graph_cannot_take_is_named(kind, value, cause):
     model = opened(graph(f"x = Cast<to = 1>(given) {SUM} y = Sigmoid(z)", f"{kind}[N, 2] given"))
     with pytest.raises(InvalidError, match=cause):
         model.score(table_from_json([{"a": 1, "b": 1}, {"a": 1, "b": value}]))
+
+
+@pytest.mark.parametrize("splits", [slice(1), slice(-1, None)], ids=["first", "last"])
+def test_a_tree_that_leads_back_to_its_root_is_refused(splits):
+    model = onnx.load_from_string(file_of("forest.onnx"))
+    attributes = {each.name: each for each in model.graph.node[0].attribute}
+    (split,) = np.flatnonzero(np.array(attributes["nodes_modes"].strings) != b"LEAF")[splits]
+    attributes["nodes_truenodeids"].ints[split] = 0
+    with pytest.raises(InvalidError, match="leads back"):
+        opened(model)
+
+
+def test_the_newer_tree_operator_is_scored_unless_it_has_a_cycle():
+    def tree(is_leaf):
+        model = graph(
+            f"""z = ai.onnx.ml.TreeEnsemble<n_targets = 1, tree_roots = [0], nodes_featureids = [0],
+            nodes_modes = uint8[1] {{0}}, nodes_splits = float[1] {{0.5}}, leaf_targetids = [0, 0],
+            nodes_truenodeids = [0], nodes_trueleafs = [{is_leaf}], nodes_falsenodeids = [1],
+            nodes_falseleafs = [1], leaf_weights = float[2] {{-1, 2}}>(x) y = Sigmoid(z)"""
+        )
+        model.opset_import[1].version = 5
+        return model
+
+    assert opened(tree(1)).score(TABLE) == pytest.approx(expit([2, -1, 2]), abs=1e-6)
+    with pytest.raises(InvalidError, match="leads back"):
+        opened(tree(0))
