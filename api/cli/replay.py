@@ -91,8 +91,8 @@ def _print_orders(report: Report) -> None:
     if 1 < len(steps) <= _MOST_STEPS_LISTED:
         click.echo()
         write = bool if report["method"]["runs"] == 1 else "{:.0%}".format
-        rows = [[step, *map(write, shares.values())] for step, shares in steps.items()]
-        terminal.print_table(["step seen", *names], rows)
+        seen = ([step, *map(write, shares.values())] for step, shares in steps.items())
+        terminal.print_table(["step seen", *names], seen)
 
 
 def _count(mean: float) -> str:

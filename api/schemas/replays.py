@@ -45,7 +45,7 @@ class ReplaySchema(QueueSchema):
     seed = whole("Makes the replay repeatable.", 0, 2**63 - 1)
 
     @post_load
-    def _to_options(self, given: dict[str, Any], **_: Any) -> ReplayOptions:  # type: ignore[override]
+    def _to_options(self, given: dict[str, Any], **_: Any) -> ReplayOptions:
         if "reviews_per_hour" not in given:
             raise InvalidError(
                 "Give `reviews_per_hour`: how many cases your team can review.", field="reviews_per_hour"
