@@ -60,9 +60,11 @@ class MergedBatch:
         offsets: Floats,
         keep: int = 1,
         deadline: Deadline = NO_DEADLINE,
+        draw: int = 0,
+        noise: float = 0.0,
     ) -> Matches:
         chosen = self.index.targets(targets, offsets, self.evasion_cost)
-        return self.index.search(attackers, limits, chosen, keep, deadline)
+        return self.index.search(attackers, limits, chosen, keep, deadline, draw=draw, noise=noise)
 
     def best_responses(self, passes: Floats, deadline: Deadline) -> BestResponses:
         """Each attacker's best target, over all pairs. A move must be strictly better than staying."""

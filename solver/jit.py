@@ -1,4 +1,4 @@
-"""The ways that kernels are compiled. All are cached across restarts and release the GIL."""
+"""The ways that kernels are compiled. Each releases the GIL, and is cached across restarts."""
 
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -11,13 +11,17 @@ Result = TypeVar("Result")
 
 def _compiler(**options: bool) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     njit: Callable[..., Any] = numba.njit  # its own annotations would hide the kernel's
-    return njit(cache=True, nogil=True, error_model="numpy", **options)
+    return njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 
-kernel = _compiler()
+kernel = _compiler(cache=True)
 
-# For hot code that allocates nothing: it skips the atomic reference count on each array that it is given.
-inner_kernel = _compiler(_nrt=False)
+# For code that only kernels call, and that allocates nothing. It skips the atomic reference count on each
+# array, is cached as part of its callers, and compiles quicker for having no wrapper for Python.
+inner_kernel = _compiler(_nrt=False, no_cpython_wrapper=True)
 
 # For small steps of hot loops, where a call would copy every array's description.
-inlined_kernel = _compiler(_nrt=False, forceinline=True)
+inlined_kernel = _compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+# For hot code that Python calls with all the arrays that it needs.
+unmanaged_kernel = _compiler(cache=True, _nrt=False)

@@ -21,7 +21,10 @@ class Repeats(NamedTuple):
 def find_repeats(features: Features, terms: Floats | None = None) -> Repeats:
     """Group the events that agree on every feature and on their row of `terms`."""
     terms = np.empty((len(features), 0)) if terms is None else terms
-    first, kind, hashes = _number_kinds(features.plain(), terms)
+    plain, slots = features.plain(), np.full(2 << len(features).bit_length(), -1, np.int32)
+    width = plain.quantities.shape[1] + terms.shape[1] + plain.categories.shape[1]
+    longest = width + int(np.diff(plain.token_starts).max(initial=0))
+    first, kind, hashes = _number_kinds(plain, terms, longest, slots)
     order = np.argsort(hashes)
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
@@ -38,28 +41,28 @@ def fixed_groups(features: Features) -> Floats | None:
 
 
 @kernel
-def _number_kinds(features: PlainFeatures, terms: Floats) -> tuple[Integers, Integers, NDArray[np.uint64]]:
+def _number_kinds(
+    features: PlainFeatures, terms: Floats, longest: int, slots: Integers
+) -> tuple[Integers, Integers, NDArray[np.uint64]]:
     """Number the kinds with an open-addressing hash table. Events of equal hash are also compared."""
-    count = len(features.quantities)
-    size = 2 ** int(np.log2(count) + 2)
-    slots = np.full(size, -1, np.int32)
+    count, mask = len(terms), len(slots) - 1
     first, kind, hashes = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.uint64)
-    longest = features.quantities.shape[1] + terms.shape[1] + features.categories.shape[1]
-    longest += np.diff(features.token_starts).max()
     mine, theirs = np.empty(longest), np.empty(longest)
-    kinds = 0
+    words, kinds = mine.view(np.uint64), 0
     for event in range(count):
         length = _serialise(features, terms, event, mine)
-        digest = _hash(mine[:length].view(np.uint64))
-        slot = np.int64(digest & np.uint64(size - 1))
-        known = slots[slot]
-        while known >= 0:
-            alike = hashes[known] == digest and _serialise(features, terms, first[known], theirs) == length
-            if alike and np.array_equal(mine[:length], theirs[:length]):
-                break
-            slot = (slot + 1) & (size - 1)
-            known = slots[slot]
-        if known < 0:
+        digest = _hash(words[:length])
+        slot = np.int64(digest) & mask
+        while slots[slot] >= 0:
+            known = np.int64(slots[slot])
+            if hashes[known] == digest and _serialise(features, terms, first[known], theirs) == length:
+                differences = 0
+                for position in range(length):
+                    differences += mine[position] != theirs[position]
+                if not differences:
+                    break
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
             slots[slot], first[kinds], hashes[kinds] = kinds, event, digest
             kinds += 1
         kind[event] = slots[slot]

@@ -45,8 +45,8 @@ class Presolve:
         self.forest = Forest.unjoined(len(program))
         self.curve = SpendCurve(program)
         self.price = self.curve.price_at(program.budget)
-        self.stride = 0.01 * program.cost.sum()
         self.last_change = 0.0, 0.0
+        self.slope = 0.5  # how far to move along the curve for each unit of overspend, as last measured
 
     def expect_extra_budget(self, extra: float) -> None:
         """Move along the curve at the rate of the last change of budget."""
@@ -54,7 +54,7 @@ class Presolve:
         last_spend, last_extra = self.last_change
         move = extra * ((spend - last_spend) / last_extra if last_extra else 0.5)
         self.last_change = spend, extra
-        self.price, self.stride = self.curve.price_at(spend + move), abs(move) / 8 or self.stride
+        self.price = self.curve.price_at(spend + move)
 
     def run(self, program: Program, rows: Rows, tolerance: float) -> Relaxation | Bounds:
         """The optimum under these rows or, if the search stops short of it, the bounds that it has found.
@@ -73,10 +73,15 @@ class Presolve:
             if price == 0 and cheap is None:
                 return self._blend(latest, latest, latest)
             if cheap is None or dear is None:
-                stride = 3 * stride or min(self.stride, 1.5 * abs(latest.overspend)) or self.stride
+                stride = 3 * stride or max(
+                    1.3 * self.slope * abs(latest.overspend), 1e-6 * self.curve.spends[-1]
+                )
                 price = self.curve.step(price, stride if cheap is None else -stride)
                 continue
 
+            if stride:
+                width = self.curve.spend_at(cheap.price) - self.curve.spend_at(dear.price)
+                stride, self.slope = 0.0, min(width / (cheap.overspend - dear.overspend), 1.0)
             share = _share_of(cheap, dear)
             is_close = latest.bound - (dear.value + share * (cheap.value - dear.value)) <= slack
             if (is_close and (on_tangents or tolerance)) or cheap.price >= dear.price:
@@ -106,9 +111,7 @@ class Presolve:
 
     def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:
         share = 0.0 if cheap is dear else _share_of(cheap, dear)
-        guess = self.curve.between(dear.price, cheap.price, share)
-        moved = abs(self.curve.spend_at(guess) - self.curve.spend_at(self.price))
-        self.price, self.stride = guess, max(moved / 2, self.stride / 4, 1e-6 * self.curve.spends[-1])
+        self.price = self.curve.between(dear.price, cheap.price, share)
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)

@@ -5,21 +5,26 @@ from collections.abc import Callable
 
 import numpy as np
 
+from core.arrays import Floats
 from solver.arithmetic import dot, negative_log
 from solver.batch import MergedBatch
 from solver.deadline import Deadline
 from solver.lp import estimates, highs
 from solver.lp.presolve import Presolve
 from solver.lp.program import Bounds, Program, Relaxation
-from solver.lp.row_pool import RowPool
+from solver.lp.row_pool import FARTHEST, RowPool
 
-_ROWS_PER_ROUND = 4
-_ROWS_TO_START = 8
-_CROWD = 0.2  # of the attackers
+_ROWS_DRAWN = 3  # in a round for each attacker, and about as many again for the covers
+_MOST_ROWS_PER_COVER = 48
+_CROWD = 0.2  # the share of attackers with violated rows from which covers are given rows too
+_NOISE = 0.07  # of a typical disguise's cost
 _SAMPLE_RATIO = 6
 _SMALLEST_SAMPLED = 300
-_LARGE_SAMPLE = 2_000  # from here, one more search costs less than the rounds that it saves
-_ROUGH_GAP = 1e-3  # of the objective's scale
+
+# Gaps, as shares of the objective's scale.
+_ROUGH_GAP = 1e-3  # enough for a sample
+_NARROW_GAP = 1e-4  # from here the price is found exactly
+_NO_GAP = 1e-8
 
 
 class RowGeneration:
@@ -30,9 +35,8 @@ class RowGeneration:
         self.presolve = Presolve(program, deadline) if use_presolve else None
         self.pool = RowPool(batch, program.break_even, deadline)
         self.highs_size = highs.LpSize()
-        self.tolerance = 0.0
-        self.gaps: list[float] = []  # of each round that was not the last, at this budget
-        self.is_meshed = False
+        self.tolerance = 0.0  # of the next solve
+        self.noise = 0.0  # a difference in cost within which rows seem equally likely to bind
         self.forecast: Relaxation | None = None  # a sample's policy, which beats those of the first rounds
         self.latest: Relaxation | None = None  # what `converge` last returned at this budget
         if not program.threat.any():
@@ -50,28 +54,29 @@ class RowGeneration:
         program, best, self.forecast = self.program, self.forecast, None
         best_value = _worth_of(best, program) if best else -math.inf
         bound = self.latest.bound if self.latest else program.value(program.ranking, 1 - program.ranking)
-        while not self.deadline.has_passed() and not 0 <= bound - best_value < enough(bound):
-            is_ranking = self.pool.rows.size() == 0
-            relaxation = self._solve_rows()
+
+        def is_enough(value: float) -> bool:
+            return 0 <= bound - value < enough(bound)
+
+        while not (is_enough(best_value) or self.deadline.has_passed()):
+            row_count, relaxation = self.pool.rows.size(), self._solve_rows()
             if relaxation is None:
                 break
             bound = min(bound, relaxation.bound)
-            if best and 0 <= bound - best_value < enough(bound):
+            if is_enough(best_value):
                 break
-            gap, is_growing = self._add_violated_rows(relaxation)
+            gap = dot(program.threat, self._add_violated_rows(relaxation) - relaxation.success)
             if self.deadline.has_passed():
                 break  # the search may have been cut short, so the gap means nothing
             value = program.value(relaxation.inspection, relaxation.success) - gap
-            if (not is_growing and self.tolerance == 0) or 0 <= bound - value < enough(bound):
+            is_settled = self.pool.rows.size() == row_count or gap < _NO_GAP * program.scale
+            if (is_settled and self.tolerance == 0) or is_enough(value):
                 best = relaxation
                 break
-            if value > best_value and not is_ranking:
+            if value > best_value and row_count:  # with no rows it is a bare ranking
                 best, best_value = relaxation, value
-            self.gaps.append(gap)
-            if self.presolve and not self.is_meshed and self._has_stalled():
-                self._mesh_everything()
             # While rows are missing, the exact price would be wasted work.
-            self.tolerance = gap / 100 if is_growing and gap > 1e-6 * self.program.scale else 0.0
+            self.tolerance = 0.0 if is_settled or gap < _NARROW_GAP * program.scale else gap / 30
         self.latest = (best or self.latest or estimates.without_search(program))._replace(bound=bound)
         return self.latest
 
@@ -79,8 +84,8 @@ class RowGeneration:
         """Go on with the same game at another budget."""
         if self.presolve:
             self.presolve.expect_extra_budget(program.budget - self.program.budget)
-            self.tolerance = _ROUGH_GAP / 10 * program.scale
-        self.program, self.gaps, self.latest = program, [], None
+            self.tolerance = _NARROW_GAP * program.scale
+        self.program, self.latest = program, None
 
     def _solve_rows(self) -> Relaxation | None:
         program, rows, presolve = self.program, self.pool.rows, self.presolve
@@ -93,64 +98,61 @@ class RowGeneration:
         self.highs_size = max(self.highs_size, highs_size)
         return relaxation
 
-    def _add_violated_rows(self, relaxation: Relaxation) -> tuple[float, bool]:
-        """Add violated rows from attackers to covers. Returns what they cost, and whether any is new."""
+    def _add_violated_rows(self, relaxation: Relaxation, slack: float = 0.0) -> Floats:
+        """Add rows from attackers to covers that are violated, or nearly so. Returns the u that they give."""
         program, success, passes = self.program, relaxation.success, 1 - relaxation.inspection
-        gain, noise = program.gain(relaxation.price), 1e-9 * program.threat
-        attackers = np.flatnonzero((gain <= noise) & (program.threat > 0) & (success < 1))
-        covers = np.flatnonzero((gain >= -noise) & (passes > 0))
-        limits = -np.log(success[attackers] * (1 + 1e-9) + 1e-12)
-        found = self.pool.search(attackers, limits, covers, negative_log(passes[covers]), _ROWS_PER_ROUND)
+        gain, rounding = program.gain(relaxation.price), 1e-9 * program.threat
+        attackers = np.flatnonzero((gain <= rounding) & (program.threat > 0) & (success < 1))
+        covers = np.flatnonzero((gain >= -rounding) & (passes > 0))
+        limits = slack - np.log(success[attackers] * (1 + 1e-9) + 1e-12)
+        noise = self.noise if slack else 1.0  # any violated row is about as useful as the worst
+        found = self.pool.add_covers(attackers, limits, covers, negative_log(passes), _ROWS_DRAWN, noise)
         moves = found.targets[:, 0] >= 0
-        excess = (np.exp(-found.costs[:, 0]) - success[attackers]) * moves
-        is_growing = moves.any() and self.pool.add(attackers[:, None], found.targets, found.distances)
-        if is_growing and self.presolve:
+        if moves.any() and self.presolve:
             offsets = negative_log(success)
-            self.pool.add_firm_covers(relaxation.price, offsets)
+            self.pool.add_firm_covers(relaxation.price, offsets, self.noise)
             if moves.mean() > _CROWD:
-                self.pool.add_worst_for_each_cover(attackers[moves], covers, offsets)
-        return dot(program.threat[attackers], excess), bool(is_growing)
+                # It takes many attackers to hold one cover down, so each cover in use gets its share of rows.
+                is_used = (success < 1) & (slack > 0)
+                is_used[found.targets[found.targets >= 0]] = True
+                used = covers[is_used[covers]]
+                draw = min(math.ceil(_ROWS_DRAWN * moves.sum() / len(used)), _MOST_ROWS_PER_COVER)
+                self.pool.add_attackers(
+                    used, slack - offsets[used] - 1e-9, attackers[moves], offsets, draw, noise
+                )
+        reached, movers = success.copy(), attackers[moves]
+        reached[movers] = np.maximum(np.exp(-found.costs[moves, 0]), success[movers])
+        return reached
 
     def _start_from_sample(self, presolve: Presolve) -> None:
-        """Solve a sample roughly, to estimate the price, each cover's u, and so the rows that bind."""
-        size = len(self.program) // _SAMPLE_RATIO
-        sample = RowGeneration(self.batch, self.program.sample(size), self.deadline, use_presolve=True)
+        """Solve a sample roughly, to estimate the price, each event's u, and so the rows that bind."""
+        program = self.program
+        sample = RowGeneration(self.batch, program.sample(len(program) // _SAMPLE_RATIO), self.deadline, True)
         rough = sample.converge(lambda _: _ROUGH_GAP * sample.program.scale)
+        if sample.presolve and not self.deadline.has_passed():
+            presolve.price, presolve.slope = rough.price, sample.presolve.slope
+            self.pool.rows, self.tolerance = sample.pool.rows, _NARROW_GAP * program.scale
+            extended = estimates.from_success(program, rough.price, self._extend(rough))
+            success = self._add_violated_rows(extended, slack=1.5 * self.noise)
+            self.forecast = estimates.from_success(program, rough.price, success)
         if self.deadline.has_passed():
-            self.forecast = estimates.by_rank(self.program, sample.program, rough)
-            return
-        presolve.price, self.pool.rows = rough.price, sample.pool.rows
-        self.tolerance = _ROUGH_GAP / 10 * self.program.scale
+            self.forecast = estimates.by_rank(program, sample.program, rough)
+
+    def _extend(self, rough: Relaxation) -> Floats:
+        """Every event's u, given those of a sample."""
+        size, offsets = len(rough.success), np.zeros(len(self.program))
         is_cover = self.program.gain(rough.price) > 0
         attackers, covers = np.flatnonzero(~is_cover), np.flatnonzero(is_cover)
 
         # A cover passes as often as it can without tempting one of the sample's attackers.
-        known, offsets = attackers[attackers < size], np.zeros(len(self.program))
-        most_tempted = self.pool.search(
-            covers, offsets[covers], known, -negative_log(rough.success[known]), 1
-        )
-        offsets[covers] = -most_tempted.costs[:, 0]
-        disguises = self.pool.add_nearest(attackers, covers, offsets, _ROWS_TO_START)
-        self.pool.add_firm_covers(rough.price, offsets)
-        if sample.is_meshed:
-            self._mesh_everything()
-        elif size >= _LARGE_SAMPLE and sample.gaps:
-            self.pool.add_mesh(np.flatnonzero(~is_cover | (offsets > 0)))  # the rest will pass for certain
-
-        if most_tempted.is_complete.all() and disguises.is_complete.all():
-            offsets[attackers] = disguises.costs[:, 0]
-            self.forecast = estimates.from_success(self.program, rough.price, np.exp(-offsets))
-        else:
-            self.forecast = estimates.by_rank(self.program, sample.program, rough)
-
-    def _has_stalled(self) -> bool:
-        """Whether two rounds have left more than a quarter of a wide gap."""
-        gaps, wide = self.gaps, _ROUGH_GAP * self.program.scale
-        return len(gaps) > 2 and gaps[-1] > max(gaps[-3] / 4, wide)
-
-    def _mesh_everything(self) -> None:
-        self.is_meshed = True
-        self.pool.add_mesh(np.arange(len(self.program)))
+        known, known_offsets = attackers[attackers < size], negative_log(rough.success)
+        offsets[covers] = -self.pool.add_attackers(covers, offsets[covers], known, known_offsets).costs[:, 0]
+        limits = np.full(len(attackers), FARTHEST)
+        disguises = self.pool.add_covers(attackers, limits, covers[covers < size], offsets)
+        offsets[attackers] = disguises.costs[:, 0]
+        if len(attackers):
+            self.noise = _NOISE * self.batch.evasion_cost * float(np.median(disguises.distances))
+        return np.exp(-offsets)
 
 
 def _worth_of(forecast: Relaxation, program: Program) -> float:

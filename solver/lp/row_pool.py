@@ -1,4 +1,4 @@
-"""The LP's rows found so far, and heuristics that add rows which are likely to bind."""
+"""The LP's rows found so far, and the searches that add rows which are likely to bind."""
 
 import numpy as np
 
@@ -10,14 +10,17 @@ from solver.merge import fixed_groups
 from solver.search.index import Matches
 
 _ROWS_TO_FIRM_COVERS = 2
-_ROWS_PER_COVER = 2
-_NEIGHBOURS = 8
-_WEAK_SHARE = 0.1  # of the covers: those that a slightly lower price would turn into attackers
-_FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value needs no row
+_WEAK_SHARE = 0.2  # of the covers: those that a slightly lower price would turn into attackers
+FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value needs no row
 
 
 class RowPool:
-    """The rows found so far. Any row is valid, so a poor guess costs only time. `offsets` are −log u."""
+    """The rows found so far. Any row is valid, so a poor guess costs only time.
+
+    Similar attackers have the same few cheapest covers, but the optimum spreads them over many that cost
+    nearly the same. Rows to the cheapest alone would rule those out a few in each round. So each search also
+    draws some rows at random, and a few rounds are enough. `offsets` are −log u, one for each event.
+    """
 
     def __init__(self, batch: MergedBatch, break_even: Floats, deadline: Deadline) -> None:
         self.batch, self.break_even, self.deadline = batch, break_even, deadline
@@ -25,48 +28,48 @@ class RowPool:
         self.strongest_last = np.argsort(-break_even)
         self.has_firm_rows = np.zeros(len(break_even), np.bool_)
 
-    def search(
-        self, attackers: Integers, limits: Floats, targets: Integers, offsets: Floats, keep: int
-    ) -> Matches:
-        return self.batch.search(attackers, limits, targets, offsets, keep, self.deadline)
-
     def add(self, attackers: Integers, targets: Integers, distances: Floats) -> bool:
         """Add a row for each pair with no −1 in it; the arrays broadcast. False if all were known."""
-        if self.deadline.has_passed():
-            return False
         attackers, targets = np.broadcast_arrays(attackers, targets)
         exists = (attackers >= 0) & (targets >= 0)
+        if not exists.any() or self.deadline.has_passed():
+            return False
         retained = np.exp(-self.batch.evasion_cost * distances[exists])
         new = Rows(attackers[exists].astype(np.int32), targets[exists].astype(np.int32), retained)
         before, self.rows = self.rows.size(), self.rows.joined(new)
         return self.rows.size() > before
 
-    def add_nearest(self, attackers: Integers, covers: Integers, offsets: Floats, keep: int) -> Matches:
-        found = self.search(attackers, np.full(len(attackers), _FARTHEST), covers, offsets[covers], keep)
+    def add_covers(
+        self,
+        attackers: Integers,
+        limits: Floats,
+        covers: Integers,
+        offsets: Floats,
+        draw: int = 0,
+        noise: float = 0.0,
+    ) -> Matches:
+        """Add rows from each attacker to its cheapest cover, and to some others that cost under its limit."""
+        found = self.batch.search(attackers, limits, covers, offsets[covers], 1, self.deadline, draw, noise)
         self.add(attackers[:, None], found.targets, found.distances)
         return found
 
-    def add_worst_for_each_cover(self, attackers: Integers, covers: Integers, offsets: Floats) -> None:
-        """Add rows from each cover's most tempted attackers.
-
-        Many similar attackers pick the same few covers, and would find the rest only a few in each round.
-        """
-        found = self.search(covers, -offsets[covers] - 1e-9, attackers, -offsets[attackers], _ROWS_PER_COVER)
+    def add_attackers(
+        self,
+        covers: Integers,
+        limits: Floats,
+        attackers: Integers,
+        offsets: Floats,
+        draw: int = 0,
+        noise: float = 0.0,
+    ) -> Matches:
+        """The converse: add rows to each cover from the attackers that it tempts most. Costs are log u."""
+        found = self.batch.search(
+            covers, limits, attackers, -offsets[attackers], 1, self.deadline, draw, noise
+        )
         self.add(found.targets, covers[:, None], found.distances)
+        return found
 
-    def add_mesh(self, events: Integers) -> None:
-        """Add rows both ways between each of these events and its nearest neighbours.
-
-        Where events lie densely in a few dimensions, every attacker has thousands of nearly equal covers,
-        and a round rules out only a few. A chain of short rows stands for all the long ones at once.
-        """
-        no_offsets = np.zeros(len(events))
-        found = self.search(events, no_offsets + _FARTHEST, events, no_offsets, 1 + _NEIGHBOURS)
-        neighbours = np.where(found.targets == events[:, None], -1, found.targets)
-        self.add(events[:, None], neighbours, found.distances)
-        self.add(neighbours, events[:, None], found.distances)
-
-    def add_firm_covers(self, price: float, offsets: Floats) -> None:
+    def add_firm_covers(self, price: float, offsets: Floats, noise: float) -> None:
         """Give attackers, and covers that may become attackers, rows to covers that will stay covers.
 
         Without them each fall in price would free attackers with no rows, and the price would only creep.
@@ -76,7 +79,11 @@ class RowPool:
         if self.has_firm_rows[self.strongest_last[: attacker_count + weak_count // 2]].all():
             return
         doubtful, firm = np.split(self.strongest_last, [attacker_count + weak_count])
-        self.add_nearest(doubtful[~self.has_firm_rows[doubtful]], firm, offsets, _ROWS_TO_FIRM_COVERS)
+        doubtful = doubtful[~self.has_firm_rows[doubtful]]
+        # Any firm cover will do, so half of them are enough to search.
+        self.add_covers(
+            doubtful, np.full(len(doubtful), FARTHEST), firm[::2], offsets, _ROWS_TO_FIRM_COVERS, noise
+        )
         self.has_firm_rows[doubtful] = True
 
     def equalise(self) -> None:

@@ -79,9 +79,9 @@ def run_simplex(
     for scan in range(first, last):
         any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
         outside_count = _find_out_of_bounds(forest, memo, floor, outside)
-        watched_count, any_violated = _scan(rows, success, watch, watched)
+        watched_count, any_violated = _scan_rows(rows, success, watch, watched)
         if any_violated or outside_count:
-            for event in outside[np.argsort(-success[outside[:outside_count]])]:
+            for event in outside[:outside_count]:
                 _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
             _run_laps(forest, memo, rows, watched[:watched_count])
             is_balanced = False
@@ -174,7 +174,7 @@ def _find_out_of_bounds(forest: Forest, memo: _Memo, floor: Floats, outside: Int
 
 
 @inner_kernel
-def _scan(rows: Rows, success: Floats, watch: Integers, watched: Integers) -> tuple[int, bool]:
+def _scan_rows(rows: Rows, success: Floats, watch: Integers, watched: Integers) -> tuple[int, bool]:
     attackers, targets, retained = rows
     count, any_violated = 0, False
     for row in range(len(watch)):

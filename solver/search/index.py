@@ -9,16 +9,18 @@ import numpy as np
 from core.arrays import Floats, Integers, Mask
 from core.settings import usable_cores
 from solver.deadline import NO_DEADLINE, Deadline
-from solver.search.points import Points
+from solver.search.points import Points, take
 from solver.search.simd import WIDTH
-from solver.search.tiles import Best, Targets, scan
+from solver.search.tiles import Best, Block, Targets, scan
 
 _CELL_SIZE = 64
 _FEWEST_FOR_CELLS = 2_000
 _OPENERS = 32  # one target in so many is searched first, to give each attacker a cost to beat
 _WIDEST_CELL = 1e100
-_BLOCK = 1024  # attackers that share the work of laying out each tile
-_STEPS_PER_PIECE = 300_000_000  # some 20 ms, which is also worth a thread
+_BLOCK_STEPS = 60_000  # of the attackers that share the work of laying out each tile, and stay in cache
+_SMALLEST_BLOCK = 512
+_STEPS_PER_PIECE = 800_000_000  # some 30 ms
+_STEPS_WORTH_THREADS = 40_000_000
 _FEWEST_STEPS = 15  # a pair of narrow events costs as much as one with so many entries
 
 
@@ -75,44 +77,60 @@ class Index:
         keep: int = 1,
         deadline: Deadline = NO_DEADLINE,
         sources: Points | None = None,
+        draw: int = 0,
+        noise: float = 0.0,
     ) -> Matches:
         """For each attacker, the `keep` cheapest targets among those that cost less than its limit.
 
+        After them come `draw` more: the cheapest once pseudo-random noise, up to `noise`, is added to costs.
         Attackers are events of this index, or else of `sources`. The work is done in short pieces, and past
         the deadline only the first piece is done.
         """
-        attackers, shape = np.ascontiguousarray(attackers, np.int64), (len(attackers), keep)
-        best = Best(np.full(shape, -1), np.repeat(1.0 * limits, keep).reshape(shape), np.zeros(shape))
-        is_complete = np.zeros(len(attackers), np.bool_)
-        pairs = int(_STEPS_PER_PIECE / max(self.steps_per_pair, _FEWEST_STEPS))
-        threads = usable_cores() if len(attackers) * len(targets.events) > pairs else 1
-        block_size = min(max(pairs // WIDTH, 1), _BLOCK)
-        block_count = threads * math.ceil(len(attackers) / block_size / threads) or 1
-        stride = WIDTH * math.ceil(pairs * block_count / (len(attackers) or 1) / WIDTH) or WIDTH
+        count, steps = len(attackers), max(self.steps_per_pair, _FEWEST_STEPS)
+        found = _nothing_under(limits, keep + draw)
+        points = sources or self.points
+        is_complete = np.zeros(count, np.bool_)
+        threads = usable_cores() if count * len(targets.events) * steps > _STEPS_WORTH_THREADS else 1
+        block_size = max(_BLOCK_STEPS / steps, _SMALLEST_BLOCK)
+        block_size = max(min(block_size, _STEPS_PER_PIECE / steps / WIDTH, count), 1)
+        stride = WIDTH * math.ceil(_STEPS_PER_PIECE / steps / block_size / WIDTH)
 
-        def search_block(rows: Integers) -> None:
-            block = Best(best.targets[rows], best.costs[rows], best.distances[rows])
+        def search_block(number: int) -> None:
+            if number and deadline.has_passed():
+                return
+            rows = blocks[number]
+            events = attackers[rows].astype(np.int64)
+            best, drawn = _nothing_under(limits[rows], keep), _nothing_under(limits[rows] + noise, draw)
+            block = Block(take(points, events), events, 1.0 * limits[rows], best, drawn, float(noise))
             for start in range(0, len(targets.events), stride):
-                if (start or rows is not blocks[0]) and deadline.has_passed():
+                if start and deadline.has_passed():
                     break
-                scan(
-                    sources or self.points, attackers[rows], self.points, _part(targets, start, stride), block
-                )
+                scan(block, self.points, _part(targets, start, stride))
             else:
                 is_complete[rows] = True
-            best.targets[rows], best.costs[rows], best.distances[rows] = block
+            for array, cheapest, others in zip(found, best, drawn, strict=True):
+                array[rows, :keep], array[rows, keep:] = cheapest, others
 
+        block_count = threads * math.ceil(count / block_size / threads)
         # Neighbours want the same cells.
-        order = np.arange(len(attackers)) if sources else np.argsort(self.cell[attackers])
-        blocks = np.array_split(order, block_count)
-        with ThreadPoolExecutor(threads) as pool:
-            list((pool.map if threads > 1 else map)(search_block, blocks))
-        return Matches(*best, is_complete)
+        order = np.arange(count) if sources or block_count < 2 else np.argsort(self.cell[attackers])
+        blocks = np.array_split(order, block_count) if block_count > 1 else [order]
+        if threads > 1:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(search_block, range(block_count)))
+        else:
+            list(map(search_block, range(block_count)))
+        return Matches(*found, is_complete)
 
     def _nearest(self, events: Integers, centres: Integers, deadline: Deadline) -> tuple[Integers, Floats]:
         targets = self.targets(centres, np.zeros(len(centres)), 1.0)
         found = self.search(events, np.full(len(events), _WIDEST_CELL), targets, deadline=deadline)
         return found.targets[:, 0], found.distances[:, 0]
+
+
+def _nothing_under(limits: Floats, places: int) -> Best:
+    shape = len(limits), places
+    return Best(np.full(shape, -1), np.repeat(1.0 * limits, places).reshape(shape), np.zeros(shape))
 
 
 def _part(targets: Targets, start: int, size: int) -> Targets:

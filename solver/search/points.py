@@ -38,8 +38,24 @@ class Points(NamedTuple):
     columns: NDArray[np.uint32]
     values: Floats
     norms: Floats
+    largest_norm: float
     most_entries: int
     column_count: int
+
+
+def take(points: Points, events: Integers) -> Points:
+    """A copy of just these events, side by side in memory."""
+    sizes = points.starts[events + 1] - points.starts[events]
+    starts = np.concatenate(([0], np.cumsum(sizes)))
+    entries = np.repeat(points.starts[events] - starts[:-1], sizes) + np.arange(starts[-1])
+    return points._replace(
+        words=points.words[events],
+        dense=points.dense[events],
+        starts=starts,
+        columns=points.columns[entries],
+        values=points.values[entries],
+        norms=points.norms[events],
+    )
 
 
 @dataclass(frozen=True)
@@ -85,7 +101,7 @@ class Layout:
         )
         dense, caps, weights = self._dense_part(features)
         width = 2 * len(costs) + len(self.flag_weights)
-        sparse_part = starts, columns, values, norms, most, width
+        sparse_part = starts, columns, values, norms, float(norms.max(initial=0.0)), most, width
         return Points(words, self.word_weights, dense, caps, weights, *sparse_part)
 
     def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:

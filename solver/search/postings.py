@@ -56,7 +56,7 @@ def least_costs(sources: Points, attackers: Integers, postings: Postings, limit:
     costs, overlaps, cheapest = np.empty(len(attackers)), np.empty(len(offsets) * WIDTH), np.empty((1, WIDTH))
     tiled_overlaps = overlaps.reshape(len(offsets), WIDTH)
     for row, attacker in enumerate(attackers):
-        overlaps[:] = 0.0
+        overlaps.fill(0.0)
         for entry in range(sources.starts[attacker], sources.starts[attacker + 1]):
             column, value = sources.columns[entry], sources.values[entry]
             for posting in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
@@ -67,7 +67,9 @@ def least_costs(sources: Points, attackers: Integers, postings: Postings, limit:
             distance = distances_from_overlap(
                 sources, attacker, overlap, norms[tile], words[tile], dense[tile]
             )
-            least = simd.minimum(offset + simd.maximum(distance, 0.0) * rate, least)
+            least = simd.minimum(offset + distance * rate, least)
         simd.store(cheapest, 0, least)
-        costs[row] = cheapest.min()
+        costs[row] = limit
+        for lane in range(WIDTH):
+            costs[row] = min(costs[row], cheapest[0, lane])
     return costs

@@ -1,4 +1,4 @@
-"""A Numba type for a SIMD vector of WIDTH floats.
+"""Numba types for SIMD vectors of WIDTH floats, or of WIDTH 16-bit integers.
 
 Numba vectorises loops over arrays, but stores every partial sum back to memory. These stay in registers
 from the first feature to the last. They are plain LLVM vectors, so they compile for any processor.
@@ -17,25 +17,26 @@ WIDTH = 64
 
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic  # callers pass no typing context
 
-_FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
 class _SimdVectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="SimdVector")
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(name=f"SimdVector({element})")
 
 
-_VECTOR = _SimdVectorType()
+_FLOATS, _SHORTS = _SimdVectorType(types.float64), _SimdVectorType(types.int16)
 
 
 @register_model(_SimdVectorType)
 class _SimdVectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        element = manager.lookup(numba_type.element).get_value_type()
+        super().__init__(manager, numba_type, ir.VectorType(element, WIDTH))
 
 
-def _repeat(builder: Any, value: Any, vector: Any = _FLOATS) -> Any:
+def _repeat(builder: Any, value: Any, vector: Any) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
     first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
@@ -53,55 +54,70 @@ def _call(builder: Any, name: str, value: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _VECTOR) -> Any:
-    """An operation on two vectors, either of which may be one float that fills every lane."""
+def _is_float(vector: Any) -> bool:
+    return isinstance(vector.type.element, ir.DoubleType)
+
+
+def _less(builder: Any, left: Any, right: Any) -> Any:
+    return (builder.fcmp_ordered if _is_float(left) else builder.icmp_signed)("<", left, right)
+
+
+def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
+    """An operation on two vectors, either of which may be one number that fills every lane."""
 
     @intrinsic
     def operation(_: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return emit(builder, *(_repeat(builder, value) for value in values))
+        vector = _SHORTS if _SHORTS in (left, right) else _FLOATS
 
-        return result(*(side if side == _VECTOR else types.float64 for side in (left, right))), generate
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return emit(
+                builder, *(_repeat(builder, value, context.get_value_type(vector)) for value in values)
+            )
+
+        return (result or vector)(
+            *(side if side == vector else vector.element for side in (left, right))
+        ), generate
 
     return operation
 
 
-def _define(symbol: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
-    operation = _lanewise(emit)
+def _define(symbol: Any, name: str) -> None:
+    operation = _lanewise(lambda builder, a, b: getattr(builder, f"f{name}" if _is_float(a) else name)(a, b))
 
     @overload(symbol, strict=False)
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: operation(left, right)) if _VECTOR in (left, right) else None
+        return (lambda left, right: operation(left, right)) if {left, right} & {_FLOATS, _SHORTS} else None
 
 
-_define(operator.add, lambda builder, left, right: builder.fadd(left, right))
-_define(operator.sub, lambda builder, left, right: builder.fsub(left, right))
-_define(operator.mul, lambda builder, left, right: builder.fmul(left, right))
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
 
-minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = _lanewise(lambda builder, a, b: builder.select(_less(builder, a, b), a, b))
+maximum = _lanewise(lambda builder, a, b: builder.select(_less(builder, b, a), a, b))
 difference = _lanewise(lambda builder, a, b: _call(builder, f"llvm.fabs.v{WIDTH}f64", builder.fsub(a, b)))
 below = _lanewise(  # one bit for each lane
-    lambda builder, a, b: builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH)), types.uint64
+    lambda builder, a, b: builder.bitcast(_less(builder, a, b), ir.IntType(WIDTH)), types.uint64
 )
 
 
 @intrinsic
 def load(_: Any, matrix: Any, row: Any) -> Any:
-    """One row of a C-ordered (rows, WIDTH) matrix of floats."""
+    """One row of a C-ordered (rows, WIDTH) matrix."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row_address(context, builder, matrix, values, _FLOATS), align=8, typ=_FLOATS)
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_row_address(context, builder, matrix, values, vector), align=2, typ=vector)
 
-    return _VECTOR(matrix, types.intp), generate
+    return _SimdVectorType(matrix.dtype)(matrix, types.intp), generate
 
 
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row_address(context, builder, matrix, values, _FLOATS), align=8)
+        builder.store(values[2], _row_address(context, builder, matrix, values, values[2].type), align=2)
 
-    return types.none(matrix, types.intp, _VECTOR), generate
+    return types.none(matrix, types.intp, _SimdVectorType(matrix.dtype)), generate
 
 
 @intrinsic
@@ -112,10 +128,17 @@ def differing_bits(_: Any, matrix: Any, row: Any, word: Any) -> Any:
         words = builder.load(_row_address(context, builder, matrix, values, _WORDS), align=8, typ=_WORDS)
         changed = builder.xor(words, _repeat(builder, values[2], _WORDS))
         counts = _call(builder, f"llvm.ctpop.v{WIDTH}i64", changed)
-        # Through 32 bits, since processors without AVX-512 convert 64-bit integers one at a time.
-        return builder.sitofp(builder.trunc(counts, ir.VectorType(ir.IntType(32), WIDTH)), _FLOATS)
+        return builder.trunc(counts, context.get_value_type(_SHORTS))
 
-    return _VECTOR(matrix, types.intp, types.uint64), generate
+    return _SHORTS(matrix, types.intp, types.uint64), generate
+
+
+@intrinsic
+def to_floats(_: Any, shorts: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(values[0], context.get_value_type(_FLOATS))
+
+    return _FLOATS(_SHORTS), generate
 
 
 @intrinsic

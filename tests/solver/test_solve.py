@@ -17,14 +17,12 @@ import solver
 from core.errors import InvalidError, TooLargeError
 from solver import batch, frontier
 from solver.arithmetic import top_k
-from solver.deadline import NO_DEADLINE, Deadline
+from solver.deadline import Deadline
 from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
-from solver.lp import presolve
-from solver.lp.reduction import Reduction
+from solver.lp import presolve, row_generation
 from solver.lp.row_generation import RowGeneration
-from solver.lp.row_pool import RowPool
 from solver.search import index
 from solver.solve import respond_to
 from solver.solve import solve as solve_game
@@ -330,45 +328,34 @@ def crowded(seed, count, width):
     return Game(Features.of(positions), scores, 0.3 * count, 10.0, adaptive_share=1.0, evasion_cost=0.2)
 
 
-@pytest.fixture
-def mesh_rows(monkeypatch):
-    """How many new rows each mesh added."""
-    added, add_mesh = [], RowPool.add_mesh
-
-    def counted(pool, events):
-        before = pool.rows.size()
-        add_mesh(pool, events)
-        added.append(pool.rows.size() - before)
-
-    monkeypatch.setattr(RowPool, "add_mesh", counted)
-    return added
+@pytest.mark.parametrize("width", [1, 2, 6])
+def test_crowded_events_take_few_rounds(monkeypatch, width):
+    sizes, solve_rows = [], RowGeneration._solve_rows
+    monkeypatch.setattr(
+        RowGeneration, "_solve_rows", lambda self: sizes.append(len(self.program)) or solve_rows(self)
+    )
+    assert solve_game(crowded(0, 3000, width), time_limit=120).status == "optimal"
+    assert 0 < sizes.count(3000) < 8
 
 
-def test_a_mesh_of_neighbours_changes_no_optimum(monkeypatch, mesh_rows):
-    monkeypatch.setattr(RowGeneration, "_has_stalled", lambda _: True)
+def test_starting_from_samples_changes_no_optimum(monkeypatch):
+    sizes, extend = [], RowGeneration._extend
+    monkeypatch.setattr(row_generation, "_SMALLEST_SAMPLED", 11)
+    monkeypatch.setattr(
+        RowGeneration, "_extend", lambda self, rough: sizes.append(len(self.program)) or extend(self, rough)
+    )
     for seed in range(5000, 5100):
-        game = with_rules(random_game(seed), seed)
+        game = with_rules(random_game(seed, most_events=40), seed)
         check_optimal(game, solve_game(game))
-    assert np.count_nonzero(mesh_rows) >= 20
+    assert len(sizes) >= 20
 
 
-def test_a_large_batch_is_as_good_with_its_early_mesh_as_without(monkeypatch, mesh_rows):
-    game = traffic(3, 12_000, attack_value=3.0)
-    meshed = solve_game(game, time_limit=120)
-    assert sum(mesh_rows) > 12_000
-    monkeypatch.setattr(RowPool, "add_mesh", lambda *_: None)
-    plain = solve_game(game, time_limit=120)
-    assert meshed.status == plain.status == "optimal"
-    assert meshed.utility == pytest.approx(plain.utility, abs=1e-6 * oracle.scale(game))
-
-
-@pytest.mark.parametrize("width", [1, 2])
-def test_crowded_events_take_few_rounds(width):
-    game = crowded(0, 3000, width)
-    events = batch.MergedBatch(game)
-    generation = RowGeneration(events, Reduction(events, game.budget_total, 0.0).program, NO_DEADLINE, True)
-    generation.converge()
-    assert len(generation.gaps) < 10
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    game, policies = traffic(3, 5000, attack_value=3.0), []
+    for cores in (1, 3):
+        monkeypatch.setattr(index, "usable_cores", lambda cores=cores: cores)
+        policies.append(solve_game(game, time_limit=120).inspection)
+    np.testing.assert_array_equal(*policies)
 
 
 def test_responses_to_policies_that_treat_equal_events_differently():
