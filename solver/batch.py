@@ -21,6 +21,7 @@ STAY_PUT_MARGIN = 1e-6
 # The share of the time limit by which each phase must end.
 _INDEXED_BY = 0.25
 _EVASION_COST_BY = 0.45
+_BOUNDED_BY = 1.04  # of the time for a search of best responses, if that was cut short
 
 _MOST_FOR_MEDIAN = 250_000  # distinct events, which `auto` samples from a larger batch
 _FEWEST_FOR_MEDIAN = 128  # and the sample that it falls back on when time is short
@@ -68,12 +69,21 @@ class MergedBatch:
 
     def best_responses(self, passes: Floats, deadline: Deadline) -> BestResponses:
         """Each attacker's best target, over all pairs. A move must be strictly better than staying."""
-        everyone, targets = np.arange(len(self)), np.flatnonzero(passes > 0)
-        offsets = negative_log(passes)
-        found = self.search(everyone, offsets, targets, offsets[targets], deadline=deadline)
-        index = np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0])
+        everyone, offsets = np.arange(len(self)), negative_log(passes)
+        targets = self.index.targets(everyone[passes > 0], offsets[passes > 0], self.evasion_cost)
+        found = self.index.search(everyone, offsets, targets, deadline=deadline)
+        index, distance = (
+            np.where(found.targets[:, 0] < 0, everyone, found.targets[:, 0]),
+            found.distances[:, 0],
+        )
         is_known = found.is_complete | (passes == passes.max())
-        index, distance = np.where(is_known, index, passes.argmax()), found.distances[:, 0] * is_known
+        if not is_known.all():
+            least = self.index.least_possible_costs(offsets, targets, deadline.scaled(_BOUNDED_BY))
+            shortest = (least - offsets.min()).clip(0) / targets.rate if self.evasion_cost else 0.0
+            index, distance = (
+                np.where(is_known, index, passes.argmax()),
+                np.where(is_known, distance, shortest),
+            )
         success = np.exp(-self.evasion_cost * distance) * passes[index]
         return BestResponses(index, distance, success, bool(is_known.all()))
 

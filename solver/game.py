@@ -31,7 +31,7 @@ class BestResponses:
     """For the attacker behind each event: the event to imitate, how far it is, and Q·(1 − q) there.
 
     If time ran out, `is_complete` is false. Each attacker whose search was cut short is then assumed to reach
-    the least inspected event at no cost, so that `success` is never too low.
+    the least inspected event by the shortest way not ruled out, so that `success` is never too low.
     """
 
     index: Integers

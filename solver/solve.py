@@ -20,7 +20,7 @@ TIE_TOLERANCE = 1e-9
 
 # The share of the time limit by which each phase must end.
 SOLVED_BY = 0.85
-_CERTIFIED_BY = 1.12
+_CERTIFIED_BY = 1.1
 
 
 def solve(

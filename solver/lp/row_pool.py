@@ -49,7 +49,7 @@ class RowPool:
         noise: float = 0.0,
     ) -> Matches:
         """Add rows from each attacker to its cheapest cover, and to some others that cost under its limit."""
-        found = self.batch.search(attackers, limits, covers, offsets[covers], 1, self.deadline, draw, noise)
+        found = self._search(attackers, limits, covers, offsets, draw, noise)
         self.add(attackers[:, None], found.targets, found.distances)
         return found
 
@@ -63,9 +63,7 @@ class RowPool:
         noise: float = 0.0,
     ) -> Matches:
         """The converse: add rows to each cover from the attackers that it tempts most. Costs are log u."""
-        found = self.batch.search(
-            covers, limits, attackers, -offsets[attackers], 1, self.deadline, draw, noise
-        )
+        found = self._search(covers, limits, attackers, -offsets, draw, noise)
         self.add(found.targets, covers[:, None], found.distances)
         return found
 
@@ -93,3 +91,10 @@ class RowPool:
         _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
         leaders = np.where(firsts[group] == events, -1, firsts[group])
         self.add(np.append(events, leaders), np.append(leaders, events), np.zeros(2 * len(events)))
+
+    def _search(
+        self, events: Integers, limits: Floats, targets: Integers, offsets: Floats, draw: int, noise: float
+    ) -> Matches:
+        if self.deadline.has_passed():
+            targets = targets[:0]
+        return self.batch.search(events, limits, targets, offsets[targets], 1, self.deadline, draw, noise)

@@ -21,6 +21,7 @@ _BLOCK_STEPS = 60_000  # of the attackers that share the work of laying out each
 _SMALLEST_BLOCK = 512
 _STEPS_PER_PIECE = 800_000_000  # some 30 ms
 _STEPS_WORTH_THREADS = 40_000_000
+_CACHED_ENTRIES = 5_000  # past this a tile outgrows the cache, and each entry takes longer
 _FEWEST_STEPS = 15  # a pair of narrow events costs as much as one with so many entries
 
 
@@ -42,7 +43,8 @@ class Index:
     def __init__(self, points: Points, deadline: Deadline = NO_DEADLINE) -> None:
         self.points = points
         count = len(points.norms)
-        self.steps_per_pair = len(points.values) / count + len(points.word_weights) + len(points.dense_caps)
+        entries = len(points.values) / count + len(points.word_weights) + len(points.dense_caps)
+        self.steps_per_pair = max(entries, _FEWEST_STEPS) * (1 + entries / _CACHED_ENTRIES)
         self.centres, self.cell, self.radius = np.arange(0), np.zeros(count, np.int64), np.zeros(count)
         if count < _FEWEST_FOR_CELLS:
             return
@@ -86,17 +88,17 @@ class Index:
         Attackers are events of this index, or else of `sources`. The work is done in short pieces, and past
         the deadline only the first piece is done.
         """
-        count, steps = len(attackers), max(self.steps_per_pair, _FEWEST_STEPS)
+        count, steps = len(attackers), self.steps_per_pair
         found = _nothing_under(limits, keep + draw)
         points = sources or self.points
-        is_complete = np.zeros(count, np.bool_)
+        is_complete = np.full(count, len(targets.events) == 0)
         threads = usable_cores() if count * len(targets.events) * steps > _STEPS_WORTH_THREADS else 1
         block_size = max(_BLOCK_STEPS / steps, _SMALLEST_BLOCK)
         block_size = max(min(block_size, _STEPS_PER_PIECE / steps / WIDTH, count), 1)
         stride = WIDTH * math.ceil(_STEPS_PER_PIECE / steps / block_size / WIDTH)
 
         def search_block(number: int) -> None:
-            if number and deadline.has_passed():
+            if not len(targets.events) or (number and deadline.has_passed()):
                 return
             rows = blocks[number]
             events = attackers[rows].astype(np.int64)
@@ -121,6 +123,15 @@ class Index:
         else:
             list(map(search_block, range(block_count)))
         return Matches(*found, is_complete)
+
+    def least_possible_costs(self, limits: Floats, targets: Targets, deadline: Deadline) -> Floats:
+        """A lower bound on each event's cheapest cost, from a search of the cells' centres alone."""
+        least, centres = np.full(len(self.cell), -np.inf), self.centres[WIDTH:]
+        found = self.search(centres, limits[centres], targets, deadline=deadline)
+        at_centre = np.where(found.is_complete, found.costs[:, 0], -np.inf)
+        members = np.flatnonzero(self.cell)
+        least[members] = at_centre[self.cell[members] - WIDTH] - targets.rate * self.radius[members]
+        return least
 
     def _nearest(self, events: Integers, centres: Integers, deadline: Deadline) -> tuple[Integers, Floats]:
         targets = self.targets(centres, np.zeros(len(centres)), 1.0)

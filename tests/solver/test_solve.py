@@ -104,7 +104,7 @@ def test_paths_agree_on_batches_large_enough_to_sample(evasion_cost):
 def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypatch):
     game = traffic(2, 250)
     finished = solve_game(game)
-    monkeypatch.setattr(presolve, "MOST_PRICES", 6)
+    monkeypatch.setattr(presolve, "MOST_PRICES", 9)
     stopped = solve_game(game)
     assert 0 < stopped.highs_variables < 500
     assert stopped.utility == pytest.approx(finished.utility)
@@ -296,6 +296,22 @@ def test_a_policy_cut_short_is_randomised_and_beats_the_ranking(size):
         inspection = solve_game(game, should_stop=stop_after(polls)).inspection
         assert np.mean((inspection > 0.01) & (inspection < 0.99)) > 0.1
         assert oracle.utility(game, inspection) > ranking
+
+
+def test_the_centres_alone_bound_the_attackers_that_were_not_searched(monkeypatch):
+    game = crowded(0, 2500, 2)
+    [whole] = respond_to(game, [game.scores])
+    search = index.Index.search
+
+    def without_time_for_everyone(self, attackers, limits, targets, *others, **options):
+        found = search(self, attackers, limits, targets, *others, **options)
+        return found._replace(is_complete=found.is_complete & (len(attackers) < 2500))
+
+    monkeypatch.setattr(index.Index, "search", without_time_for_everyone)
+    [cut] = respond_to(game, [game.scores])
+    assert not cut.is_complete
+    assert np.all(cut.success >= whole.success - 1e-6)
+    assert cut.success.sum() - whole.success.sum() < (whole.success.max() - whole.success).sum() / 3
 
 
 def test_a_frontier_and_best_responses_stop_when_asked(monkeypatch):
