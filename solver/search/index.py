@@ -48,7 +48,7 @@ class Index:
         self.centres, self.cell, self.radius = np.arange(0), np.zeros(count, np.int64), np.zeros(count)
         if count < _FEWEST_FOR_CELLS:
             return
-        centres = np.arange(count // _CELL_SIZE)
+        centres = np.arange(min(count // _CELL_SIZE, 5 * math.isqrt(count)))  # every search visits them all
         centres = centres[
             np.argsort(self._nearest(centres, centres[: math.isqrt(len(centres))], deadline)[0])
         ]
