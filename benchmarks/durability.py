@@ -5,6 +5,7 @@ With `--database postgresql`, the database also crashes twice.
 
 import os
 import random
+import shutil
 import signal
 import threading
 import time
@@ -12,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -24,6 +26,7 @@ from tests.support.calls import training
 from tests.support.processes import SPOTCHECK, Server
 
 KILLS = 100
+ROOM_BYTES = 500_000  # left on the disk that is to be filled
 DEADLINE_SECONDS = 900
 WRITES = {
     "models": training(40, algorithm="naive_bayes"),
@@ -124,11 +127,13 @@ def kills(database: ChosenDatabase) -> Iterator[Check]:
 
 def full_disk(database: ChosenDatabase) -> Iterator[Check]:
     """Fills the data directory, which with PostgreSQL holds only the files."""
-    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=4m tmpfs "$SPOTCHECK_DATA_DIR"'
+    mount = 'mkdir "$SPOTCHECK_DATA_DIR"; mount -t tmpfs -o size=64m tmpfs "$SPOTCHECK_DATA_DIR"'
     settings = {"program": with_own_mounts(mount, SPOTCHECK), "demo": "on", **database.settings}
     acknowledged: Acknowledged = []
     with scratch() as directory, Server(directory, **settings) as server:
         watch, statuses = LimitWatch(server.client), [0]
+        mounted = Path(f"/proc/{server.pid}/root{server.data_dir}")
+        (mounted / "filler").write_bytes(bytes(shutil.disk_usage(mounted).free - ROOM_BYTES))
         while statuses.count(507) < 20 and len(statuses) < 1000:
             statuses += [write(server.client, kind, acknowledged) for kind in WRITES]
         yield "Full disk: writes refused with a 507", statuses.count(507), set(statuses[1:]) == {201, 507}
