@@ -1564,10 +1564,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
       summary: Train or upload a version
-      description: 'The body is labelled events, or a scikit-learn pipeline as a skops file. A version never changes,
-        and its
+      description: 'The body is labelled events, or the file of a model from XGBoost, LightGBM, ONNX or skops. A
+        version
 
-        number is never used again.
+        never changes, and its number is never used again.
 
 
         Where keys are on, it needs the role `admin`.'
@@ -1686,6 +1686,13 @@ paths:
         description: A retry with the same key, query string and body gets the same version.
         schema:
           type: string
+      - name: queue
+        in: query
+        description: 'In place of a body: a review queue, whose verdicts are the labelled events. Audits are weighted
+          to stand for the cases that nobody saw.'
+        schema:
+          type: string
+        explode: false
       - name: algorithm
         in: query
         description: The kind of classifier. The default is logistic.
@@ -1783,6 +1790,29 @@ paths:
           minimum: 1.0e-09
           maximum: 1.0
         explode: false
+      - name: training_rate
+        in: query
+        description: 'For a model''s file, with `base_rate`: the share of attacks that it was fitted on.'
+        schema:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1.0
+        explode: false
+      - name: categories
+        in: query
+        description: 'For an XGBoost or LightGBM file that does not name them: each feature''s categories, in the
+          order of their codes.'
+        schema:
+          type: string
+        explode: false
+      - name: optional_features
+        in: query
+        description: 'For a model''s file: features that every event of a batch may lack.'
+        schema:
+          type: array
+          items:
+            type: string
+        explode: false
       - name: seed
         in: query
         description: Seeds the splits and the trees. The default is 0.
@@ -1830,6 +1860,13 @@ paths:
           type: number
           minimum: 0.0
           maximum: 100.0
+        explode: false
+      - name: from
+        in: query
+        description: An earlier version, such as mail@live, whose options fill in those not given. If it was uploaded,
+          labelled events calibrate it.
+        schema:
+          type: string
         explode: false
       - name: columns
         in: query
@@ -5626,6 +5663,10 @@ components:
     TrainingRequest:
       type: object
       properties:
+        queue:
+          type: string
+          description: 'In place of a body: a review queue, whose verdicts are the labelled events. Audits are weighted
+            to stand for the cases that nobody saw.'
         algorithm:
           type: string
           enum:
@@ -5704,6 +5745,32 @@ components:
           minimum: 1.0e-09
           maximum: 1.0
           description: The share of attacks expected in service, to which the scores' odds are shifted.
+        training_rate:
+          type: number
+          minimum: 1.0e-09
+          maximum: 1.0
+          description: 'For a model''s file, with `base_rate`: the share of attacks that it was fitted on.'
+        categories:
+          type: object
+          description: 'For an XGBoost or LightGBM file that does not name them: each feature''s categories, in
+            the order of their codes.'
+          additionalProperties:
+            type:
+            - array
+            - string
+            - number
+            - boolean
+            description: A feature's categories.
+            items:
+              type:
+              - string
+              - number
+              - boolean
+        optional_features:
+          type: array
+          description: 'For a model''s file: features that every event of a batch may lack.'
+          items:
+            type: string
         seed:
           type: integer
           minimum: 0
@@ -5734,6 +5801,10 @@ components:
           minimum: 0.0
           maximum: 100.0
           description: 'For bruckner_scheffer: how far the attacker moves its events. The default is 0.05.'
+        from:
+          type: string
+          description: An earlier version, such as mail@live, whose options fill in those not given. If it was uploaded,
+            labelled events calibrate it.
         events:
           description: 'The batch: an array of objects, or an array of rows with `columns`.'
           type: array

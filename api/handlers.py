@@ -25,7 +25,7 @@ from decisions.policies.fit import fit_policy
 from decisions.policies.policy import Policy
 from decisions.policies.registry import save_policy
 from decisions.stores import Stores
-from models.create import create_model
+from decisions.training import make_model
 from models.model import Model
 from simulation.evaluations.evaluate import evaluate
 from simulation.evaluations.frontier import trace_frontier
@@ -86,7 +86,7 @@ def create_simulation(head: Head, body: Body, stores: Stores, progress: Progress
 def create_model_version(head: Head, body: Body, stores: Stores, progress: Progress) -> Reply:
     def make() -> Model:
         progress("Reading events", 0.0)
-        return create_model(*reading.read_training(body), stores.models, progress)
+        return make_model(*reading.read_training(body), stores, progress)
 
     version = stores.models.save_once(head.path["name"], body.retry(head.idempotency_key), make)
     calls.audit(model=version.ref)

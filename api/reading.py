@@ -50,8 +50,12 @@ def read_for_policy(
     return read_body(body, schema, row_order=row_order, needs_options=False, may_be_empty=may_be_empty)
 
 
-def read_training(body: Body) -> tuple[Table | bytes, dict[str, Any]]:
-    """Labelled events, or the file of a model."""
+def read_training(body: Body) -> tuple[Table | bytes | None, dict[str, Any]]:
+    """Labelled events, the file of a model, or only options that name a queue."""
+    if ("queue" in dict(body.texts) or b'"queue"' in body.data[:_LONGEST_OPTIONS]) and _holds_only_options(
+        body.data
+    ):
+        return None, read_options(body, _TRAINING)
     if is_model_file(data := unpack(body.data)):
         return data, load_texts(body.texts, _TRAINING)
     return read_body(body, _TRAINING)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from core.arrays import Floats
 from core.errors import InvalidError
 from core.progress import Progress, no_progress
 from ingest import Table
@@ -22,7 +23,11 @@ from models.training.train import train
 
 
 def create_model(
-    source: Table | bytes, given: refit.Options, registry: ModelRegistry, progress: Progress = no_progress
+    source: Table | bytes,
+    given: refit.Options,
+    registry: ModelRegistry,
+    progress: Progress = no_progress,
+    weights: Floats | None = None,
 ) -> Model:
     """Import a file, train on events, or calibrate an imported version on them.
 
@@ -42,9 +47,9 @@ def create_model(
     if earlier and card and card["algorithm"] == UPLOADED:
         _refuse_all_but(CALIBRATION_OPTIONS, options, "has no effect on calibrating an uploaded model")
         progress("Calibrating the model")
-        return calibrate_imported(registry.load(earlier), source, options)
+        return calibrate_imported(registry.load(earlier), source, options, weights=weights)
     _refuse_other_parameters(options)
-    return train(source, options, progress)
+    return train(source, options, progress, weights=weights)
 
 
 def _refuse_all_but(allowed: Collection[str], options: TrainingOptions, reason: str) -> None:

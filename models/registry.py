@@ -46,7 +46,7 @@ class ModelRegistry(VersionCache["Model"]):
 def _unpack(files: Mapping[str, bytes]) -> Model:
     from models.archive import unpack_model
 
-    return unpack_model(files.__getitem__)
+    return unpack_model(files)
 
 
 def _brief(version: Version) -> Description:

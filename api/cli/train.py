@@ -1,5 +1,6 @@
 """`spotcheck train`."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,18 +22,19 @@ def train(name: str, file: BinaryIO, output_format: str, data_dir: Path | None, 
     """Store the next version of the model NAME.
 
     FILE, or standard input, holds labelled events in any format that `decide` reads, or a model from XGBoost,
-    LightGBM, ONNX or skops.
+    LightGBM, ONNX or skops. With --queue it is not read.
 
     \b
     spotcheck train phishing labelled.csv --label verdict --malicious phishing
+    spotcheck train triage --queue soc
     """
     with local_stores(data_dir) as stores:
-        body = body_from(file, given)
+        body = body_from(BytesIO() if given["queue"] else file, given)
         with terminal.progress("Loading the classifiers") as show:
             from api.reading import read_training
-            from models.create import create_model
+            from decisions.training import make_model
 
             version = stores.models.save_once(
-                name, None, lambda: create_model(*read_training(body), stores.models, show)
+                name, None, lambda: make_model(*read_training(body), stores, show)
             )
         terminal.print_report(stores.models.describe(version), output_format, print_version)

@@ -1,4 +1,4 @@
-"""The options of training, which drive HTTP and the command line alike, and the shapes of the replies."""
+"""The options of training, which drive HTTP and the command line alike."""
 
 from typing import Any, ClassVar
 
@@ -29,6 +29,11 @@ class TrainingSchema(Schema):
             )
         }
 
+    queue = described(
+        fields.String,
+        "In place of a body: a review queue, whose verdicts are the labelled events. Audits are weighted to "
+        "stand for the cases that nobody saw.",
+    )
     algorithm = choice("The kind of classifier.", ALGORITHMS, load_default=TrainingOptions.algorithm)
     label = described(
         fields.String, "The field that holds each event's label.", load_default=TrainingOptions.label

@@ -41,7 +41,9 @@ def test_every_route_declares_its_role(app):
 
 
 def test_every_training_option_can_be_given():
-    assert set(TrainingSchema().fields) - {"from"} == {option.name for option in fields(TrainingOptions)}
+    assert set(TrainingSchema().fields) - {"from", "queue"} == {
+        option.name for option in fields(TrainingOptions)
+    }
 
 
 def examples():

@@ -37,7 +37,7 @@ def test_a_model_scores_as_its_maker_does_or_is_refused_for_giving_no_probabilit
         with pytest.raises(InvalidError, match=r"gives no probabilities.*send `scores`"):
             opened(name, archive)
         return
-    model = unpack_model(pack_model(opened(name, archive)).__getitem__)
+    model = unpack_model(pack_model(opened(name, archive)))
     table = read_table(file_of("events.csv", archive))
     assert np.ptp(wanted) > 0.01
     assert model.score(table) == pytest.approx(wanted, abs=1e-5)

@@ -1,9 +1,9 @@
 import gc
 import io
 import weakref
-import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from core.errors import DamagedError, InvalidError
@@ -35,8 +35,8 @@ def test_another_replica_gives_the_same_scores_from_a_file_that_names_no_class_o
     version = store.save("mail", model)
     replica = ModelRegistry(store.versions, capacity=1)
     assert (replica.load(replica.resolve("mail")).score(EVENTS) == model.score(EVENTS)).all()
-    with zipfile.ZipFile(io.BytesIO(store.versions.read(version)["model.skops"])) as archive:
-        assert b'"models.' not in archive.read("schema.json")
+    with np.load(io.BytesIO(store.versions.read(version)["model.npz"]), allow_pickle=False) as arrays:
+        assert {array.dtype.kind for array in arrays.values()} <= set("biufU")
 
 
 @pytest.mark.parametrize("name", ["logistic", "naive_bayes", "dalvi", "decision_tree", "uploaded"])

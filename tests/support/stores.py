@@ -22,4 +22,4 @@ def version_file(data_dir, kind, ref):
 
 def model_from(folder):
     """The model whose files lie in this folder."""
-    return unpack_model(lambda name: (folder / name).read_bytes())
+    return unpack_model({file.name: file.read_bytes() for file in folder.iterdir()})

@@ -43,6 +43,8 @@ class Arrivals:
         # Events may come one at a time, so a field that a call lacks is missing and no mistake.
         rules = map(conditions_of, (*options.always_inspect, *options.never_inspect))
         named = set().union(*rules, options.group_by or (), options.features or (), options.fixed_features)
+        if model and any(map(table.find, model.schema.names)):
+            named.update(model.schema.names)
         given = replace(options, id_field=None)
         if options.default_score is not None and isinstance(options.scores, str):
             named.add(options.scores)

@@ -49,6 +49,13 @@ def test_a_command_imports_only_what_it_needs(server, line, unwanted):
     assert not imported & (NEVER_NEEDED | unwanted)
 
 
+def test_a_trained_model_scores_without_scikit_learn(server):
+    line = "decide examples/mail.csv --model demo --budget-total 3"
+    imported = imported_by(SPOTCHECK, *line.split(), data_dir=server.data_dir)
+    assert "models.archive" in imported
+    assert not imported & {"sklearn", "skops"}
+
+
 def test_a_server_imports_the_rest_before_it_forks(tmp_path):
     script = "from api.service import Settings, Stores, prepare; prepare(Stores(Settings.from_env()))"
     late = FOR_ARRAYS | FOR_LEARNING | {"models.archive", "decisions.rules", "sqlalchemy.dialects.sqlite"}
