@@ -120,7 +120,7 @@ class _FieldIndex:
         label = canonical_label(value) or ""
         if (address := parse_address(label)) and not address.has_port:
             return self._in_range(address.key, address.key)
-        return self._codes_of_label.get(_true_as_one(label), [])
+        return self._codes_of_label.get(_comparable(label), [])
 
     def _satisfying(self, operators: dict[str, Any]) -> list[int]:
         first, *others = self._each_operator(operators)
@@ -130,7 +130,9 @@ class _FieldIndex:
         if "cidr" in operators:
             yield [code for cidr in operators["cidr"] for code in self._in_range(*network_range(cidr))]
         if "glob" in operators:
-            pattern = re.compile("|".join(fnmatch.translate(fold(glob)) for glob in operators["glob"]))
+            pattern = re.compile(
+                "|".join(fnmatch.translate(_single_backslashes(fold(glob))) for glob in operators["glob"])
+            )
             yield [code for code, text in enumerate(self._folded_texts) if pattern.match(text)]
         if "gte" in operators or "lte" in operators:
             least, most = operators.get("gte", -math.inf), operators.get("lte", math.inf)
@@ -144,7 +146,7 @@ class _FieldIndex:
     def _codes_of_label(self) -> dict[str, list[int]]:
         codes = defaultdict(list)
         for code, label in enumerate(self._items.labels):
-            codes[_true_as_one(label)].append(code)
+            codes[_comparable(label)].append(code)
         return codes
 
     @lazy
@@ -159,7 +161,7 @@ class _FieldIndex:
 
     @lazy
     def _folded_texts(self) -> list[str]:
-        return list(map(fold, self._items.texts))
+        return [_single_backslashes(fold(text)) for text in self._items.texts]
 
 
 def _examples(condition: Any) -> list[Any]:
@@ -172,9 +174,13 @@ def _examples(condition: Any) -> list[Any]:
     ]
 
 
-def _true_as_one(label: str) -> str:
-    """A database or a spreadsheet may write true as 1."""
-    return {"true": "1", "false": "0"}.get(label, label)
+def _comparable(label: str) -> str:
+    """A database or a spreadsheet may write true as 1, and Wazuh doubles the backslashes of a path."""
+    return {"true": "1", "false": "0"}.get(label) or _single_backslashes(label)
+
+
+def _single_backslashes(text: str) -> str:
+    return re.sub(r"\\+", r"\\", text) if "\\\\" in text else text
 
 
 def _parse_rule(rule: dict[str, Any]) -> Rule:

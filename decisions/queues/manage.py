@@ -24,6 +24,9 @@ def put_queue(name: str, options: QueueOptions, stores: Stores) -> bool:
                     "another queue.",
                     field="clock",
                 )
+            from decisions.queues.new_options import apply_to_open_cases  # It loads the readers.
+
+            apply_to_open_cases(queue, options)
             queue.state |= {"options": options.to_json(), "purged": None}
     calls.audit(queue=name)
     return is_new

@@ -1,5 +1,6 @@
 """Verdicts back: each closes its case and changes the next scores."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from storage.queues.rows import Row
 MAX_NOTE = 10_000  # characters
 TAKE_BACK = "none"
 
+_FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")  # which the CSV of cases puts before such a note
 _MEANINGS = {verdict: verdict for verdict in VERDICTS} | {TAKE_BACK: None}
 
 
@@ -38,7 +40,7 @@ def read_verdicts(table: Table) -> list[Verdict]:
             raise InvalidError(
                 f"The note in row {row} is over {MAX_NOTE:,} characters.", field="note", row=row
             )
-        verdicts.append(Verdict(case_id or "", _MEANINGS[word], note, row))
+        verdicts.append(Verdict(case_id or "", _MEANINGS[word], note and _FORMULA_GUARD.sub("", note), row))
     if not verdicts:
         raise InvalidError(f"Every verdict is blank. Write {', '.join(VERDICTS)}.", field="verdict")
     if blank := len(table) - len(verdicts):

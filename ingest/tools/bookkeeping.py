@@ -38,7 +38,7 @@ BOOKKEEPING = (
 # Part of the event, but new at each repeat: its times, its own ids, and the process or connection it came by.
 PER_OCCURRENCE = (
     r"(.*[_@])?(ts|date|dt|at|epoch|timezone|ingested|created|updated|modified|duration|elapsed|latency)",
-    r".*(time|timestamp|timecreated|timewritten|time_?(ms|utc)|(first|last)_?(seen|observed))",
+    r".*((?<!run)(?<!life)time|timestamp|timecreated|timewritten|time_?(ms|utc)|(first|last)_?(seen|observed))",
     r"(.*_)?(src|source|client|remote|orig|ip|sender)_?(port|p)|(.*_)?(sport|spt|src_endpoint_port)",
     r"(.*_)?(p?pid|tid|(parent|new|caller|client|source|target)?_?process_?(id|guid|entity_id))",
     r"(.*_)?((subject|target|targetlinked)?_?logon_?(id|guid)|handleid|session_?(id|uid)?)",

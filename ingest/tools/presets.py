@@ -69,6 +69,7 @@ _WAZUH_ALERTS = Log(
         r"data_(flow_.*|payload.*|packet.*|uuid|(sent|rcvd)(byte|pkt)|bytes.*|sequence_number|ttl|length)",
         r"data_win_(eventdata_(scriptblockid|messagenumber|messagetotal|calltrace|.*threadid)|system_task)",
         r"data_audit_(id|tty|(file|directory)_inode|exit)|data_(tty|sca_scan_id|osquery_counter)",
+        r"data_(incidentserialno|unique_id|win_eventdata_.*tickethash|aws_responseelements_credentials_.*)",
         r"data_virustotal_(source_alert_id|permalink)",
         r"data_aws_(log_info_.*|(shared)?eventid|id|arn|service_count|bytes|packets|start|end)",
         r"data_aws_(.*(createdat|updatedat|creationdate|sessiontoken|expiration))",
@@ -171,6 +172,7 @@ _ECS_ALERTS = Log(
         r"event_(id|start|end)|(source|destination|client|server|network)_(bytes|packets|nat_port)",
         r"(kibana_alert|signal)_(uuid|url|start|end|last_detected|(ancestors|parents?|group|workflow).*)",
         r"(kibana_alert|signal)_(original_event_.*|rule_(execution|parameters).*|status|instance_id)",
+        r"(kibana_alert|signal)_threshold_result_(count|from)",
         r"process_(.*_)?(entity_id|start|end|ancestry)|dns_id|file_inode|winlog_logon_id|suricata_eve_flow_.*",
     ),
     decoded=(r"source_ip|(process|file|winlog_event_data|url|dns)_.*|user_name",),
@@ -257,6 +259,7 @@ _NOTABLES = Log(
     volatile=(
         r"(source_)?event_id|rule_id|source_guid|(notable_)?xref.*|(.*_)?count|risk_score|detection_id",
         r"owner.*|status_(label|description|group|end|default)|reviewer.*|comment|disposition.*|drilldown_.*",
+        r"status|event_hash|orig_raw",
     ),
     decoded=(r"src|dest|user|risk_object",),
     id_fields=("event_id", "rule_id"),

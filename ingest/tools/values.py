@@ -16,13 +16,21 @@ _OCCURRENCE = "|".join(
     (
         TIME_IN_MESSAGE,
         r"\[ *\d+(?:\.\d+)?\]",  # a process id, or the kernel's uptime
+        r"\[unique_id \"[^\"]*\"\]",  # ModSecurity's
         r"\b(?:p?pid|spt|s(?:rc|ource)?[_ ]?port|ses|session)\"?[=: ]+\"?\d+",
     )
 )
 _CLIENT_PORT = r"(\b(?:from|by|user [^\t\n\f\r ]+) [\d.:a-f]+) port \d+"
 _ADDRESS = r"\d+\.\d+\.\d+\.\d+|(?:[0-9a-f]{0,4}:){2,}[0-9a-f]{1,4}\b"
-# Short hexadecimal words stay, since dc01 is a name. auditd's a0 to a3 are pointers.
-_NUMBER_BUT_NO_ADDRESS = rf"({_ADDRESS})|\b(?:\d+|0x[0-9a-f]+|[0-9a-f]{{8,}}|a\d=[0-9a-f]+)\b|\d{{9,}}[_\d]*"
+_SYSCALL_POINTERS = r"(type=syscall[^\n]*?)(?: a[0-3]=[0-9a-f]+)+"
+_COUNTER = (
+    r"\b(?:\w*(?:len|length|bytes?|pkts?|packets|size|count|delay|duration|time|delta|serialno|sessionid)"
+    r"|id|seq|ack|window|ttl|inode|dev|exit|transport|conn|op)=[\"<]?[0-9a-f.:]+\b"
+)
+# A number with a name may be who or what, such as a user, a rule or an argument that auditd wrote as
+# hexadecimal. Short hexadecimal words stay too, since dc01 is a name.
+_NAMED_NUMBER = r"\b[a-z]\w*(?:=[\"<]?| \")[0-9a-f]+(?:[^\w.:]|$)"
+_BARE_NUMBER = rf"({_ADDRESS}|{_NAMED_NUMBER})|\b(?:\d+|0x[0-9a-f]+|[0-9a-f]{{8,}})\b|\d{{9,}}[_\d]*"
 _UUID = r"\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?"
 _SERIAL = re.compile(rf"{_UUID}|[\d.]{{10,}}|(?=.*\d)[a-z0-9]{{16,}}")
 _SHORT_TEXT = 1_000
@@ -39,9 +47,10 @@ def steady_messages(labels: Sequence[str]) -> list[str]:
 
 
 def message_words(labels: Sequence[str]) -> list[str | None]:
-    """The words and addresses of log lines whose numbers have been decoded into fields, as all of JSON is."""
+    """Log lines without the numbers that count or have no name, once fields have been decoded from them."""
     lines = steady_messages(["" if label.startswith("{") else label for label in labels])
-    return [line or None for line in _replace(lines, (_UUID, ""), (_NUMBER_BUT_NO_ADDRESS, r"\1"))]
+    rules = (_UUID, ""), (_SYSCALL_POINTERS, r"\1"), (_COUNTER, ""), (_BARE_NUMBER, r"\1")
+    return [line or None for line in _replace(lines, *rules)]
 
 
 def steady_value(name: str, label: str, is_volatile: Callable[[str], object]) -> str | None:

@@ -1,5 +1,6 @@
 """Events in: each joins the open case of its key, or opens one."""
 
+import math
 import time
 from collections import Counter
 from typing import Any
@@ -20,7 +21,8 @@ from ingest import Table
 from storage.queues.rows import Row
 
 _UNSET = ("handed_out", "verdict", "audit_probability")
-_HIGHEST = ("rule", "attack_value", "inspection_cost")
+_CLEARLY_WORSE = math.log(3)  # in log-odds
+_HIGHEST = ("rule", "prior", "attack_value", "inspection_cost")
 
 
 def add_events(
@@ -122,7 +124,7 @@ def _opened(queue: Queue, case: Row) -> Row:
 
 def _joined(queue: Queue, case: Row, later: Row) -> Row:
     """The change that later events make. Score, novelty and values stay at their highest."""
-    leads = later["prior"] > case["prior"]
+    leads = (later["rule"], later["prior"]) > (case["rule"], case["prior"])
     lead = len(case["events"]) + later["lead"] if leads else case["lead"]
     events, lead = thinned([*case["events"], *later["events"]], lead)
     change = {"count": case["count"] + later["count"], "last_seen": queue.now, "events": events, "lead": lead}
@@ -130,9 +132,10 @@ def _joined(queue: Queue, case: Row, later: Row) -> Row:
     if (later["severity"] or 0) > (case["severity"] or 0):
         change["severity"] = later["severity"]
     if leads:
-        change |= {"prior": later["prior"], "features": later["features"]}
+        change["features"] = later["features"]
     if later["novelty"] > case["novelty"]:
         change |= {"novelty": later["novelty"], "novelty_reasons": later["novelty_reasons"]}
-    if later["rule"] > 0:
-        change["deadline"] = None
+    # What makes a case clearly worse must get a whole wait, and not the last minute of the earlier one.
+    if later["rule"] > 0 or max(later[name] - case[name] for name in ("prior", "novelty")) > _CLEARLY_WORSE:
+        change["deadline"] = queue.reopening(case | change, queue.now)["deadline"]
     return change

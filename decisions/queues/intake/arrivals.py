@@ -10,9 +10,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from core.arrays import Integers, Mask
+from core.errors import NotFoundError, UnavailableError
 from decisions.cases import Cases
 from decisions.presets import tool_for
-from decisions.queues.intake.keys import Keys, require_key
+from decisions.queues.intake.keys import Keys, require_key, with_gathered
 from decisions.queues.intake.samples import bounded, sample_rows, shortened
 from decisions.queues.options import UNSCORED_LOG_ODDS, QueueOptions
 from decisions.queues.priority.learning import NO_HOST
@@ -34,9 +35,12 @@ _ENOUGH_TO_WARN = 100  # events, none of which has a field that an option names
 class Arrivals:
     def __init__(self, table: Table, options: QueueOptions, stores: Stores, now: float) -> None:
         self._options, self._secret = options, stores.secret
-        model, _ = stores.models.open(options.model)
+        try:
+            model, _ = stores.models.open(options.model)
+        except NotFoundError as error:  # A shipper would drop its events at a 404, and keeps them at a 503.
+            raise UnavailableError(f"The queue's model is gone. {error}", field="model") from error
         tool = tool_for(options)
-        self._table = table = AnySpelling(table)
+        self._table = table = with_gathered(AnySpelling(table), options.group_by or ())
         self._model_features = model.schema.names if model else None
         self.warnings = list(table.warnings)
 
@@ -65,7 +69,9 @@ class Arrivals:
         absent = [
             name for name in sorted(named) if not table.find(name) and not table.find(name.split(".")[0])
         ]
-        if absent and len(table) >= _ENOUGH_TO_WARN:
+        if len(table) < _ENOUGH_TO_WARN:
+            absent = [name for name in options.group_by or () if not table.find(name)]
+        if absent:
             self.warnings.append(f"The queue's options name fields that no event has: {listing(absent)}.")
 
     def __len__(self) -> int:
@@ -94,8 +100,11 @@ class Arrivals:
         }
 
     def cases(self, wanted: Mask) -> Cases:
+        """An event under `always_inspect` leads its case, so that the analyst sees what the rule found."""
         assert self._scored is not None
-        return Cases.group(self._keys.numbers, self._scored.scores, np.zeros(len(self), np.int64), wanted)
+        always = self._scored.always
+        merit = self._scored.scores + (0 if always is None else 2 * always)
+        return Cases.group(self._keys.numbers, merit, np.zeros(len(self), np.int64), wanted)
 
     def rows(self, cases: Cases) -> list[Row]:
         """Each case as far as these events make it."""
@@ -152,7 +161,7 @@ def _terms(events: ScoredEvents, cases: Cases) -> dict[str, list[Any]]:
     columns = {
         "count": cases.sizes(),
         "rule": np.where(always, 1, -never.astype(int)),
-        "prior": logit(events.scores[cases.leads].clip(_SUREST, 1 - _SUREST)),
+        "prior": logit(np.clip(cases.highest(events.scores), _SUREST, 1 - _SUREST)),
         "severity": np.full(count, None if severities is None else cases.highest(severities)),
         **{x: np.full(count, cases.highest(events.amounts[x])) for x in ("attack_value", "inspection_cost")},
     }

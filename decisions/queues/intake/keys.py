@@ -13,6 +13,10 @@ from decisions.presets import setting_aside
 from decisions.queues.options import QueueOptions
 from decisions.scoring import ScoredEvents
 from ingest import Table
+from ingest.multivalue import items_of
+from ingest.table.cells import fold
+from ingest.table.columns import ListColumn
+from ingest.table.overlay import Overlay
 from ingest.tools import Tool, recognise
 from ingest.tools.bookkeeping import BOOKKEEPING, MESSAGES, PER_OCCURRENCE, SERIALS
 from ingest.tools.keys import key_numbers, keys_of
@@ -89,6 +93,22 @@ class Keys:
         if self._fields:
             return _first(_HOST, self._fields, self._fields[1:])
         return _first(_HOST, self._events.encoded.table.names, ())
+
+
+def with_gathered(table: Table, names: Iterable[str]) -> Table:
+    """The table, in which each name of an object or of a path through a list is a field of its values."""
+    columns = {}
+    for name in (name for name in names if not table.find(name)):
+        values: list[set[str]] = [set() for _ in range(len(table))]
+        inside = [field for field in table.names if fold(field).startswith(f"{fold(name)}.")]
+        for field in [name, *inside]:
+            if items := items_of(table, field):
+                prefix = "" if field == name else f"{field[len(name) + 1 :]}="
+                for row, code in zip(items.rows.tolist(), items.codes.tolist(), strict=True):
+                    values[row].add(prefix + items.texts[code])
+        if any(values):
+            columns[name] = ListColumn([sorted(each) or None for each in values])
+    return Overlay(table, columns) if columns else table
 
 
 def require_key(table: Table, options: QueueOptions) -> None:

@@ -57,10 +57,10 @@ def take_reviews(
 def _accrued(queue: Queue) -> float:
     """The reviews that the team has had time for since its last, up to an hour's worth."""
     rate, last = queue.options.reviews_per_hour or 0.0, queue.state["last_review"]
-    most = max(rate, 1.0)
-    return (
-        most if last is None else min(queue.state["review_credit"] + (queue.now - last) / HOUR * rate, most)
-    )
+    if last is None:
+        return max(rate, 1.0)
+    most = max(rate, 1.0) + (0.999 if rate % 1 else 0.0)  # At 1.5 an hour, each half review is carried over.
+    return min(queue.state["review_credit"] + (queue.now - last) / HOUR * rate, most)
 
 
 def _allowance(queue: Queue, count: int | None) -> int:

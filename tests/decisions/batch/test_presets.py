@@ -56,6 +56,15 @@ WAZUH_SOURCES = {
         "data": {"srcip": "192.0.2.1", "srcport": 4000 + n},
         "full_log": f"Mar  1 10:00:{n:02} web sshd[{n}]: Invalid user {x} from 192.0.2.1 port {4000 + n}",
     },
+    "auditd's hexadecimal arguments": lambda n, x: {
+        "data": {"audit": {"exe": "/bin/sh"}},
+        "full_log": f'type=SYSCALL a0=55{n}c a1=7f{n}0 pid={n} type=EXECVE a0="sh" a1={x.encode().hex()}2020',
+    },
+    "a named number that was not decoded": lambda n, x: {
+        "data": {"srcip": "192.0.2.1"},
+        "full_log": f'LEN={n} ID={n} [id "9421{len(x)}"] [unique_id "Zk{n}x"] after {n} tries',
+    },
+    "a field that only ends in time": lambda n, x: {"data": {"aws": {"requestParameters": {"runtime": x}}}},
     "not decoded": lambda n, x: {"full_log": f"Mar  1 10:00:{n:02} web app[{n}]: error {len(x)}"},
     "sudo": lambda n, x: {"data": {"srcuser": "ann", "command": x, "tty": f"pts/{n}"}},
     "web": lambda n, x: {

@@ -44,6 +44,8 @@ def matched(client):
         ({"lte": "1"}, [True, 1, -1e9], [0, 1, 1]),
         ({"glob": "web-??.*"}, ["WEB-01.corp", "web-1.corp", "a web-01.corp", None], [1, 0, 0, 0]),
         ({"glob": "c:\\temp\\*.exe"}, ["C:\\Temp\\a\\b.EXE", "C:\\Temp\\a.exe.txt"], [1, 0]),
+        ({"glob": r"c:\temp\*"}, [r"C:\\Temp\\a.exe", r"C:\\Tempo"], [1, 0]),
+        (r"c:\temp\a.exe", [r"C:\\Temp\\a.exe", r"C:\Temp\a.exe", "C:Tempa.exe"], [1, 1, 0]),
         ({"glob": "00*"}, ["007", "7"], [1, 0]),
         (["dc1", {"glob": "db*"}, None], ["dc1", "db7", None, "web"], [1, 1, 1, 0]),
         ("192.0.2.9", ["::ffff:192.0.2.9", "::FFFF:C000:209", "192.000.002.009", "192.0.2.90"], [1, 1, 1, 0]),

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support import alerts
-from tests.support.calls import metric, problem
+from tests.support.calls import metric, problem, training
 from tests.support.decisions import to_csv
 from tests.support.processes import ROOT
 from tests.support.queues import START, QueueClient, alert, ok
@@ -223,6 +223,61 @@ def test_new_options_keep_the_cases(new_queue):
     assert queue.name in [each["name"] for each in ok(queue.client.get("/v1/queues"))["queues"]]
 
 
+def test_new_rules_and_waits_apply_to_open_cases(new_queue):
+    queue = new_queue(never_inspect={"host": "lab"})
+    plain, urgent, excused = queue.add(alert("a"), alert("a", "dc1"), alert("a", "lab"))
+    changed = {"always_inspect": {"host": "dc1"}, "never_inspect": {"rule": "a", "host": "web1"}}
+    ok(queue.client.put(queue.path, json=queue.options | changed | {"expire_after": 3 * 86400}))
+    queue.wait(days=2)
+    assert ids(queue.take(9)) == [urgent, excused]
+    assert queue.case(plain)["expires"] == "2027-03-04T10:00:00Z"
+
+
+def test_a_late_severe_event_gives_its_case_a_whole_wait(client):
+    queue = QueueClient(client, scores="risk")
+    worse, _ = queue.add(alert("a", risk=0.01), alert("b", risk=0.01))
+    queue.wait(hours=23, minutes=59)
+    queue.add(alert("a", risk=0.99), alert("b", risk=0.011))
+    queue.wait(hours=1)
+    assert ids(queue.take(9)) == [worse]
+
+
+@pytest.mark.parametrize("calls", [1, 9])
+def test_a_case_keeps_the_event_that_a_rule_found(client, calls):
+    queue = QueueClient(client, always_inspect={"user": "root"})
+    events = [alert("a", user="bob", a=n, b=n) for n in range(9)]
+    events[4] = events[0] | {"user": "root"}
+    for part in np.array_split(events, calls):
+        queue.add(*part)
+    assert events[4] in queue.take(1)[0]["events"]
+
+
+@pytest.mark.parametrize(("field", "value"), [("r.uid", lambda n: [{"uid": n}]), ("r", lambda n: {"uid": n})])
+def test_a_key_may_name_an_object_or_a_path_through_a_list(client, field, value):
+    queue = QueueClient(client, group_by=["rule", field])
+    events = [alert("a", r=value(n)) for n in (1, 2, 1)]
+    first, other, again = queue.add(*events)
+    assert [first] == [again] == queue.add(events[0]) != [other]
+    assert field in ok(queue.post("events", alert("a")))["warnings"][0]
+
+
+def test_a_missing_model_makes_shippers_wait(client):
+    queue = QueueClient(client)
+    ok(client.post(f"/v1/models/{queue.name}/versions", json=training()))
+    ok(client.put(queue.path, json=queue.options | {"model": queue.name}))
+    client.delete(f"/v1/models/{queue.name}/versions/1").raise_for_status()
+    assert problem(queue.post("events", alert("a")), 503)["field"] == "model"
+
+
+def test_a_fraction_of_a_review_is_carried_over(client):
+    queue, taken = QueueClient(client, reviews_per_hour=1.5), 0
+    queue.add(*(alert(n) for n in range(30)))
+    for _ in range(10):
+        taken += len(queue.take())
+        queue.wait(hours=1)
+    assert taken == 15
+
+
 def test_cases_are_filtered_paged_and_filled_in_as_csv(new_queue):
     queue = new_queue()
     early = queue.add(*(alert(f"=rule{n}", note="100%" * (n == 3)) for n in range(5)))
@@ -236,11 +291,11 @@ def test_cases_are_filtered_paged_and_filled_in_as_csv(new_queue):
     sheet = queue.client.get(f"{queue.path}/cases", headers={"Accept": "text/csv"})
     rows = list(csv.DictReader(io.StringIO(sheet.text)))
     assert rows[1]["kind"] == "'=rule4"
-    rows[1] |= {"verdict": "Malicious ", "note": "Called the owner."}
+    rows[1] |= {"verdict": "Malicious ", "note": "'- Called the owner."}
     reply = ok(queue.post("verdicts", to_csv(rows, ";")))
     assert reply["warnings"] == ["Rows with a blank verdict were passed over: 5."]
     (case,) = queue.cases(verdict="malicious")
-    assert (case["case_id"], case["state"], case["note"]) == (early[4], "closed", "Called the owner.")
+    assert (case["case_id"], case["state"], case["note"]) == (early[4], "closed", "- Called the owner.")
 
 
 def test_closed_cases_go_after_keep_days(new_queue):
