@@ -6,14 +6,14 @@ from core.settings import MEGABYTE, Settings
 from models.registry import ModelRegistry
 from models.version_cache import VersionCache
 from storage.cache import Cache
-from storage.installation import Installation
-from storage.jobs import JobStore
-from storage.limits import LimitStore
 from storage.opening import open_database, open_files, open_redis
 from storage.queues.store import QueueStore
-from storage.rates import RateStore
+from storage.records.installation import Installation
+from storage.records.jobs import JobStore
+from storage.records.limits import LimitStore
+from storage.records.rates import RateStore
+from storage.records.versions import VersionStore
 from storage.single_flight import SingleFlight
-from storage.versions import VersionStore
 
 LOADED_MODELS, LOADED_POLICIES = 8, 16
 

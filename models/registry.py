@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from core.retry import Retry
 from models.version_cache import Description, VersionCache
-from storage.versions import Version
+from storage.records.versions import Version
 
 if TYPE_CHECKING:
     from models.model import Model

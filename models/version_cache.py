@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache, cached
 
 from core.errors import DamagedError, NotFoundError, SpotcheckError, UnavailableError
-from storage.versions import Version, VersionStore
+from storage.records.versions import Version, VersionStore
 
 Description = dict[str, Any]
 Loaded = TypeVar("Loaded")

@@ -6,11 +6,11 @@ import sqlalchemy as sa
 
 from storage.database import metadata
 from storage.files import file_columns
-from storage.installation import secret
+from storage.records.installation import secret
 
-MODULES = ("counters", "games", "installation", "jobs", "limits", "queues.tables", "rates", "versions")
+MODULES = ("counters", "games", "installation", "jobs", "limits", "rates", "versions")
 
-for module in MODULES:
+for module in (*(f"records.{name}" for name in MODULES), "queues.tables"):
     import_module(f"storage.{module}")
 
 # What users have stored, with each table after those that it refers to.

@@ -39,7 +39,9 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"api.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        return (
+            getattr(import_module(f"api.cli.commands.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        )
 
 
 @click.group(

@@ -11,7 +11,7 @@ from api.cli.options import data_dir_option, local_stores
 
 if TYPE_CHECKING:
     from decisions.stores import Stores
-    from storage.versions import VersionStore
+    from storage.records.versions import VersionStore
 
 
 def version_group(title: str, summary: str, store_of: Callable[["Stores"], "VersionStore"]) -> click.Group:

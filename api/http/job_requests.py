@@ -15,7 +15,7 @@ from api.http.request import Request
 from api.jobs.queue import JobQueue
 from core.calls import Call
 from decisions.stores import Stores
-from storage.jobs import Job, JobRequest
+from storage.records.jobs import Job, JobRequest
 
 POLL_HEADERS = {"Retry-After": "1"}
 _ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)

@@ -17,7 +17,7 @@ from api import problems
 from core.calls import Solve, Work
 from core.errors import UnavailableError
 from decisions.stores import Stores
-from storage.jobs import Ending, Job, JobRequest, Outcome
+from storage.records.jobs import Ending, Job, JobRequest, Outcome
 
 QUEUE = "spotcheck-jobs"
 ATTEMPTS = 3

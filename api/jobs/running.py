@@ -19,7 +19,7 @@ from core.errors import TooLargeError, UnavailableError
 from core.keys import Role
 from core.progress import Progress
 from decisions.stores import Stores
-from storage.jobs import Job, JobStore, Outcome, put_file
+from storage.records.jobs import Job, JobStore, Outcome, put_file
 
 PROGRESS_SECONDS = 0.5
 RETRY_SECONDS = 2

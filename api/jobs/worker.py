@@ -20,7 +20,7 @@ from api.server.startup import prepare
 from core.errors import InvalidError, UnavailableError
 from core.settings import Settings
 from decisions.stores import Stores
-from storage.jobs import SILENCE_SECONDS
+from storage.records.jobs import SILENCE_SECONDS
 from storage.redis_client import connect
 
 WATCH_SECONDS = 1  # between looks at whether the running job was cancelled

@@ -20,7 +20,7 @@ from decisions.reply import Columns, Decision, decision_columns
 from decisions.stores import Stores
 from ingest import Table
 from models.registry import name_of
-from storage.rates import Cases, Tally
+from storage.records.rates import Cases, Tally
 
 
 class _Outcome(NamedTuple):

@@ -6,7 +6,7 @@ from decisions.policies.observed_rate import PlannedRate, rate_report
 from decisions.stores import Stores
 from models.registry import name_of
 from models.version_cache import Description
-from storage.versions import Version
+from storage.records.versions import Version
 
 _IN_BRIEF = ("created", "model", "limit", "planned_rate", "expected_rate", "expected_range")
 

@@ -22,7 +22,7 @@ from ingest import Table
 from ingest.table.overlay import with_blanks
 from ingest.tools.spelling import AnySpelling
 from models.model import Model
-from storage.versions import Version
+from storage.records.versions import Version
 
 # Part of the stored format. They are kept with a preset's defaults filled in, so a later one changes nothing.
 _STORED_OPTIONS = (

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import reduce
 from typing import Any, NamedTuple
 
-from storage.rates import Tally, this_hour
+from storage.records.rates import Tally, this_hour
 
 _FEWEST_CASES = 20
 _NOTICEABLE, _FAR = 0.1, 0.25  # of the planned rate

@@ -8,7 +8,7 @@ from decisions.policies.archive import pack_policy
 from decisions.policies.policy import Policy
 from decisions.stores import Stores
 from models.model import Model
-from storage.versions import Version
+from storage.records.versions import Version
 
 
 def save_policy(stores: Stores, name: str, retry: Retry | None, make: Callable[[], Policy]) -> Version:

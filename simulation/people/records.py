@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from simulation.people.game import HumanGame, Move
 from storage.database import Database
-from storage.games import Game, GameStore
+from storage.records.games import Game, GameStore
 
 
 class Records:

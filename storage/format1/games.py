@@ -8,8 +8,8 @@ import orjson
 import sqlalchemy as sa
 
 from core.errors import DamagedError
-from storage.counters import counters
-from storage.games import PLAYERS, games
+from storage.records.counters import counters
+from storage.records.games import PLAYERS, games
 
 _KEPT = ("player", "id", "token_sha256", "code_name", "condition", "rate", "started", "deadline")
 _MOVES = "SELECT choice, passed, obfuscated, time FROM moves WHERE player = ? ORDER BY trial"

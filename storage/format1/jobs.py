@@ -17,7 +17,7 @@ import sqlalchemy as sa
 
 from storage.cache import unseal
 from storage.files import CHUNK_BYTES, Files
-from storage.jobs import JOB_ID, JobRequest, jobs, put_file
+from storage.records.jobs import JOB_ID, JobRequest, jobs, put_file
 
 _HANDLERS = {
     "/v1/decisions": "create_decisions",

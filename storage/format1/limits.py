@@ -20,8 +20,8 @@ import sqlalchemy as sa
 from redis import RedisError
 
 from core.errors import UnavailableError
-from storage.clock import NOW
-from storage.limits import limit_notes, limits
+from storage.records.clock import NOW
+from storage.records.limits import limit_notes, limits
 from storage.redis_client import connect
 
 _NAMESPACE = "spotcheck:limit:"

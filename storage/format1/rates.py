@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage.rates import MARK_BYTES, PAGE_MARKS, Tally, observed_cases, observed_rates, this_hour
+from storage.records.rates import MARK_BYTES, PAGE_MARKS, Tally, observed_cases, observed_rates, this_hour
 
 _HOURS = 24
 _ROW = struct.Struct("<q6d")  # the hour since 1970, and its tally

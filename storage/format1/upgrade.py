@@ -19,8 +19,8 @@ from storage.format1.jobs import copy_jobs
 from storage.format1.limits import copy_limits
 from storage.format1.rates import copy_rates
 from storage.format1.versions import import_versions
-from storage.installation import SECRET_BYTES, get_fact, secret, set_fact
 from storage.migrations import lock_schema
+from storage.records.installation import SECRET_BYTES, get_fact, secret, set_fact
 
 log = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ import orjson
 import sqlalchemy as sa
 
 from core.errors import DamagedError
-from storage.counters import counters
 from storage.files import Files
-from storage.versions import CARD, NAME_PATTERN, aliases, pack, versions
+from storage.records.counters import counters
+from storage.records.versions import CARD, NAME_PATTERN, aliases, pack, versions
 
 _MANIFEST = "manifest.json"
 _USED = re.compile(r"([0-9]{1,18})(\.deleted)?")

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from core.errors import DamagedError
 from storage.database import Database
-from storage.installation import create_installation, get_fact, set_fact
+from storage.records.installation import create_installation, get_fact, set_fact
 
 if TYPE_CHECKING:
     from alembic.config import Config

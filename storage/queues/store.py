@@ -13,7 +13,7 @@ from core.errors import InvalidError, NotFoundError
 from storage.database import Database
 from storage.queues.rows import QueueRows
 from storage.queues.tables import queues
-from storage.versions import NAME_PATTERN
+from storage.records.versions import NAME_PATTERN
 
 _BY_NAME = sa.select(queues).where(queues.c.name == sa.bindparam("name"))
 _LOCKED = _BY_NAME.with_for_update()

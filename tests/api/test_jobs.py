@@ -14,7 +14,7 @@ from api.jobs.queue import queue_on
 from api.schemas.replies.jobs import JobSchema
 from core.settings import Settings
 from decisions.stores import Stores
-from storage.jobs import jobs
+from storage.records.jobs import jobs
 from tests.support.calls import ASYNC, batch, bearer, job_once, metric, probabilities, problem, training
 from tests.support.processes import JobWorker, RedisServer, Server, free_port, wait_until
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from core.errors import InvalidError, UnavailableError
 from core.settings import Settings
 from decisions.stores import Stores
-from storage.counters import advance, counters
+from storage.records.counters import advance, counters
 from tests.support.processes import free_port
 from tests.support.stores import open_stores
 

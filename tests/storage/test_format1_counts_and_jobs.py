@@ -29,7 +29,10 @@ def old(tmp_path, redis_server):
     for key, value, seconds in expected["redis"]:
         redis_server.client.set(key, value, ex=seconds if seconds > 0 else None)
     hour = mock.Mock(return_value=expected["time"] // 3600)
-    with mock.patch("storage.rates.this_hour", hour), mock.patch("storage.format1.rates.this_hour", hour):
+    with (
+        mock.patch("storage.records.rates.this_hour", hour),
+        mock.patch("storage.format1.rates.this_hour", hour),
+    ):
         yield expected
 
 

@@ -10,7 +10,7 @@ from api.handlers import Head
 from api.jobs import running
 from core import calls
 from core.errors import UnavailableError
-from storage.jobs import JobRequest, Outcome, job_workers, put_file
+from storage.records.jobs import JobRequest, Outcome, job_workers, put_file
 from tests.support.calls import batch
 
 FAILED = Outcome("failed", 422, {}, "{}")

@@ -11,8 +11,8 @@ from core.errors import UnavailableError
 from decisions.policies.limits.charging import Claim, charge
 from decisions.policies.limits.limit import Limit
 from decisions.policies.limits.pacing import UNPACED
-from storage.clock import NOW
-from storage.limits import LimitStore, limit_notes
+from storage.records.clock import NOW
+from storage.records.limits import LimitStore, limit_notes
 
 DAILY = Limit(20, 86400.0)
 

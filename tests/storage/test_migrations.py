@@ -13,7 +13,7 @@ from core.errors import DamagedError
 from storage import migrations, tables
 from storage.backup import back_up, restore
 from storage.database import Database
-from storage.installation import set_fact
+from storage.records.installation import set_fact
 from tests.support.stores import open_stores
 
 NEXT_REVISION = """

@@ -5,7 +5,7 @@ from unittest import mock
 import numpy as np
 
 from core.errors import UnavailableError
-from storage.rates import Cases, RateStore, Tally, this_hour
+from storage.records.rates import Cases, RateStore, Tally, this_hour
 from tests.support.processes import spotcheck_env, wait_until
 
 KEYS = np.random.default_rng(0).bytes(16 * 100)
@@ -29,7 +29,7 @@ def test_a_case_counts_once_an_hour_across_replicas_and_hours_expire(stores):
     one, other, start = stores.rates, RateStore(stores.database), this_hour()
 
     def add_at(hour):
-        with mock.patch("storage.rates.this_hour", return_value=hour):
+        with mock.patch("storage.records.rates.this_hour", return_value=hour):
             for store, numbers in ((one, (1, 2)), (one, (2, 3)), (other, (3, 4, 4))):
                 store.add("p@1", Tally(events=1), cases(*numbers))
             other.flush()
@@ -50,7 +50,7 @@ def test_what_the_database_refused_is_written_later(stores):
 def test_a_process_writes_its_rates_before_it_exits(stores):
     url = stores.database.engine.url.render_as_string(hide_password=False)
     script = (
-        "import sys; from storage.database import Database; from storage.rates import RateStore, Tally;"
+        "import sys; from storage.database import Database; from storage.records.rates import RateStore, Tally;"
         "rates = RateStore(Database(sys.argv[1])); rates.flush(); rates.add('p@1', Tally(events=7))"
     )
     subprocess.run([sys.executable, "-c", script, url], env=spotcheck_env(), check=True)

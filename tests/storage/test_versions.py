@@ -9,7 +9,7 @@ from types import NoneType
 import pytest
 
 from core.errors import ConflictError, DamagedError, InvalidError, NotFoundError
-from storage.versions import versions
+from storage.records.versions import versions
 from tests.support.processes import spotcheck_env
 
 WRITER = """

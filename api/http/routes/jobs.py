@@ -11,7 +11,7 @@ from api.schemas.replies.jobs import JobSchema
 from core import calls
 from core.errors import ConflictError, NotFoundError
 from core.keys import Role
-from storage.jobs import Job, no_such_job
+from storage.records.jobs import Job, no_such_job
 
 blueprint = Blueprint(
     "Jobs",

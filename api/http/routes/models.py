@@ -13,7 +13,7 @@ from api.http.replies import json_response
 from api.http.routes import versions
 from api.schemas.models import TrainingSchema
 from api.schemas.replies import models as replies
-from storage.versions import NAME_PATTERN
+from storage.records.versions import NAME_PATTERN
 
 blueprint = Blueprint(
     "Models", __name__, url_prefix="/v1/models", description="The classifiers that score events."

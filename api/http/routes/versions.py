@@ -8,7 +8,7 @@ from api.http.replies import json_response, no_content
 from api.option_texts import load_options
 from api.schemas.models import AliasTargetSchema
 from core import calls
-from storage.versions import VersionStore
+from storage.records.versions import VersionStore
 
 ALIAS_BODY = {
     "required": True,

@@ -10,7 +10,7 @@ from core.arrays import Integers
 from core.errors import DamagedError, UnavailableError
 from decisions.policies.limits.limit import Limit
 from decisions.policies.limits.pacing import Ledger
-from storage.limits import Change, Count, LimitStore, Note
+from storage.records.limits import Change, Count, LimitStore, Note
 
 RETRY_SECONDS = 3600.0  # a charge is remembered for this long, or for the window if that is longer
 

@@ -29,7 +29,7 @@ def imported_by(*command, data_dir):
 
 def test_help_imports_nothing_heavy(tmp_path):
     imported = imported_by(SPOTCHECK, "--help", data_dir=tmp_path)
-    assert {f"api.cli.{name}" for name in COMMANDS} <= imported
+    assert {f"api.cli.commands.{name}" for name in COMMANDS} <= imported
     assert not imported & (NEVER_NEEDED | FOR_ARRAYS | {"sqlalchemy", "rich"})
 
 

@@ -42,7 +42,7 @@ def test_a_late_schedule_lies_to_a_person_in_the_second_half_only(stores):
 
 
 def test_a_full_study_takes_nobody_and_exports_everybody(stores, monkeypatch):
-    monkeypatch.setattr("storage.games._PAGE", 2)
+    monkeypatch.setattr("storage.records.games._PAGE", 2)
     full = study(stores, max_games=5)
     assert export(full.records, "players", now=0).count(b"\n") == 1
     for number in range(5):

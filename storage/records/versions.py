@@ -16,9 +16,9 @@ import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
 from core.errors import ConflictError, DamagedError, InvalidError, NotFoundError, UnavailableError
-from storage.counters import advance
 from storage.database import Database, metadata
 from storage.files import Files, MissingFileError, file_column
+from storage.records.counters import advance
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 LATEST = "latest"

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.models import print_version
+from api.cli.commands.models import print_version
 from api.cli.options import body_from, data_dir_option, events_argument, local_stores, schema_options
 from api.schemas.models import TrainingSchema
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 import sqlalchemy as sa
 
-from storage.clock import NOW
 from storage.database import Database, metadata
+from storage.records.clock import NOW
 
 _KEYS_AT_ONCE = 10_000  # Both databases bound the parameters of a query.
 

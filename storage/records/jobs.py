@@ -14,9 +14,9 @@ import sqlalchemy as sa
 from blake3 import blake3
 
 from core.errors import DamagedError, NotFoundError, UnavailableError
-from storage.clock import NOW
 from storage.database import Database, metadata
 from storage.files import Files, file_column
+from storage.records.clock import NOW
 
 JOB_ID = re.compile(r"[0-9a-f]{32}")
 SILENCE_SECONDS = 20  # A worker that has been silent this long counts as dead.

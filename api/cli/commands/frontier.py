@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.evaluate import describe_truth
+from api.cli.commands.evaluate import describe_truth
 from api.cli.options import (
     batch_from,
     body_from,

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import click
 
 from api.cli import terminal
-from api.cli.decide import TABLE_ROWS, print_decision
+from api.cli.commands.decide import TABLE_ROWS, print_decision
 from api.cli.options import (
     batch_from,
     body_from,

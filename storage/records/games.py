@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from core.errors import NotFoundError
-from storage.counters import advance
 from storage.database import Database, metadata
+from storage.records.counters import advance
 
 PLAYERS = "players"  # the counter
 _PAGE = 200  # games read at a time

@@ -1,0 +1,1 @@
+"""What is kept in the database, each with its tables and queries."""
