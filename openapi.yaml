@@ -6970,8 +6970,8 @@ components:
             The default is server.
         term_weights:
           type: object
-          description: 'Scales terms of the priority, each 1 by default: novelty, bursts, verdicts, variety, freshness.
-            {"novelty": 0} is off.'
+          description: 'Scales terms of the priority, each 1 by default: novelty, bursts, verdicts, chains, variety,
+            freshness. {"novelty": 0} is off.'
           additionalProperties:
             type: number
             minimum: 0.0

@@ -29,7 +29,7 @@ from simulation.replay.options import ReplayOptions
 from simulation.replay.orders import ORDERS
 from simulation.replay.run import play
 
-SEED = 2028  # The defaults were chosen on other seeds.
+SEED = 2027  # The defaults were chosen on other seeds, and on the generated streams numbered from 100.
 FIGURES = ("steps_seen", "steps_seen_early", "malicious_cases")
 BY_SEVERITY = {"preset": "triage", "scores": "severity", "score_map": SEVERITIES}
 
@@ -53,9 +53,9 @@ def _ait_logs() -> list[Log]:
 STREAMS: list[tuple[str, Callable[[int], list[Log]], int, dict[str, Variant]]] = [
     ("AIT", lambda run: _ait_logs(), 1, BASELINES | ABLATIONS | MISTAKES),
     ("AIT", lambda run: _ait_logs(), 2, BASELINES | MISTAKES),
-    ("NSL-KDD", cache(lambda run: [log_of(nsl_kdd(SEED + run))]), 1, BASELINES | ABLATIONS | SCORED | RATED),
-    ("Generated", cache(lambda run: [log_of(quiet_attacks(SEED + run))]), 1, BASELINES | ABLATIONS | RATED),
-    ("Perfect", cache(lambda run: [log_of(perfect_scores(SEED + run))]), 1, SCORED),
+    ("NSL-KDD", cache(lambda run: [log_of(nsl_kdd(run))]), 1, BASELINES | ABLATIONS | SCORED | RATED),
+    ("Generated", cache(lambda run: [log_of(quiet_attacks(run))]), 1, BASELINES | ABLATIONS | RATED),
+    ("Perfect", cache(lambda run: [log_of(perfect_scores(run))]), 1, SCORED),
 ]
 
 

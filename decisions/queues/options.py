@@ -10,7 +10,7 @@ HOUR, DAY = 3600, 86400
 UNSCORED_LOG_ODDS = -3.0  # of an event that has no score
 STATES = ("open", "in_review", "closed", "expired")
 VERDICTS = ("malicious", "benign", "unsure")
-TERMS = ("novelty", "bursts", "verdicts", "variety", "freshness")
+TERMS = ("novelty", "bursts", "verdicts", "chains", "variety", "freshness")
 # A review's count is the budget, and its value of a benign case is 0.
 NOT_FOR_QUEUES = ("budget_fraction", "budget_total", "benign_value")
 

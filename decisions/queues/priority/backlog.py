@@ -1,5 +1,6 @@
 """The open cases at one moment, with the score and the value that the game gives each."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -10,14 +11,14 @@ from scipy.special import expit
 from core.arrays import Floats, Integers
 from decisions.harm import Harm
 from decisions.queues.options import DAY, HOUR, UNSCORED_LOG_ODDS
-from decisions.queues.priority.learning import SUBJECTS, Weights
+from decisions.queues.priority.learning import NO_HOST, SUBJECTS, Weights
 from decisions.queues.priority.novelty import NOTICEABLE
 from decisions.queues.queue import Queue
 from storage.queues.rows import Row
 
 # An attacker can make a key familiar and have it judged benign, so history divides the odds by at most 55.
 MOST_LOWERED = 4.0
-_CONFIRMED_DAYS = 3
+_CHAIN_DAYS = 3
 _STALE_SECONDS = 8 * HOUR  # A review that comes a shift later is worth half as much.
 _MOST_REPEATS = 3  # So a flood of one kind divides the value of that kind's real attack by at most 4.
 _WHAT = {"key_hash": "with this key", "kind_hash": "of this kind", "host_hash": "on this host"}
@@ -33,11 +34,12 @@ class Backlog:
         self.numbers, self.rules = np.array(columns["number"], np.int64), self.column("rule")
         self._weights = Weights(queue.rows, chain(*(columns[name] for name in SUBJECTS)), queue.now)
         self._recent_reviews = queue.rows.reviews_by_kind(queue.now - DAY)
-        self._confirmed = queue.rows.malicious_cases(queue.now - _CONFIRMED_DAYS * DAY)
+        self._confirmed = queue.rows.malicious_cases(queue.now - _CHAIN_DAYS * DAY)
 
         means = {hash: self._weights.mean(hash) for hash in self._weights.known}
         learnt = sum(self._look_up(means, name) for name in SUBJECTS) * self.options.weight("verdicts")
-        self.history: Floats = np.maximum(self.column("novelty") + learnt, -MOST_LOWERED)
+        self._chains = self._chain_lifts() * self.options.weight("chains")
+        self.history: Floats = np.maximum(self.column("novelty") + learnt + self._chains, -MOST_LOWERED)
         self.scores: Floats = expit(self.column("prior") + self.history)
 
     @classmethod
@@ -107,9 +109,26 @@ class Backlog:
                 verdict = "malicious" if weight["evidence"] > 0 else "benign"
                 alike, judged = weight[verdict], weight["malicious"] + weight["benign"]
                 yield f"{alike:,} of {judged:,} {what} {'was' if alike == 1 else 'were'} {verdict}"
+        if self._chains[place] >= NOTICEABLE:
+            yield "Another kind of alert on this host, close in time, was malicious"
 
     def _hashes(self, name: str) -> Integers:
         return np.array(self._columns[name], np.int64)
 
     def _look_up(self, by_hash: Mapping[int, float], name: str) -> Floats:
         return np.array([by_hash.get(hash, 0.0) for hash in self._columns[name]], np.float64)
+
+    def _chain_lifts(self) -> Floats:
+        """Attacks come in steps, so a confirmed one lifts the host's other kinds that are near in time."""
+        confirmed = defaultdict(list)
+        for host, kind, time in self._confirmed:
+            confirmed[host].append((kind, time))
+        confirmed.pop(NO_HOST, None)
+        hosts, kinds = self._hashes("host_hash"), self._hashes("kind_hash")
+        lifts, times = np.zeros(len(self)), self.column("last_seen")
+        for host, attacks in confirmed.items():
+            places = np.flatnonzero(hosts == host)
+            for kind, time in attacks:
+                near = np.exp(-np.abs(times[places] - time) / DAY) * (kinds[places] != kind)
+                lifts[places] = np.maximum(lifts[places], near)
+        return lifts

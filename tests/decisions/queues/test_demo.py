@@ -16,7 +16,7 @@ def test_a_demo_server_has_days_of_history_and_a_backlog(client):
     assert min(*report["verdicts"].values(), report["expired"], report["missed"]["audits"]) > 0
     assert report["backlog"]["open"] > 10
     found = ok(client.get("/v1/queues/demo/cases?verdict=malicious"))["cases"]
-    assert any("First alert of this kind" in reason for case in found for reason in case["reasons"])
+    assert any("on this host, close in time" in reason for case in found for reason in case["reasons"])
 
 
 def test_replicas_that_start_together_make_it_once(stores):

@@ -53,9 +53,11 @@ def test_verdicts_change_open_cases_at_once_and_can_be_taken_back(new_queue):
     start = scores()
     queue.judge(judged, "malicious")
     same_kind, same_host, unrelated = scores()
-    assert min(same_host, same_kind) > unrelated == start[2]
+    assert same_host > same_kind > unrelated == start[2]
     assert queue.case(others[0])["reasons"] == ["1 of 1 of this kind was malicious"]
-    assert "1 of 1 on this host was malicious" in queue.case(others[1])["reasons"]
+    assert (
+        "Another kind of alert on this host, close in time, was malicious" in queue.case(others[1])["reasons"]
+    )
 
     queue.wait(hours=5)
     assert queue.judge(judged, "benign")["summary"]["corrected"] == 1
