@@ -50,7 +50,8 @@ def test_what_the_database_refused_is_written_later(stores):
 def test_a_process_writes_its_rates_before_it_exits(stores):
     url = stores.database.engine.url.render_as_string(hide_password=False)
     script = (
-        "import sys; from storage.database import Database; from storage.records.rates import RateStore, Tally;"
+        "import sys; from storage.database import Database;"
+        "from storage.records.rates import RateStore, Tally;"
         "rates = RateStore(Database(sys.argv[1])); rates.flush(); rates.add('p@1', Tally(events=7))"
     )
     subprocess.run([sys.executable, "-c", script, url], env=spotcheck_env(), check=True)

@@ -77,9 +77,8 @@ class Backlog:
         if case["rule"]:
             reasons.append(f"Matches a rule of {'always' if case['rule'] > 0 else 'never'}_inspect")
         if abs(case["prior"] - UNSCORED_LOG_ODDS) > 1e-9 or case["severity"] is not None:
-            source = (
-                "The model" if self.options.model else "Its severity" if case["severity"] else "Its sender"
-            )
+            is_rated = case["severity"] is not None and not (self.options.model or self.options.scores)
+            source = "Its severity" if is_rated else "Its highest-scoring event"
             reasons.append(f"{source} gives it a score of {expit(case['prior']):.2g}")
         return [*reasons, *case["novelty_reasons"], *self._verdict_reasons(place)]
 

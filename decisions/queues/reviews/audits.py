@@ -66,9 +66,9 @@ def estimate_missed(totals: Mapping[str, float]) -> dict[str, Any]:
     low = _gamma_quantile(0.025, estimate, variance)
     high = _gamma_quantile(0.975, estimate + one_more, variance + one_more**2)
     found: dict[str, Any] = {
-        "estimate": estimate,
+        "estimate": min(estimate, expired),
         "low": min(low, expired),
-        "high": max(min(high, expired), estimate),
+        "high": min(high, expired),
         **figures,
     }
     if answered < FEW_AUDITS:
