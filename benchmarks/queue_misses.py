@@ -8,6 +8,7 @@ from benchmarks import harness
 from core.arrays import Floats
 from tests.support.audit_runs import AuditRun, irregular, office_hours, steady
 
+DRAWS = 10  # of which cases were attacks, for each run, since one is too noisy to show a bias
 # Each case's chance of being an attack.
 ATTACKS: dict[str, Callable[[AuditRun], Floats]] = {
     "rare": lambda run: 0.02 * run.scores,
@@ -24,8 +25,9 @@ def checks(runs: int) -> Iterator[harness.Check]:
             run = AuditRun(schedule, rng)
             shares.append(run.audit_share)
             for name, chances in ATTACKS.items():
-                truth, found = run.outcome(rng.random(len(run.cases)) < chances(run))
-                outcomes[name].append((truth, found["estimate"], found["low"], found["high"]))
+                for _ in range(DRAWS):
+                    truth, found = run.outcome(rng.random(len(run.cases)) < chances(run))
+                    outcomes[name].append((truth, found["estimate"], found["low"], found["high"]))
         yield f"{schedule.__name__}: audits' share", f"{np.mean(shares):.1%}", bool(np.mean(shares) < 0.11)
         for name, rows in outcomes.items():
             truths, estimates, lows, highs = np.array(rows).T
@@ -33,7 +35,7 @@ def checks(runs: int) -> Iterator[harness.Check]:
                 (estimates - truths) / truths.mean(),
                 np.mean((lows <= truths) & (truths <= highs)),
             )
-            bias, error = errors.mean(), errors.std(ddof=1) / np.sqrt(runs)
+            bias, error = errors.mean(), errors.reshape(runs, DRAWS).mean(axis=1).std(ddof=1) / np.sqrt(runs)
             reading = (
                 f"{truths.mean():.1f} missed, bias {bias:+.1%} ± {error:.1%}, covered {covered:.1%}, "
                 f"median interval {np.median(lows):.0f} to {np.median(highs):.0f}"
