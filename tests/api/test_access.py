@@ -82,7 +82,6 @@ def test_the_api_page_sends_its_example_under_a_prefix_with_no_network(locked, p
     page.get_by_role("button", name="Apply credentials").click()
     page.get_by_role("button", name="Close").last.click()
     page.get_by_text("Decide which events to inspect").click()
-    page.get_by_role("button", name="Try it out").click()
     with page.expect_response(f"{locked.url}/soc/v1/decisions") as call:
         page.get_by_role("button", name="Execute").click()
     assert call.value.status == 200

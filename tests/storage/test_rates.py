@@ -48,6 +48,7 @@ def test_what_the_database_refused_is_written_later(stores):
 
 
 def test_a_process_writes_its_rates_before_it_exits(stores):
+    stores.database.open()
     url = stores.database.engine.url.render_as_string(hide_password=False)
     script = (
         "import sys; from storage.database import Database;"
