@@ -134,7 +134,8 @@ def test_a_busy_limit_with_room_refuses_nothing(fit):
 
 def test_replicas_grant_exactly_the_limit_while_redis_is_down(start_server, database_url, tmp_path):
     shared = {"database_url": database_url, "redis_url": f"redis://127.0.0.1:{free_port()}"}
-    servers = [start_server(**shared) for _ in range(2)]
+    shared["files_url"] = (tmp_path / "files").as_uri()
+    servers = [start_server(data_dir=tmp_path / name, **shared) for name in ("first", "second")]
     rushed = Stored.fit(servers[0].client, "rushed", **limited(20))
     assert len(rush([rushed.on(server) for server in servers])) == 20
     wait_until(lambda: rushed.show()["observed"]["inspected"] == 20)
