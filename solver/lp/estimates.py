@@ -17,6 +17,27 @@ def from_success(program: Program, price: float, success: Floats) -> Relaxation:
     return Relaxation(program.inspection_at(price, success), success, price, math.inf)
 
 
+def within_budget(program: Program, price: float, success: Floats) -> Relaxation:
+    """The same, with any overspend taken back by raising u in a way that violates no row that it kept.
+
+    Either every u grows by one factor, up to 1, or the policy is blended with inspecting nothing.
+    """
+
+    def spend(raised: Floats) -> float:
+        return dot(program.cost, from_success(program, price, raised).inspection)
+
+    def blended(raised: Floats) -> Relaxation:
+        policy, share = from_success(program, price, raised), program.budget / max(spend(raised), program.budget, 1e-300)
+        return policy._replace(inspection=share * policy.inspection, success=1 - share * (1 - policy.success))
+
+    low, high = 1.0, 2.0
+    for _ in range(12 if spend(success) > program.budget else 0):
+        factor = (low + high) / 2
+        low, high = (factor, high) if spend((factor * success).clip(0, 1)) > program.budget else (low, factor)
+    policies = blended(success), blended((low * success).clip(0, 1))
+    return max(policies, key=lambda policy: program.value(policy.inspection, policy.success))
+
+
 def by_rank(program: Program, sample: Program, solution: Relaxation) -> Relaxation:
     """Give each event the mean inspection of a solved sample's events of about its rank."""
     ranked = np.argsort(sample.break_even)

@@ -21,6 +21,10 @@ _MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
 _ROWS_BETWEEN_CLOCK_CHECKS = 2_000_000
 _EXACT = 1e-11  # of the objective's scale
 
+# Shares of the cost of inspecting everything.
+_LONGEST_FIRST_STRIDE = 0.01
+_JUMP = 0.2
+
 
 class _Priced(NamedTuple):
     """The optimum at one price, whatever it spends."""
@@ -73,9 +77,7 @@ class Presolve:
             if price == 0 and cheap is None:
                 return self._blend(latest, latest, latest)
             if cheap is None or dear is None:
-                stride = 3 * stride or max(
-                    1.3 * self.slope * abs(latest.overspend), 1e-6 * self.curve.spends[-1]
-                )
+                stride = 3 * stride or self._first_stride(latest.overspend)
                 price = self.curve.step(price, stride if cheap is None else -stride)
                 continue
 
@@ -94,6 +96,11 @@ class Presolve:
                 price = self.curve.between(dear.price, cheap.price, share)
         return _bounds_between(program, cheap, dear)
 
+    def _first_stride(self, overspend: float) -> float:
+        """A little more than should end the overspend. It is capped, since spending may jump."""
+        whole = float(self.curve.spends[-1])
+        return min(max(1.3 * self.slope * abs(overspend), 1e-6 * whole), _LONGEST_FIRST_STRIDE * whole)
+
     def _solve_at(self, program: Program, price: float, rows: Rows, watch: Integers) -> _Priced | None:
         forest, gain = self.forest, program.gain(price)
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
@@ -111,7 +118,9 @@ class Presolve:
 
     def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:
         share = 0.0 if cheap is dear else _share_of(cheap, dear)
-        self.price = self.curve.between(dear.price, cheap.price, share)
+        # Past a jump most u are 0, and the next search would have to climb back from there.
+        is_jump = cheap.overspend > _JUMP * self.curve.spends[-1]
+        self.price = dear.price if is_jump else self.curve.between(dear.price, cheap.price, share)
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)

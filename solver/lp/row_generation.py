@@ -24,7 +24,6 @@ _SMALLEST_SAMPLED = 300
 # Gaps, as shares of the objective's scale.
 _ROUGH_GAP = 1e-3  # enough for a sample
 _NARROW_GAP = 1e-4  # from here the price is found exactly
-_NO_GAP = 1e-8
 
 
 class RowGeneration:
@@ -52,7 +51,7 @@ class RowGeneration:
         Returns the best policy seen, with the lowest bound seen.
         """
         program, best, self.forecast = self.program, self.forecast, None
-        best_value = _worth_of(best, program) if best else -math.inf
+        best_value = program.value(best.inspection, best.success) if best else -math.inf
         bound = self.latest.bound if self.latest else program.value(program.ranking, 1 - program.ranking)
 
         def is_enough(value: float) -> bool:
@@ -69,7 +68,7 @@ class RowGeneration:
             if self.deadline.has_passed():
                 break  # the search may have been cut short, so the gap means nothing
             value = program.value(relaxation.inspection, relaxation.success) - gap
-            is_settled = self.pool.rows.size() == row_count or gap < _NO_GAP * program.scale
+            is_settled = self.pool.rows.size() == row_count
             if (is_settled and self.tolerance == 0) or is_enough(value):
                 best = relaxation
                 break
@@ -130,11 +129,11 @@ class RowGeneration:
         sample = RowGeneration(self.batch, program.sample(len(program) // _SAMPLE_RATIO), self.deadline, True)
         rough = sample.converge(lambda _: _ROUGH_GAP * sample.program.scale)
         if sample.presolve and not self.deadline.has_passed():
-            presolve.price, presolve.slope = rough.price, sample.presolve.slope
+            presolve.price, presolve.slope = sample.presolve.price, sample.presolve.slope
             self.pool.rows, self.tolerance = sample.pool.rows, _NARROW_GAP * program.scale
             extended = estimates.from_success(program, rough.price, self._extend(rough))
             success = self._add_violated_rows(extended, slack=1.5 * self.noise)
-            self.forecast = estimates.from_success(program, rough.price, success)
+            self.forecast = estimates.within_budget(program, rough.price, success)
         if self.deadline.has_passed():
             self.forecast = estimates.by_rank(program, sample.program, rough)
 
@@ -153,9 +152,3 @@ class RowGeneration:
         if len(attackers):
             self.noise = _NOISE * self.batch.evasion_cost * float(np.median(disguises.distances))
         return np.exp(-offsets)
-
-
-def _worth_of(forecast: Relaxation, program: Program) -> float:
-    """A forecast's value once any overspend has been taken back, at about its price."""
-    overspend = max(dot(program.cost, forecast.inspection) - program.budget, 0.0)
-    return program.value(forecast.inspection, forecast.success) - forecast.price * overspend

@@ -26,9 +26,9 @@ _RELATIVE_SLACK = 1e-11
 _ABSOLUTE_SLACK = 1e-14
 
 # The same few rows are violated again and again. So between scans of all rows, only recent violators
-# are watched: several laps over them, with one pivot on the worst of each block.
-_SCANS_WATCHED = 4
-_LAPS = 4
+# are watched: two laps over them, with one pivot on the worst of each block.
+_SCANS_WATCHED = 2
+_LAPS = 2
 _BLOCK = 32
 
 _FIRST_DRIFT = 0.003
