@@ -27,7 +27,10 @@ def within_budget(program: Program, price: float, success: Floats) -> Relaxation
         return dot(program.cost, from_success(program, price, raised).inspection)
 
     def blended(raised: Floats) -> Relaxation:
-        policy, share = from_success(program, price, raised), program.budget / max(spend(raised), program.budget, 1e-300)
+        policy, share = (
+            from_success(program, price, raised),
+            program.budget / max(spend(raised), program.budget, 1e-300),
+        )
         return policy._replace(inspection=share * policy.inspection, success=1 - share * (1 - policy.success))
 
     low, high = 1.0, 2.0

@@ -88,22 +88,24 @@ class Index:
         Attackers are events of this index, or else of `sources`. The work is done in short pieces, and past
         the deadline only the first piece is done.
         """
-        count, steps = len(attackers), self.steps_per_pair
         found = _nothing_under(limits, keep + draw)
-        points = sources or self.points
-        is_complete = np.full(count, len(targets.events) == 0)
-        threads = usable_cores() if count * len(targets.events) * steps > _STEPS_WORTH_THREADS else 1
-        block_size = max(_BLOCK_STEPS / steps, _SMALLEST_BLOCK)
-        block_size = max(min(block_size, _STEPS_PER_PIECE / steps / WIDTH, count), 1)
-        stride = WIDTH * math.ceil(_STEPS_PER_PIECE / steps / block_size / WIDTH)
+        is_complete = limits <= targets.offsets.min(initial=np.inf)  # no target can be cheap enough
+        rows = np.flatnonzero(~is_complete)
+        if not len(rows):
+            return Matches(*found, is_complete)
 
-        def search_block(number: int) -> None:
-            if not len(targets.events) or (number and deadline.has_passed()):
+        pairs = _STEPS_PER_PIECE / self.steps_per_pair
+        size = max(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, len(rows)), 1)
+        stride = WIDTH * math.ceil(pairs / size / WIDTH)
+        is_large = len(rows) * len(targets.events) * self.steps_per_pair > _STEPS_WORTH_THREADS
+        threads = usable_cores() if is_large else 1
+
+        def search_block(rows: Integers, is_first: bool = False) -> None:
+            if not is_first and deadline.has_passed():
                 return
-            rows = blocks[number]
-            events = attackers[rows].astype(np.int64)
-            best, drawn = _nothing_under(limits[rows], keep), _nothing_under(limits[rows] + noise, draw)
-            block = Block(take(points, events), events, 1.0 * limits[rows], best, drawn, float(noise))
+            events, ceilings = attackers[rows].astype(np.int64), 1.0 * limits[rows]
+            best, drawn = _nothing_under(ceilings, keep), _nothing_under(ceilings + noise, draw)
+            block = Block(take(sources or self.points, events), events, ceilings, best, drawn, float(noise))
             for start in range(0, len(targets.events), stride):
                 if start and deadline.has_passed():
                     break
@@ -113,15 +115,14 @@ class Index:
             for array, cheapest, others in zip(found, best, drawn, strict=True):
                 array[rows, :keep], array[rows, keep:] = cheapest, others
 
-        block_count = threads * math.ceil(count / block_size / threads)
-        # Neighbours want the same cells.
-        order = np.arange(count) if sources or block_count < 2 else np.argsort(self.cell[attackers])
-        blocks = np.array_split(order, block_count) if block_count > 1 else [order]
-        if threads > 1:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(search_block, range(block_count)))
-        else:
-            list(map(search_block, range(block_count)))
+        if threads == 1 and len(rows) <= size:
+            search_block(rows, is_first=True)
+            return Matches(*found, is_complete)
+        if not sources:
+            rows = rows[np.argsort(self.cell[attackers[rows]])]  # neighbours want the same cells
+        blocks = np.array_split(rows, min(threads * math.ceil(len(rows) / size / threads), len(rows)))
+        with ThreadPoolExecutor(threads) as pool:
+            list((pool.map if threads > 1 else map)(search_block, blocks, np.arange(len(blocks)) == 0))
         return Matches(*found, is_complete)
 
     def least_possible_costs(self, limits: Floats, targets: Targets, deadline: Deadline) -> Floats:

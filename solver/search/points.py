@@ -45,15 +45,13 @@ class Points(NamedTuple):
 
 def take(points: Points, events: Integers) -> Points:
     """A copy of just these events, side by side in memory."""
-    sizes = points.starts[events + 1] - points.starts[events]
-    starts = np.concatenate(([0], np.cumsum(sizes)))
-    entries = np.repeat(points.starts[events] - starts[:-1], sizes) + np.arange(starts[-1])
+    starts, columns, values = _take_rows(points.starts, points.columns, points.values, events)
     return points._replace(
         words=points.words[events],
         dense=points.dense[events],
         starts=starts,
-        columns=points.columns[entries],
-        values=points.values[entries],
+        columns=columns,
+        values=values,
         norms=points.norms[events],
     )
 
@@ -116,6 +114,24 @@ class Layout:
 
 def _finite(costs: Floats) -> Floats:
     return np.where(np.isinf(costs), 0.0, costs).astype(np.float64)
+
+
+@kernel
+def _take_rows(
+    starts: Integers, columns: NDArray[np.uint32], values: Floats, rows: Integers
+) -> tuple[Integers, NDArray[np.uint32], Floats]:
+    new_starts = np.zeros(len(rows) + 1, np.int64)
+    for place in range(len(rows)):
+        new_starts[place + 1] = new_starts[place] + starts[rows[place] + 1] - starts[rows[place]]
+    new_columns, new_values = np.empty(new_starts[-1], np.uint32), np.empty(new_starts[-1])
+    for place in range(len(rows)):
+        source, target = np.uint64(starts[rows[place]]), np.uint64(new_starts[place])
+        for entry in range(np.uint64(new_starts[place + 1] - new_starts[place])):
+            new_columns[target + entry], new_values[target + entry] = (
+                columns[source + entry],
+                values[source + entry],
+            )
+    return new_starts, new_columns, new_values
 
 
 @kernel

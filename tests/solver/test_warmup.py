@@ -36,6 +36,6 @@ def test_no_game_needs_a_kernel_that_the_warm_up_has_not_compiled():
         "_number_kinds",
         "_pivotal_sample",
     }
-    entries |= {"least_costs"}
+    entries |= {"least_costs", "_take_rows"}
     compiled = {kernel.__name__: len(kernel.signatures) for kernel in kernels if kernel.__name__ in entries}
     assert compiled == dict.fromkeys(entries, 1)
