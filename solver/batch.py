@@ -24,7 +24,7 @@ _EVASION_COST_BY = 0.45
 _BOUNDED_BY = 1.04  # of the time for a search of best responses, if that was cut short
 
 _MOST_FOR_MEDIAN = 250_000  # distinct events, which `auto` samples from a larger batch
-_FEWEST_FOR_MEDIAN = 128  # and the sample that it falls back on when time is short
+_FEWEST_FOR_MEDIAN = 64  # and the sample that it falls back on when time is short
 
 
 class MergedBatch:
@@ -114,7 +114,7 @@ class MergedBatch:
         found = self.index.search(high, limits, targets, deadline=self.deadline.scaled(_EVASION_COST_BY))
         if not found.is_complete.all():
             self.is_exact, high = False, high[:_FEWEST_FOR_MEDIAN]
-            found = self.index.search(high, limits[: len(high)], targets, deadline=self.deadline)
+            found = self.index.search(high, limits[: len(high)], targets)
         distances = np.repeat(found.distances[:, 0], self.repeats[high].astype(np.int64))
         distances = distances[distances > 1e-100]
         return math.log(2) / float(np.median(distances)) if len(distances) else 1.0

@@ -85,8 +85,8 @@ class Index:
         """For each attacker, the `keep` cheapest targets among those that cost less than its limit.
 
         After them come `draw` more: the cheapest once pseudo-random noise, up to `noise`, is added to costs.
-        Attackers are events of this index, or else of `sources`. The work is done in short pieces, and past
-        the deadline only the first piece is done.
+        Attackers are events of this index, or else of `sources`. The work is done in short pieces until the
+        deadline, but a search of one piece always finishes.
         """
         found = _nothing_under(limits, keep + draw)
         is_complete = limits <= targets.offsets.min(initial=np.inf)  # no target can be cheap enough
@@ -97,11 +97,12 @@ class Index:
         pairs = _STEPS_PER_PIECE / self.steps_per_pair
         size = max(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, len(rows)), 1)
         stride = WIDTH * math.ceil(pairs / size / WIDTH)
-        is_large = len(rows) * len(targets.events) * self.steps_per_pair > _STEPS_WORTH_THREADS
-        threads = usable_cores() if is_large else 1
+        steps = len(rows) * len(targets.events) * self.steps_per_pair
+        threads = usable_cores() if steps > _STEPS_WORTH_THREADS else 1
+        deadline = deadline if steps > _STEPS_PER_PIECE else NO_DEADLINE
 
-        def search_block(rows: Integers, is_first: bool = False) -> None:
-            if not is_first and deadline.has_passed():
+        def search_block(rows: Integers) -> None:
+            if deadline.has_passed():
                 return
             events, ceilings = attackers[rows].astype(np.int64), 1.0 * limits[rows]
             best, drawn = _nothing_under(ceilings, keep), _nothing_under(ceilings + noise, draw)
@@ -116,13 +117,13 @@ class Index:
                 array[rows, :keep], array[rows, keep:] = cheapest, others
 
         if threads == 1 and len(rows) <= size:
-            search_block(rows, is_first=True)
+            search_block(rows)
             return Matches(*found, is_complete)
         if not sources:
             rows = rows[np.argsort(self.cell[attackers[rows]])]  # neighbours want the same cells
         blocks = np.array_split(rows, min(threads * math.ceil(len(rows) / size / threads), len(rows)))
         with ThreadPoolExecutor(threads) as pool:
-            list((pool.map if threads > 1 else map)(search_block, blocks, np.arange(len(blocks)) == 0))
+            list((pool.map if threads > 1 else map)(search_block, blocks))
         return Matches(*found, is_complete)
 
     def least_possible_costs(self, limits: Floats, targets: Targets, deadline: Deadline) -> Floats:

@@ -193,7 +193,7 @@ def test_auto_evasion_cost_is_1_when_all_scores_are_equal():
 def test_whenever_time_runs_out_the_gap_holds_the_true_optimum(monkeypatch, use_presolve):
     game = traffic(5, 400, attack_value=10.0, adaptive_share=1.0)
     best, gaps = solve_game(game).utility, []
-    for ticks in [0, 1, 3, 6, 10, 15, 20, 30, 45, 60, 80]:
+    for ticks in [0, 1, 3, 6, 10, 15, 20, 30, 45, 60, 80, 120, 160]:
         with clock_that_jumps(monkeypatch, ticks):
             solution = solve_game(game, time_limit=100, presolve=use_presolve)
         check_certificate(game, solution)
