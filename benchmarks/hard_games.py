@@ -24,7 +24,7 @@ from tests.support.processes import ROOT, Server
 
 RELEASE = "a244e1b"
 MILLION = 1_000_000
-PATIENT = {"time_limit": 110}
+PATIENT = {"time_limit": 400}
 
 
 class Servers(NamedTuple):
@@ -49,6 +49,7 @@ def both_servers() -> Iterator[Servers]:
 
 def post(server: Server, body: bytes, options: dict[str, Any], path: str = "decisions") -> tuple[float, Any]:
     """The seconds of one call, and its reply."""
+    options = options if "model" in options else options | {"scores": "score"}
     start = time.perf_counter()
     reply = server.client.post(f"/v1/{path}", params=options, content=body, timeout=600)
     return time.perf_counter() - start, orjson.loads(reply.raise_for_status().content)
