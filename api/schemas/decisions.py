@@ -9,7 +9,7 @@ from api.schemas.fields import NamesField, PerEventField, RulesField, choice, de
 from core.errors import InvalidError
 from decisions.options import MAX_VALUE, DecisionOptions, GameOptions
 from models.options import PRESET_NAMES
-from solver.limits import MAX_FEATURE_COST
+from solver import MAX_FEATURE_COST
 
 MAX_TIME_LIMIT = 3600.0
 MAX_ECHO_FIELDS = 100

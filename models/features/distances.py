@@ -24,8 +24,8 @@ from models.features.encoding import EncodedTable, Events
 from models.features.ranks import UNSEEN, Ranks, RankTable
 from models.features.roles import Kind
 from models.features.schema import Feature, Schema, find_fields, fit_features, infer_schema, listing
+from solver import MAX_FEATURE_COST
 from solver.features import Features
-from solver.limits import MAX_FEATURE_COST
 
 Distance = Literal["mixed", "hamming", "manhattan"]
 
