@@ -8,9 +8,15 @@ from storage.database import metadata
 from storage.files import file_columns
 from storage.records.installation import secret
 
-MODULES = ("counters", "games", "installation", "jobs", "limits", "rates", "versions")
+MODULES = (
+    *(
+        f"records.{name}"
+        for name in ("counters", "games", "installation", "jobs", "limits", "rates", "versions")
+    ),
+    "queues.tables",
+)
 
-for module in (*(f"records.{name}" for name in MODULES), "queues.tables"):
+for module in MODULES:
     import_module(f"storage.{module}")
 
 # What users have stored, with each table after those that it refers to.
