@@ -70,15 +70,15 @@ class QueueRows:
         return self.lookup(cases.c.open_key, key_hashes)
 
     def add_cases(self, rows: Sequence[Row]) -> None:
-        self._insert(_ADD_CASES, rows)
+        self._write(_ADD_CASES, rows)
 
     def change_cases(self, changes: Mapping[int, Row]) -> None:
         """Sets columns of the cases with these numbers."""
         by_columns: dict[tuple[str, ...], list[Row]] = {}
         for number, change in changes.items():
-            by_columns.setdefault(tuple(change), []).append(change | {"queue": self._id, "case": number})
+            by_columns.setdefault(tuple(change), []).append(change | {"case": number})
         for alike in by_columns.values():
-            self.connection.execute(_SAVE_CASES, alike)
+            self._write(_SAVE_CASES, alike)
 
     def open_cases(self) -> dict[str, Sequence[Any]]:
         """What choosing needs of every open case, column by column."""
@@ -191,18 +191,19 @@ class QueueRows:
         return {row[name]: row for result in results for row in _dicts(result)}
 
     def upsert(self, table: sa.Table, rows: Iterable[Row], *, add: bool = False) -> None:
-        self._insert(self._database.upsert(table, add=add), list(rows))
+        self._write(self._database.upsert(table, add=add), list(rows))
 
-    def _insert(self, statement: sa.Insert, rows: Sequence[Row]) -> None:
+    def _write(self, statement: sa.Insert | sa.Update, rows: Sequence[Row]) -> None:
         """Gives the driver its rows directly, which takes half the time of SQLAlchemy's handling of each."""
         if not rows:
             return
-        sql, names = _compiled(statement, self.connection.dialect, ("queue_id", *rows[0]))
+        queue_id = "queue_id" if statement.is_insert else _QUEUE.key
+        sql, names = _compiled(statement, self.connection.dialect, (queue_id, *rows[0]))
+        json_names = {column.name for column in statement.table.c if isinstance(column.type, JsonText)}
         columns: list[Iterable[Any]] = []
         for name in names:
-            values = [self._id] * len(rows) if name == "queue_id" else map(itemgetter(name), rows)
-            is_json = isinstance(statement.table.c[name].type, JsonText)
-            columns.append(map(JsonText.encode, values) if is_json else values)
+            values = [self._id] * len(rows) if name == queue_id else map(itemgetter(name), rows)
+            columns.append(map(JsonText.encode, values) if name in json_names else values)
         own: list[Any] = list(zip(*columns, strict=True))
         if not self.connection.dialect.positional:
             own = [dict(zip(names, row, strict=True)) for row in own]
@@ -222,7 +223,9 @@ def _select_among(column: sa.Column[int], only: tuple[Any, ...]) -> sa.Select[An
 
 
 @lru_cache(maxsize=256)
-def _compiled(statement: sa.Insert, dialect: sa.Dialect, names: tuple[str, ...]) -> tuple[str, list[str]]:
+def _compiled(
+    statement: sa.Insert | sa.Update, dialect: sa.Dialect, names: tuple[str, ...]
+) -> tuple[str, list[str]]:
     compiled = statement.compile(dialect=dialect, column_keys=list(names))
     return str(compiled), compiled.positiontup or list(compiled.params)
 

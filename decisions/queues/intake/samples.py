@@ -1,7 +1,7 @@
 """The few whole events that a case keeps: its first, last and highest-scoring, and those most unlike."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ def bounded(event: Event) -> Event:
     """The event or, if it is huge, its first fields with their values cut short."""
     if len(orjson.dumps(event)) <= MAX_EVENT_BYTES:
         return event
-    fields = list(_leaves(event))[: MAX_EVENT_BYTES // _LONGEST_VALUE]
+    fields = _leaves(event)[: MAX_EVENT_BYTES // _LONGEST_VALUE]
     return {name: shortened(value) for name, value in fields} | {"spotcheck.shortened": True}
 
 
@@ -81,9 +81,11 @@ def _differences(columns: Sequence[Integers], others: Integers) -> Integers:
     return counts
 
 
-def _leaves(event: Event, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _leaves(event: Event, prefix: str = "") -> list[tuple[str, Any]]:
+    leaves = []
     for name, value in event.items():
         if type(value) is dict:
-            yield from _leaves(value, f"{prefix}{name}.")
+            leaves += _leaves(value, f"{prefix}{name}.")
         else:
-            yield prefix + name, orjson.dumps(value).decode() if type(value) is list else value
+            leaves.append((prefix + name, orjson.dumps(value).decode() if type(value) is list else value))
+    return leaves
