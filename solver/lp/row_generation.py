@@ -62,6 +62,9 @@ class RowGeneration:
             if relaxation is None:
                 break
             bound = min(bound, relaxation.bound)
+            if best and enough(bound) and len(program) == len(self.batch) and not is_enough(best_value):
+                best = self._improve(best, relaxation)
+                best_value = program.value(best.inspection, best.success)
             if is_enough(best_value):
                 break
             gap = dot(program.threat, self._add_violated_rows(relaxation) - relaxation.success)
@@ -123,6 +126,17 @@ class RowGeneration:
         reached[movers] = np.maximum(np.exp(-found.costs[moves, 0]), success[movers])
         return reached
 
+    def _improve(self, policy: Relaxation, relaxation: Relaxation) -> Relaxation:
+        """The policy or, if it is better, one about halfway to the relaxation that violates no row.
+
+        The bound is close after one round, but the relaxations themselves need many to become good policies.
+        """
+        success = self._extend(relaxation._replace(success=np.sqrt(policy.success * relaxation.success)))
+        if self.deadline.has_passed():
+            return policy
+        halfway = estimates.within_budget(self.program, relaxation.price, success)
+        return max(policy, halfway, key=lambda each: self.program.value(each.inspection, each.success))
+
     def _start_from_sample(self, presolve: Presolve) -> None:
         """Solve a sample roughly, to estimate the price, each event's u, and so the rows that bind."""
         program = self.program
@@ -138,7 +152,7 @@ class RowGeneration:
             self.forecast = estimates.by_rank(program, sample.program, rough)
 
     def _extend(self, rough: Relaxation) -> Floats:
-        """Every event's u, given those of a sample."""
+        """Every event's u, given those of a sample, which may be all of them."""
         size, offsets = len(rough.success), np.zeros(len(self.program))
         is_cover = self.program.gain(rough.price) > 0
         attackers, covers = np.flatnonzero(~is_cover), np.flatnonzero(is_cover)

@@ -337,6 +337,23 @@ def test_a_solve_may_stop_at_a_proven_gap(solve, gap):
     assert "within_gap" in statuses or gap < 0.01
 
 
+def test_a_policy_improved_towards_a_gap_violates_no_row(monkeypatch):
+    gains, improve = [], RowGeneration._improve
+
+    def checked(self, policy, relaxation):
+        better = improve(self, policy, relaxation)
+        if better is not policy:
+            reached = self.batch.best_responses(1 - better.inspection, self.deadline).success
+            assert np.all(reached <= better.success + 1e-6)
+            gains.append(self.program.value(better.inspection, reached) - self.program.value(*policy[:2]))
+        return better
+
+    monkeypatch.setattr(RowGeneration, "_improve", checked)
+    for game in (crowded(seed, 1500, width) for seed, width in enumerate((2, 4, 6, 8))):
+        check_certificate(game, solve_game(game, gap=1e-4))
+    assert min(gains) > 0
+
+
 def crowded(seed, count, width):
     """Events close together in a few dimensions, where disguises are cheap."""
     positions = np.random.default_rng(seed).random((count, width))
