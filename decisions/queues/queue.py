@@ -143,7 +143,8 @@ def reading(stores: Stores, name: str) -> Iterator[Queue]:
 
 def options_of(stores: Stores, name: str, at: float | None) -> QueueOptions:
     """The queue's options, for a call that changes it, and so gives `at` if the clock is the caller's."""
-    options = QueueOptions(**stores.queues.options(name))
+    with stores.queues.reading(name) as rows:
+        options = QueueOptions(**rows.queue["options"])
     if options.clock == "caller" and at is None:
         raise InvalidError(
             "This queue's `clock` is caller. Give `at`, as in 2027-03-01T10:00:00Z.", field="at"

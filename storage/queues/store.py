@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import orjson
 import sqlalchemy as sa
 
 from core.errors import InvalidError, NotFoundError
@@ -18,13 +17,11 @@ from storage.records.versions import NAME_PATTERN
 
 _BY_NAME = sa.select(queues).where(queues.c.name == sa.bindparam("name"))
 _LOCKED = _BY_NAME.with_for_update()
-_OPTIONS = _BY_NAME.with_only_columns(sa.cast(queues.c.options, sa.Text))
 
 
 class QueueStore:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._read_options = database.prebuilt(_OPTIONS)
 
     def create(self, name: str, options: dict[str, Any]) -> bool:
         """False, and no change, if the name is taken."""
@@ -42,12 +39,6 @@ class QueueStore:
     def names(self) -> list[str]:
         with self._database.read() as connection:
             return sorted(connection.scalars(sa.select(queues.c.name)))
-
-    def options(self, name: str) -> dict[str, Any]:
-        found = self._read_options(name=name) if re.fullmatch(NAME_PATTERN, name) else None
-        if not found:
-            raise _not_found(name)
-        return orjson.loads(found[0][0])
 
     def delete(self, name: str) -> None:
         with self.locked(name) as rows:
@@ -72,9 +63,5 @@ class QueueStore:
             connection.execute(query, {"name": name}).first() if re.fullmatch(NAME_PATTERN, name) else None
         )
         if found is None:
-            raise _not_found(name)
+            raise NotFoundError(f"There is no queue named {name[:80]!r}. Create it first.", field="queue")
         return QueueRows(self._database, connection, found._asdict())
-
-
-def _not_found(name: str) -> NotFoundError:
-    return NotFoundError(f"There is no queue named {name[:80]!r}. Create it first.", field="queue")
