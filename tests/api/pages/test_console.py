@@ -238,7 +238,9 @@ def test_every_column_of_a_wide_table_can_be_seen(console, page):
     expect(page.locator("#case dt")).to_have_count(131)
 
 
-def test_errors_name_their_cause_and_go_when_it_does(console, page):
+def test_errors_name_their_cause_and_go_when_it_does(page, start_server):
+    console = Console(page)
+    page.goto(start_server(demo="on").url)  # The shared server may hold a model that fits the file better.
     alert, results = page.get_by_role("alert"), page.locator("#results")
     console.choose("broken.json", b'[{"a": 1')
     expect(alert).to_contain_text("JSON")
