@@ -87,7 +87,10 @@ def local_stores(data_dir: Path | None) -> Iterator["Stores"]:
     try:
         stores = Stores(Settings.from_env(data_dir=data_dir))
         with closing(stores.database):
-            yield stores
+            try:
+                yield stores
+            finally:
+                stores.rates.flush()  # so that the next command sees them
     except BrokenPipeError:
         raise  # Click ends quietly when `head` has had enough.
     except (SpotcheckError, OSError) as error:
