@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Integers
 
 _LEAST_CHANCE = 1e-300
 
@@ -15,6 +15,13 @@ def dot(left: Floats, right: Floats) -> float:
 def negative_log(chances: Floats) -> Floats:
     """−log of each chance, kept finite at 0."""
     return -np.log(np.maximum(chances, _LEAST_CHANCE))
+
+
+def places_in(order: Integers) -> Integers:
+    """The inverse of a permutation."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def top_k(merit: Floats, cost: Floats, budget: float) -> Floats:

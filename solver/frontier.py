@@ -1,10 +1,10 @@
 """Solve one game at many budgets."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 
+from core.threads import for_each
 from solver.batch import MergedBatch
 from solver.deadline import Deadline, never
 from solver.game import Game, Solution
@@ -49,8 +49,7 @@ def solve_frontier(
 
     rising = list(reductions)
     middle = round(_LOWER_SHARE * sum(_is_likely_spent(each.program) for each in reductions.values()))
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work_through, (rising[:middle], rising[middle:][::-1])))
+    for_each(work_through, (rising[:middle], rising[middle:][::-1]))
     if not game.explore_fraction:  # with it, one budget's policy does not explore enough for the next
         for smaller, larger in pairwise(rising):
             solutions[larger] = _at_least(solutions[smaller], solutions[larger])

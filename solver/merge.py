@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Floats, Integers
+from solver.arithmetic import places_in
 from solver.features import Features, PlainFeatures
 from solver.jit import inner_kernel, kernel
 
@@ -26,9 +27,7 @@ def find_repeats(features: Features, terms: Floats | None = None) -> Repeats:
     longest = width + int(np.diff(plain.token_starts).max(initial=0))
     first, kind, hashes = _number_kinds(plain, terms, longest, slots)
     order = np.argsort(hashes)
-    position = np.empty_like(order)
-    position[order] = np.arange(len(order))
-    return Repeats(first[order], position[kind], hashes[order])
+    return Repeats(first[order], places_in(order)[kind], hashes[order])
 
 
 def fixed_groups(features: Features) -> Floats | None:

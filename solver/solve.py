@@ -13,8 +13,9 @@ from solver.game import BestResponses, Game, Solution, Status
 from solver.lp.program import Program, Relaxation
 from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
+from solver.responses import best_responses, for_each_event
 
-SOLVER_VERSION = 2  # raise it when the same game could get another answer: caches key on it
+SOLVER_VERSION = 3  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale
 TIE_TOLERANCE = 1e-9
 
@@ -64,7 +65,7 @@ def respond_to(
     deadline = Deadline.after(time_limit, should_stop)
     batch = MergedBatch(game, deadline, np.column_stack(policies))
     passes = [1 - inspection[batch.first] for inspection in policies]
-    return [batch.for_each_event(batch.best_responses(chances, deadline), chances) for chances in passes]
+    return [for_each_event(batch, best_responses(batch, chances, deadline), chances) for chances in passes]
 
 
 def certified(reduction: Reduction, generation: RowGeneration, gap: float) -> Solution:
@@ -78,19 +79,19 @@ def certified(reduction: Reduction, generation: RowGeneration, gap: float) -> So
     while True:
         relaxation = generation.converge(enough)
         inspection = reduction.inspection(_share_ties(program, relaxation))
-        responses = batch.best_responses(1 - inspection, batch.deadline.scaled(_CERTIFIED_BY))
+        responses = best_responses(
+            batch, 1 - inspection, batch.deadline.scaled(_CERTIFIED_BY), generation.pool.rows
+        )
         utility, bound = batch.utility(inspection, responses), relaxation.bound + reduction.fixed_utility
         status = _status(utility, bound, batch.scale, gap)
         if status != "time_limit" or generation.deadline.has_passed():
             break
-        # Row generation looks only where violations can matter in theory. This search has seen everything.
-        movers = np.flatnonzero(responses.index != np.arange(len(batch)))
-        if not (generation.pool.add(movers, responses.index[movers], responses.distance[movers]) or margin):
+        if not (generation.add_responses(responses, bound - utility) or margin):
             break
         margin = margin / 4 if margin > OPTIMAL_GAP else 0.0
     return Solution(
         inspection=inspection[batch.kind],
-        responses=batch.for_each_event(responses, 1 - inspection),
+        responses=for_each_event(batch, responses, 1 - inspection),
         status=status if batch.is_exact else "time_limit",
         utility=utility,
         upper_bound=float(max(bound, utility)),

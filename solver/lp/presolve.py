@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats, Integers
+from core.arrays import Floats
 from solver.arithmetic import dot
 from solver.deadline import Deadline
 from solver.lp.program import Bounds, Program, Relaxation, Rows
-from solver.lp.simplex import DRIFTING_SCANS, Forest, run_simplex
+from solver.lp.simplex import DRIFTING_SCANS, Forest, Watch, run_simplex
 
 MOST_PRICES = 200
 _MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
@@ -65,19 +65,23 @@ class Presolve:
 
         The value is within `tolerance` of the optimum. A tolerance of 0 also asks for the exact price.
         """
-        watch = np.zeros(rows.size(), np.int8)
+        watch = Watch.nothing(len(program))
         slack = tolerance or _EXACT * program.scale
-        cheap = dear = None
+        cheap: _Priced | None = None
+        dear: _Priced | None = None
         price, stride, on_tangents = self.price, 0.0, False
         for _ in range(MOST_PRICES):
             latest = self._solve_at(program, price, rows, watch)
             if latest is None:
                 break
+            before = cheap or dear
             cheap, dear = (latest, dear) if latest.overspend > 0 else (cheap, latest)
             if price == 0 and cheap is None:
                 return self._blend(latest, latest, latest)
             if cheap is None or dear is None:
-                stride = 3 * stride or self._first_stride(latest.overspend)
+                stride = (
+                    _next_stride(stride, before, latest) if before else self._first_stride(latest.overspend)
+                )
                 price = self.curve.step(price, stride if cheap is None else -stride)
                 continue
 
@@ -101,7 +105,7 @@ class Presolve:
         whole = float(self.curve.spends[-1])
         return min(max(1.3 * self.slope * abs(overspend), 1e-6 * whole), _LONGEST_FIRST_STRIDE * whole)
 
-    def _solve_at(self, program: Program, price: float, rows: Rows, watch: Integers) -> _Priced | None:
+    def _solve_at(self, program: Program, price: float, rows: Rows, watch: Watch) -> _Priced | None:
         forest, gain = self.forest, program.gain(price)
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
         first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
@@ -124,6 +128,12 @@ class Presolve:
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)
+
+
+def _next_stride(stride: float, before: _Priced, latest: _Priced) -> float:
+    """Twice what the last stride's effect suggests, and at most thrice that stride: overshooting is dear."""
+    left, effect = abs(latest.overspend), abs(latest.overspend - before.overspend)
+    return stride * (2 * left / effect + 1e-3 if 2 * left < 3 * effect else 3)
 
 
 def _share_of(cheap: _Priced, dear: _Priced) -> float:

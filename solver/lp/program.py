@@ -35,12 +35,12 @@ class Program:
         """What tolerances on the objective are relative to."""
         return float(np.abs(self.passing).sum() + self.threat.sum())
 
-    def sample(self, count: int) -> Self:
-        """The first events, with their share of the budget."""
-        share = self.cost[:count].sum() / (self.cost.sum() or 1.0)
-        arrays = self.passing, self.threat, self.cost, self.floor
-        passing, threat, cost, floor = (array[:count] for array in arrays)
-        return type(self)(passing, threat, cost, floor, self.budget * share)
+    def sample(self, step: int) -> Self:
+        """One event in so many, with their share of the budget."""
+        passing, threat, cost, floor = (
+            array[::step].copy() for array in (self.passing, self.threat, self.cost, self.floor)
+        )
+        return type(self)(passing, threat, cost, floor, self.budget * (cost.sum() / (self.cost.sum() or 1.0)))
 
     @lazy
     def break_even(self) -> Floats:
@@ -71,7 +71,7 @@ class Program:
 
 
 class Rows(NamedTuple):
-    """Constraints u[attacker] ≥ retained·u[target], sorted by attacker and then by target."""
+    """Constraints u[attacker] ≥ retained·u[target], sorted by attacker."""
 
     attackers: Integers
     targets: Integers
@@ -83,12 +83,6 @@ class Rows(NamedTuple):
 
     def size(self) -> int:
         return len(self.retained)
-
-    def joined(self, other: Self) -> Self:
-        attackers = np.append(self.attackers, other.attackers)
-        targets, retained = np.append(self.targets, other.targets), np.append(self.retained, other.retained)
-        _, distinct = np.unique(attackers.astype(np.int64) << 32 | targets, return_index=True)
-        return type(self)(attackers[distinct], targets[distinct], retained[distinct])
 
 
 class Relaxation(NamedTuple):

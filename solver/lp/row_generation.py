@@ -9,6 +9,7 @@ from core.arrays import Floats
 from solver.arithmetic import dot, negative_log
 from solver.batch import MergedBatch
 from solver.deadline import Deadline
+from solver.game import BestResponses
 from solver.lp import estimates, highs
 from solver.lp.presolve import Presolve
 from solver.lp.program import Bounds, Program, Relaxation
@@ -16,23 +17,26 @@ from solver.lp.row_pool import FARTHEST, RowPool
 
 _ROWS_DRAWN = 3  # in a round for each attacker, and about as many again for the covers
 _MOST_ROWS_PER_COVER = 48
-_CROWD = 0.2  # the share of attackers with violated rows from which covers are given rows too
+_CROWD = 0.4  # the share of attackers with violated rows from which covers are given rows too
 _NOISE = 0.07  # of a typical disguise's cost
-_SAMPLE_RATIO = 6
-_SMALLEST_SAMPLED = 300
+_SAMPLE_RATIO = 16
+_SMALLEST_SAMPLED = 1000
 
 # Gaps, as shares of the objective's scale.
-_ROUGH_GAP = 1e-3  # enough for a sample
+_ROUGH_GAP = 5e-3  # enough for a sample
+_FIRST_GAP = 3e-4  # enough for the first solve after it
 _NARROW_GAP = 1e-4  # from here the price is found exactly
 
 
 class RowGeneration:
-    """Row generation for a program on the first len(program) events of the batch."""
+    """Row generation for a program on one in `step` of the batch's events."""
 
-    def __init__(self, batch: MergedBatch, program: Program, deadline: Deadline, use_presolve: bool) -> None:
-        self.batch, self.program, self.deadline = batch, program, deadline
+    def __init__(
+        self, batch: MergedBatch, program: Program, deadline: Deadline, use_presolve: bool, step: int = 1
+    ) -> None:
+        self.batch, self.program, self.deadline, self.step = batch, program, deadline, step
         self.presolve = Presolve(program, deadline) if use_presolve else None
-        self.pool = RowPool(batch, program.break_even, deadline)
+        self.pool = RowPool(batch, step, program.break_even, deadline)
         self.highs_size = highs.LpSize()
         self.tolerance = 0.0  # of the next solve
         self.noise = 0.0  # a difference in cost within which rows seem equally likely to bind
@@ -62,7 +66,10 @@ class RowGeneration:
             if relaxation is None:
                 break
             bound = min(bound, relaxation.bound)
-            if best and enough(bound) and len(program) == len(self.batch) and not is_enough(best_value):
+            if row_count and not self.tolerance:
+                best = relaxation  # few rows can be missing, and the search that certifies it will find them
+                break
+            if best and enough(bound) and self.step == 1 and not is_enough(best_value):
                 best = self._improve(best, relaxation)
                 best_value = program.value(best.inspection, best.success)
             if is_enough(best_value):
@@ -71,16 +78,31 @@ class RowGeneration:
             if self.deadline.has_passed():
                 break  # the search may have been cut short, so the gap means nothing
             value = program.value(relaxation.inspection, relaxation.success) - gap
-            is_settled = self.pool.rows.size() == row_count
-            if (is_settled and self.tolerance == 0) or is_enough(value):
+            if is_enough(value):
                 best = relaxation
                 break
             if value > best_value and row_count:  # with no rows it is a bare ranking
                 best, best_value = relaxation, value
-            # While rows are missing, the exact price would be wasted work.
-            self.tolerance = 0.0 if is_settled or gap < _NARROW_GAP * program.scale else gap / 30
+            if not self._set_tolerance(gap, row_count) and not row_count:
+                best = relaxation
+                break
         self.latest = (best or self.latest or estimates.without_search(program))._replace(bound=bound)
         return self.latest
+
+    def add_responses(self, responses: BestResponses, gap: float) -> bool:
+        """Add the rows by which a policy fell short of its bound. False if all were known."""
+        row_count, movers = (
+            self.pool.rows.size(),
+            np.flatnonzero(responses.index != np.arange(len(self.batch))),
+        )
+        self.pool.add(movers, responses.index[movers], responses.distance[movers])
+        return self._set_tolerance(gap, row_count)
+
+    def _set_tolerance(self, gap: float, row_count: int) -> bool:
+        """While rows are missing, the exact price would be wasted work. True if some have been added."""
+        has_grown = self.pool.rows.size() > row_count
+        self.tolerance = gap / 30 if has_grown and gap > _NARROW_GAP * self.program.scale else 0.0
+        return has_grown
 
     def move_to(self, program: Program) -> None:
         """Go on with the same game at another budget."""
@@ -131,7 +153,7 @@ class RowGeneration:
 
         The bound is close after one round, but the relaxations themselves need many to become good policies.
         """
-        success = self._extend(relaxation._replace(success=np.sqrt(policy.success * relaxation.success)))
+        success = self._extend(relaxation._replace(success=np.sqrt(policy.success * relaxation.success)), 1)
         if self.deadline.has_passed():
             return policy
         halfway = estimates.within_budget(self.program, relaxation.price, success)
@@ -140,28 +162,30 @@ class RowGeneration:
     def _start_from_sample(self, presolve: Presolve) -> None:
         """Solve a sample roughly, to estimate the price, each event's u, and so the rows that bind."""
         program = self.program
-        sample = RowGeneration(self.batch, program.sample(len(program) // _SAMPLE_RATIO), self.deadline, True)
+        step = self.step * _SAMPLE_RATIO
+        sample = RowGeneration(self.batch, program.sample(_SAMPLE_RATIO), self.deadline, True, step)
         rough = sample.converge(lambda _: _ROUGH_GAP * sample.program.scale)
         if sample.presolve and not self.deadline.has_passed():
             presolve.price, presolve.slope = sample.presolve.price, sample.presolve.slope
-            self.pool.rows, self.tolerance = sample.pool.rows, _NARROW_GAP * program.scale
-            extended = estimates.from_success(program, rough.price, self._extend(rough))
+            self.pool.take_over(sample.pool)
+            self.tolerance = _FIRST_GAP * program.scale
+            extended = estimates.from_success(program, rough.price, self._extend(rough, _SAMPLE_RATIO))
             success = self._add_violated_rows(extended, slack=1.5 * self.noise)
             self.forecast = estimates.within_budget(program, rough.price, success)
         if self.deadline.has_passed():
             self.forecast = estimates.by_rank(program, sample.program, rough)
 
-    def _extend(self, rough: Relaxation) -> Floats:
-        """Every event's u, given those of a sample, which may be all of them."""
-        size, offsets = len(rough.success), np.zeros(len(self.program))
+    def _extend(self, rough: Relaxation, step: int) -> Floats:
+        """Every event's u, given those of one event in `step`."""
+        offsets, known_offsets = np.zeros(len(self.program)), negative_log(rough.success).repeat(step)
         is_cover = self.program.gain(rough.price) > 0
         attackers, covers = np.flatnonzero(~is_cover), np.flatnonzero(is_cover)
 
         # A cover passes as often as it can without tempting one of the sample's attackers.
-        known, known_offsets = attackers[attackers < size], negative_log(rough.success)
+        known = attackers[attackers % step == 0]
         offsets[covers] = -self.pool.add_attackers(covers, offsets[covers], known, known_offsets).costs[:, 0]
         limits = np.full(len(attackers), FARTHEST)
-        disguises = self.pool.add_covers(attackers, limits, covers[covers < size], offsets)
+        disguises = self.pool.add_covers(attackers, limits, covers[covers % step == 0], offsets)
         offsets[attackers] = disguises.costs[:, 0]
         if len(attackers):
             self.noise = _NOISE * self.batch.evasion_cost * float(np.median(disguises.distances))

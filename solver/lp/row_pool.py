@@ -5,6 +5,7 @@ import numpy as np
 from core.arrays import Floats, Integers
 from solver.batch import MergedBatch
 from solver.deadline import Deadline
+from solver.jit import kernel
 from solver.lp.program import Rows
 from solver.merge import fixed_groups
 from solver.search.index import Matches
@@ -22,22 +23,33 @@ class RowPool:
     draws some rows at random, and a few rounds are enough. `offsets` are −log u, one for each event.
     """
 
-    def __init__(self, batch: MergedBatch, break_even: Floats, deadline: Deadline) -> None:
-        self.batch, self.break_even, self.deadline = batch, break_even, deadline
-        self.rows = Rows.none()
+    def __init__(self, batch: MergedBatch, step: int, break_even: Floats, deadline: Deadline) -> None:
+        """The pool's events are one in `step` of the batch's."""
+        self.batch, self.step, self.break_even, self.deadline = batch, step, break_even, deadline
         self.strongest_last = np.argsort(-break_even)
         self.has_firm_rows = np.zeros(len(break_even), np.bool_)
+        self._parts = [Rows.none()]
 
-    def add(self, attackers: Integers, targets: Integers, distances: Floats) -> bool:
-        """Add a row for each pair with no −1 in it; the arrays broadcast. False if all were known."""
-        attackers, targets = np.broadcast_arrays(attackers, targets)
-        exists = (attackers >= 0) & (targets >= 0)
-        if not exists.any() or self.deadline.has_passed():
-            return False
-        retained = np.exp(-self.batch.evasion_cost * distances[exists])
-        new = Rows(attackers[exists].astype(np.int32), targets[exists].astype(np.int32), retained)
-        before, self.rows = self.rows.size(), self.rows.joined(new)
-        return self.rows.size() > before
+    @property
+    def rows(self) -> Rows:
+        if len(self._parts) > 1:
+            attackers, targets, retained = map(np.concatenate, zip(*self._parts, strict=True))
+            kept = _sorted_and_distinct(attackers, targets, len(self.break_even))
+            self._parts = [Rows(attackers.take(kept), targets.take(kept), retained.take(kept))]
+        return self._parts[0]
+
+    def add(self, attackers: Integers, targets: Integers, distances: Floats) -> None:
+        """Add a row for each pair with no −1 in it. The arrays broadcast to the shape of `distances`."""
+        if distances.size and not self.deadline.has_passed():
+            pairs = np.empty((2, *distances.shape), np.int32)
+            pairs[0], pairs[1] = attackers, targets
+            retained = np.exp(-self.batch.evasion_cost * distances)
+            self._parts.append(Rows(pairs[0].ravel(), pairs[1].ravel(), retained.ravel()))
+
+    def take_over(self, sample: "RowPool") -> None:
+        """Add the rows of a sample of these events."""
+        (attackers, targets, retained), step = sample.rows, sample.step // self.step
+        self._parts.append(Rows(step * attackers, step * targets, retained))
 
     def add_covers(
         self,
@@ -77,7 +89,7 @@ class RowPool:
         if self.has_firm_rows[self.strongest_last[: attacker_count + weak_count // 2]].all():
             return
         doubtful, firm = np.split(self.strongest_last, [attacker_count + weak_count])
-        doubtful = doubtful[~self.has_firm_rows[doubtful]]
+        doubtful = np.sort(doubtful[~self.has_firm_rows[doubtful]])
         # Any firm cover will do, so half of them are enough to search.
         self.add_covers(
             doubtful, np.full(len(doubtful), FARTHEST), firm[::2], offsets, _ROWS_TO_FIRM_COVERS, noise
@@ -97,4 +109,29 @@ class RowPool:
     ) -> Matches:
         if self.deadline.has_passed():
             targets = targets[:0]
-        return self.batch.search(events, limits, targets, offsets[targets], 1, self.deadline, draw, noise)
+        found = self.batch.search(
+            self.step * events, limits, self.step * targets, offsets[targets], 1, self.deadline, draw, noise
+        )
+        return found._replace(targets=found.targets // self.step) if self.step > 1 else found
+
+
+@kernel
+def _sorted_and_distinct(attackers: Integers, targets: Integers, event_count: int) -> Integers:
+    """The rows in order of their attackers, by a counting sort, without repeats or pairs with a −1."""
+    starts, order = np.zeros(event_count + 1, np.int32), np.empty(len(targets), np.int32)
+    for row in range(len(order)):
+        starts[attackers[row] + 1] += 1
+    for event in range(event_count):
+        starts[event + 1] += starts[event]
+    for row in range(len(order) - 1, -1, -1):
+        starts[attackers[row] + 1] -= 1
+        order[starts[attackers[row] + 1]] = row
+
+    count, last_attacker = 0, np.empty(event_count + 1, np.int32)
+    last_attacker[:] = -1
+    for place in range(len(order)):
+        attacker, target = attackers[order[place]], targets[order[place]]
+        order[count] = order[place]
+        count += (attacker >= 0) & (target >= 0) & (last_attacker[target + 1] != attacker)
+        last_attacker[target + 1] = attacker
+    return order[:count]

@@ -25,11 +25,12 @@ _NEAR_ZERO = 1e-30  # the lowest u of a root, so that its tree keeps its shape
 _RELATIVE_SLACK = 1e-11
 _ABSOLUTE_SLACK = 1e-14
 
-# The same few rows are violated again and again. So between scans of all rows, only recent violators
-# are watched: two laps over them, with one pivot on the worst of each block.
+# The same few rows are violated again and again. So between scans of all rows, only each attacker's worst of
+# late is watched: two laps over them, with one pivot on the worst of each block. In a large tree a poor pivot
+# does more harm, so blocks grow with the root of the number watched.
 _SCANS_WATCHED = 2
 _LAPS = 2
-_BLOCK = 32
+_BLOCKS_PER_ROOT = 6
 
 _FIRST_DRIFT = 0.003
 DRIFTING_SCANS = 6
@@ -55,6 +56,17 @@ class Forest(NamedTuple):
         )
 
 
+class Watch(NamedTuple):
+    """Each attacker's most violated row when it last had one, and for how many more scans that is watched."""
+
+    rows: Integers
+    scans: Integers
+
+    @classmethod
+    def nothing(cls, count: int) -> Self:
+        return cls(np.zeros(count, np.int32), np.zeros(count, np.int32))
+
+
 class _Memo(NamedTuple):
     """The u worked out since the last pivot. Event i is at i + 1, and the roots' parent at 0."""
 
@@ -65,25 +77,25 @@ class _Memo(NamedTuple):
 
 @kernel
 def run_simplex(
-    forest: Forest, gain: Floats, floor: Floats, rows: Rows, watch: Integers, first: int, last: int
+    forest: Forest, gain: Floats, floor: Floats, rows: Rows, watch: Watch, first: int, last: int
 ) -> bool:
     """Make the scans numbered `first` up to `last`, pivoting after each. True once the forest is optimal.
 
-    `watch` holds a count for each row. A new gain starts at scan 0.
+    A new gain starts at scan 0.
     """
     count, success = len(gain), forest.success
     memo = _Memo(np.ones(count + 1), np.zeros(count + 1, np.int64), np.empty(count, np.int32))
-    watched, outside = np.empty(len(watch) + 1, np.int32), np.empty(count, np.int32)
+    listed, outside = np.empty(count + len(rows.retained), np.int32), np.empty(count, np.int32)
     _rebalance(forest, gain)
     is_balanced = True
     for scan in range(first, last):
         any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
         outside_count = _find_out_of_bounds(forest, memo, floor, outside)
-        watched_count, any_violated = _scan_rows(rows, success, watch, watched)
+        watched, any_violated = _scan_rows(rows, success, watch, listed)
         if any_violated or outside_count:
             for event in outside[:outside_count]:
                 _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
-            _run_laps(forest, memo, rows, watched[:watched_count])
+            _run_laps(forest, memo, rows, listed[:watched])
             is_balanced = False
         elif not any_adrift:
             if is_balanced or _rebalance(forest, gain):  # the proof rests on sums made from scratch
@@ -174,28 +186,38 @@ def _find_out_of_bounds(forest: Forest, memo: _Memo, floor: Floats, outside: Int
 
 
 @inner_kernel
-def _scan_rows(rows: Rows, success: Floats, watch: Integers, watched: Integers) -> tuple[int, bool]:
+def _scan_rows(rows: Rows, success: Floats, watch: Watch, listed: Integers) -> tuple[int, bool]:
+    """Bring the watch up to date and list its rows. Returns their number, and whether any row is violated."""
     attackers, targets, retained = rows
-    count, any_violated = 0, False
-    for row in range(len(watch)):
+    violated = np.uint64(0)
+    for row in range(len(retained)):
         offer = retained[row] * success[np.uint64(targets[row])]
-        is_violated = _exceeds(offer, success[np.uint64(attackers[row])])
-        any_violated |= is_violated
-        watch[row] = _SCANS_WATCHED if is_violated else max(watch[row] - 1, 0)
-        watched[np.uint64(count)] = row
-        count += watch[row] > 0
-    return count, any_violated
+        listed[violated] = row
+        violated += np.uint64(_exceeds(offer, success[np.uint64(attackers[row])]))
+    best = 0.0
+    for place in range(violated):
+        at = np.uint64(listed[place])
+        attacker, offer = np.uint64(attackers[at]), retained[at] * success[np.uint64(targets[at])]
+        if (watch.scans[attacker] < _SCANS_WATCHED) | (offer > best):
+            watch.rows[attacker], watch.scans[attacker], best = at, _SCANS_WATCHED, offer
+    count = 0
+    for event in range(len(success)):
+        listed[np.uint64(count)] = watch.rows[event]
+        count += watch.scans[event] > 0
+        watch.scans[event] = max(watch.scans[event] - 1, 0)
+    return count, bool(violated)
 
 
 @inner_kernel
-def _run_laps(forest: Forest, memo: _Memo, rows: Rows, watched: Integers) -> None:
+def _run_laps(forest: Forest, memo: _Memo, rows: Rows, listed: Integers) -> None:
     attackers, targets, retained = rows
+    block = max(int(np.sqrt(len(listed)) / _BLOCKS_PER_ROOT), 2)
     memo.stamps[0] += 1
     for _ in range(_LAPS):
         stamp_before = memo.stamps[0]
-        for start in range(0, len(watched), _BLOCK):
+        for start in range(0, len(listed), block):
             worst, excess = -1, 1.0
-            for row in watched[start : start + _BLOCK]:
+            for row in listed[start : start + block]:
                 held = _success_of(forest, memo, attackers[np.uint64(row)])
                 offer = retained[np.uint64(row)] * _success_of(forest, memo, targets[np.uint64(row)])
                 if _exceeds(offer, held) and offer > excess * held:

@@ -1,26 +1,29 @@
 """An index of events, and the search in it for each attacker's cheapest disguises."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats, Integers, Mask
-from core.settings import usable_cores
+from core.threads import for_each
+from solver.arithmetic import places_in
 from solver.deadline import NO_DEADLINE, Deadline
 from solver.search.points import Points, take
 from solver.search.simd import WIDTH
 from solver.search.tiles import Best, Block, Targets, scan
 
-_CELL_SIZE = 64
+_CELL_SIZE = 32
+_CELLS_PER_ROOT = 12  # at most so many times √n, since each attacker visits every centre
 _FEWEST_FOR_CELLS = 2_000
+_FEWEST_TARGETS_PER_CELL = 2
 _OPENERS = 32  # one target in so many is searched first, to give each attacker a cost to beat
+_MOST_OPENERS = 512
 _WIDEST_CELL = 1e100
-_BLOCK_STEPS = 60_000  # of the attackers that share the work of laying out each tile, and stay in cache
+_BLOCK_STEPS = 100_000  # of the attackers that share the work of laying out each tile, and stay in cache
 _SMALLEST_BLOCK = 512
-_STEPS_PER_PIECE = 800_000_000  # some 30 ms
-_STEPS_WORTH_THREADS = 40_000_000
+_STEPS_PER_PIECE = 1_600_000_000  # at most some 60 ms
+_STEPS_WORTH_THREADS = 3_000_000
 _CACHED_ENTRIES = 5_000  # past this a tile outgrows the cache, and each entry takes longer
 _FEWEST_STEPS = 15  # a pair of narrow events costs as much as one with so many entries
 
@@ -45,31 +48,48 @@ class Index:
         count = len(points.norms)
         entries = len(points.values) / count + len(points.word_weights) + len(points.dense_caps)
         self.steps_per_pair = max(entries, _FEWEST_STEPS) * (1 + entries / _CACHED_ENTRIES)
-        self.centres, self.cell, self.radius = np.arange(0), np.zeros(count, np.int64), np.zeros(count)
+        self.centres: Integers = np.arange(0)
+        self.cell: Integers = np.zeros(count, np.int64)
+        self.radius: Floats = np.zeros(count)
         if count < _FEWEST_FOR_CELLS:
             return
-        centres = np.arange(min(count // _CELL_SIZE, 5 * math.isqrt(count)))  # every search visits them all
-        centres = centres[
-            np.argsort(self._nearest(centres, centres[: math.isqrt(len(centres))], deadline)[0])
-        ]
-        nearest, self.radius = self._nearest(np.arange(count), centres, deadline)
-        # Group 0 is searched in full. It takes the events that no centre reaches, or none had time to.
-        self.cell = np.where(nearest < 0, 0, WIDTH + np.argsort(centres)[nearest])
-        self.centres = np.append(np.zeros(WIDTH, np.int64), centres)
+        centres = np.arange(min(count // _CELL_SIZE, _CELLS_PER_ROOT * math.isqrt(count)))
+        of_centres = Index(take(points, centres), deadline)
+        targets = of_centres.targets(centres, np.zeros(len(centres)), 1.0)
+        found = of_centres.search(
+            np.arange(count), np.full(count, _WIDEST_CELL), targets, 1, deadline, points
+        )
+        nearest, self.radius = found.targets[:, 0], found.distances[:, 0]
+        # Neighbouring cells get neighbouring numbers. Cell 0 has no centre: it takes the events that none
+        # reaches, or that there was no time for.
+        order = _sorted_by(of_centres.cell)
+        self.cell, self.centres = np.where(nearest < 0, 0, 1 + places_in(order)[nearest]), np.append(0, order)
+
+    def renumber(self) -> Integers:
+        """Number the events cell by cell, to keep neighbours close in memory. Returns the old numbers."""
+        order = _sorted_by(self.cell)
+        self.points, self.centres = take(self.points, order), places_in(order)[self.centres]
+        self.cell, self.radius = self.cell[order], self.radius[order]
+        return order
 
     def targets(self, events: Integers, offsets: Floats, evasion_cost: float) -> Targets:
         """Prepare targets. Target j costs offset_j + δ·d, which is −log(Q·s_j) if its offset is −log s_j."""
         rate = min(max(float(evasion_cost), 1e-250), 1e100)  # above 0, so that fixed features hold at δ = 0
         events, offsets = events.astype(np.int64, copy=False), offsets.astype(np.float64, copy=False)
-        if not 0 < 6 * (len(self.centres) - WIDTH) < len(events):
-            order = np.argsort(offsets)
-            return Targets(events[order], offsets[order], 0 * events, self.centres, np.empty(0), rate)
         cells = self.cell[events]
-        cells[::_OPENERS] = 0
-        cell_offsets = np.full(len(self.centres), np.inf)
+        cells[:: max(_OPENERS, len(events) // _MOST_OPENERS)] = 0
+        used = np.bincount(cells)[1:].nonzero()[0] + 1
+        if len(events) <= _FEWEST_TARGETS_PER_CELL * max(len(used), WIDTH) or not len(used):
+            order = offsets.argsort()
+            return Targets(events[order], offsets[order], 0 * events, used[:0], offsets[:0], rate)
+
+        # Only the cells in use are numbered, after group 0, which is searched in full.
+        numbers, centres = np.zeros(len(self.centres), np.int64), np.zeros(WIDTH + len(used), np.int64)
+        numbers[used], centres[WIDTH:] = np.arange(WIDTH, len(centres)), self.centres[used]
+        cells, cell_offsets = numbers[cells], np.full(len(centres), np.inf)
         np.minimum.at(cell_offsets, cells, offsets - rate * (self.radius[events] * (1 + 1e-9) + 1e-9))
-        order = np.argsort(cells.astype(np.min_scalar_type(len(self.centres))), kind="stable")  # a radix sort
-        return Targets(events[order], offsets[order], cells[order], self.centres, cell_offsets, rate)
+        order = _sorted_by(cells)
+        return Targets(events[order], offsets[order], cells[order], centres, cell_offsets, rate)
 
     def search(
         self,
@@ -98,7 +118,6 @@ class Index:
         size = max(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, len(rows)), 1)
         stride = WIDTH * math.ceil(pairs / size / WIDTH)
         steps = len(rows) * len(targets.events) * self.steps_per_pair
-        threads = usable_cores() if steps > _STEPS_WORTH_THREADS else 1
         deadline = deadline if steps > _STEPS_PER_PIECE else NO_DEADLINE
 
         def search_block(rows: Integers) -> None:
@@ -116,29 +135,21 @@ class Index:
             for array, cheapest, others in zip(found, best, drawn, strict=True):
                 array[rows, :keep], array[rows, keep:] = cheapest, others
 
-        if threads == 1 and len(rows) <= size:
-            search_block(rows)
-            return Matches(*found, is_complete)
-        if not sources:
-            rows = rows[np.argsort(self.cell[attackers[rows]])]  # neighbours want the same cells
-        blocks = np.array_split(rows, min(threads * math.ceil(len(rows) / size / threads), len(rows)))
-        with ThreadPoolExecutor(threads) as pool:
-            list((pool.map if threads > 1 else map)(search_block, blocks))
+        # An even number of blocks, so that two cores end together.
+        count = 2 * math.ceil(len(rows) / size / 2) if steps > _STEPS_WORTH_THREADS else 1
+        size = math.ceil(len(rows) / count)
+        for_each(search_block, [rows[start : start + size] for start in range(0, len(rows), size)])
         return Matches(*found, is_complete)
 
     def least_possible_costs(self, limits: Floats, targets: Targets, deadline: Deadline) -> Floats:
         """A lower bound on each event's cheapest cost, from a search of the cells' centres alone."""
-        least, centres = np.full(len(self.cell), -np.inf), self.centres[WIDTH:]
-        found = self.search(centres, limits[centres], targets, deadline=deadline)
-        at_centre = np.where(found.is_complete, found.costs[:, 0], -np.inf)
-        members = np.flatnonzero(self.cell)
-        least[members] = at_centre[self.cell[members] - WIDTH] - targets.rate * self.radius[members]
-        return least
+        found = self.search(self.centres[1:], limits[self.centres[1:]], targets, deadline=deadline)
+        at_centre = np.append(-np.inf, np.where(found.is_complete, found.costs[:, 0], -np.inf))
+        return at_centre[self.cell] - targets.rate * self.radius
 
-    def _nearest(self, events: Integers, centres: Integers, deadline: Deadline) -> tuple[Integers, Floats]:
-        targets = self.targets(centres, np.zeros(len(centres)), 1.0)
-        found = self.search(events, np.full(len(events), _WIDEST_CELL), targets, deadline=deadline)
-        return found.targets[:, 0], found.distances[:, 0]
+
+def _sorted_by(cells: Integers) -> Integers:
+    return cells.astype(np.min_scalar_type(cells.max(initial=0))).argsort(kind="stable")  # a radix sort
 
 
 def _nothing_under(limits: Floats, places: int) -> Best:

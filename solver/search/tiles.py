@@ -91,7 +91,7 @@ def scan(block: Block, points: Points, targets: Targets) -> None:
     weights = (points.word_weights / (2 * unit)).astype(np.int16)
     values = np.empty(len(block.sources.values), np.int16)
     screen = _Screen(unit, shorts[1:], shorts[:1], weights, values)
-    _scan(block, points, targets, tile, screen, np.empty(count, np.uint64), np.empty(count + 1, np.uint32))
+    _scan(block, points, targets, tile, screen, np.empty(count, np.uint64), *np.empty((2, count), np.uint32))
 
 
 def _aligned(rows: int, dtype: type) -> Any:
@@ -110,6 +110,7 @@ def _scan(
     tile: _Tile,
     screen: _Screen,
     wanted: Integers,
+    active: Integers,
     takers: Integers,
 ) -> None:
     events, offsets, cells, centres, cell_offsets, rate = targets
@@ -117,19 +118,20 @@ def _scan(
     for entry in range(len(sources.values)):
         screen.values[entry] = _rounded_up(sources.values[entry], 1 / screen.unit)
 
-    group, end = -1, 0
+    group, end, active_count = -1, 0, np.uint64(0)
     while end < len(events):
         start = end
         if cells[start] // WIDTH != group:
             group = cells[start] // WIDTH
-            here = slice(group * WIDTH, (group + 1) * WIDTH)
-            if group > 0:
-                _lay_out(tile, screen, points, centres[here], cell_offsets[here], rate)
+            here, active_count = slice(group * WIDTH, (group + 1) * WIDTH), np.uint64(0)
+            base = _lay_out(tile, screen, points, centres[here], cell_offsets[here], rate) if group else 0.0
             for row in range(np.uint32(len(limits))):
-                wanted[row] = ~np.uint64(0)
-                if group > 0:
+                lanes = _screened(block, row, tile, screen, base, rate) if group else ~np.uint64(0)
+                if group and lanes and len(sources.dense_caps):
                     least_costs = simd.load(tile.offsets, 0) + _distances(sources, row, tile) * rate
-                    wanted[row] = simd.below(least_costs, limits[row])
+                    lanes = simd.below(least_costs, limits[row])
+                active[active_count], wanted[active_count] = row, lanes
+                active_count += np.uint64(lanes != 0)
 
         spanned, least_offset = np.uint64(0), np.inf
         while end < min(start + WIDTH, len(events)) and cells[end] // WIDTH == group:
@@ -137,35 +139,35 @@ def _scan(
             least_offset = min(least_offset, offsets[end])
             end += 1
         count = 0
-        for row in range(np.uint32(len(limits))):
-            takers[np.uint64(count)] = row
-            count += (wanted[row] & spanned != 0) & (least_offset < limits[row])
+        for place in range(active_count):
+            takers[np.uint64(count)] = active[place]
+            count += (wanted[place] & spanned != 0) & (least_offset < limits[active[place]])
         if not count:
             continue
 
-        base = _lay_out(tile, screen, points, events[start:end], offsets[start:end], rate)
-        passed, per_cost = 0, 1 / (2 * screen.unit * rate)
+        base, passed = _lay_out(tile, screen, points, events[start:end], offsets[start:end], rate), 0
         for row in takers[:count]:
-            own = rate * sources.norms[row]
-            left = limits[row] - base - own + 1e-12 * (abs(limits[row]) + abs(base) + own)
-            most = np.int16(min(max(left * per_cost + 2, -_SCREEN_RANGE - 1), _SCREEN_RANGE + 1))
             takers[np.uint64(passed)] = row
-            passed += simd.below(_screened_costs(sources, row, tile, screen), most) != 0
+            passed += _screened(block, row, tile, screen, base, rate) != 0
         for row in takers[:passed]:
             _record(block, row, _distances(sources, row, tile), tile, events[start:end], rate)
 
 
 @inlined_kernel
-def _screened_costs(sources: Points, event: int, tile: _Tile, screen: _Screen) -> Any:
-    """A lower bound on each target's cost, less the attacker's norm. It leaves out the dense part."""
+def _screened(block: Block, row: int, tile: _Tile, screen: _Screen, base: float, rate: float) -> np.uint64:
+    """A bit for each lane that may cost an attacker less than its limit. It leaves out the dense part."""
+    sources, limit = block.sources, block.limits[row]
     costs = simd.load(screen.own_terms, 0)
-    for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[np.uint64(event + 1)])):
+    for entry in range(np.uint64(sources.starts[row]), np.uint64(sources.starts[np.uint64(row + 1)])):
         column = simd.load(screen.sparse, tile.row_of_column[sources.columns[entry]])
         costs = costs - simd.minimum(screen.values[entry], column)
     for word in range(len(screen.word_weights)):
-        changed = simd.differing_bits(tile.words, word, sources.words[event, word])
+        changed = simd.differing_bits(tile.words, word, sources.words[row, word])
         costs = costs + changed * screen.word_weights[word]
-    return costs
+    own = rate * sources.norms[row]
+    left = limit - base - own + 1e-12 * (abs(limit) + abs(base) + own)
+    most = left * (1 / (2 * screen.unit * rate)) + 2
+    return simd.below(costs, np.int16(min(max(most, -_SCREEN_RANGE - 1), _SCREEN_RANGE + 1)))
 
 
 @inlined_kernel

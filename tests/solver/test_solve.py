@@ -6,6 +6,7 @@ import itertools
 import pkgutil
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ import numpy as np
 import pytest
 
 import solver
+from core import threads
 from core.errors import InvalidError, TooLargeError
 from solver import batch, frontier
 from solver.arithmetic import top_k
@@ -22,7 +24,9 @@ from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
 from solver.lp import presolve, row_generation
+from solver.lp.program import Rows
 from solver.lp.row_generation import RowGeneration
+from solver.responses import best_responses
 from solver.search import index
 from solver.solve import respond_to
 from solver.solve import solve as solve_game
@@ -44,6 +48,11 @@ def clock_that_jumps(monkeypatch, ticks):
     with monkeypatch.context() as patch:
         patch.setattr("time.monotonic", lambda: next(readings, 1000.0))
         yield
+
+
+def with_helpers(monkeypatch, count):
+    helpers = ThreadPoolExecutor(max(count, 1)), count
+    monkeypatch.setattr(threads, "_helpers", lambda: helpers)
 
 
 def on_a_line(positions, scores, **options):
@@ -93,12 +102,12 @@ def test_rules_and_exploration_are_solved_exactly(solve):
 
 @pytest.mark.parametrize("evasion_cost", [0.0, 0.02, 0.3, 3.0])
 def test_paths_agree_on_batches_large_enough_to_sample(evasion_cost):
-    game = traffic(1, 700, evasion_cost=evasion_cost, attack_value=5.0)
+    game = traffic(1, 1100, evasion_cost=evasion_cost, attack_value=5.0)
     fast, plain = solve_game(game), solve_game(game, presolve=False, time_limit=120)
     check_certificate(game, fast)
     assert (fast.status, plain.status) == ("optimal", "optimal")
     assert fast.utility == pytest.approx(plain.utility, abs=1e-7 * oracle.scale(game))
-    assert (fast.highs_variables, plain.highs_variables) == (0, 1400)
+    assert (fast.highs_variables, plain.highs_variables) == (0, 2200)
 
 
 def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypatch):
@@ -111,11 +120,11 @@ def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypat
 
 
 def test_a_batch_searched_on_several_threads_is_certified(monkeypatch):
-    game, threads, scan = traffic(3, 9000), set(), index.scan
-    monkeypatch.setattr(index, "usable_cores", lambda: 2)
-    monkeypatch.setattr(index, "scan", lambda *args: threads.add(threading.current_thread()) or scan(*args))
+    game, seen, scan = traffic(3, 9000), set(), index.scan
+    with_helpers(monkeypatch, 1)
+    monkeypatch.setattr(index, "scan", lambda *args: seen.add(threading.current_thread()) or scan(*args))
     solution = solve_game(game, time_limit=120)
-    assert len(threads - {threading.current_thread()}) >= 2
+    assert len(seen) == 2
     some = np.arange(0, 9000, 45)
     success = oracle.retained(game.features.take(some), 0.3, game.features) * (1 - solution.inspection)
     assert solution.status == "optimal"
@@ -305,7 +314,7 @@ def test_the_centres_alone_bound_the_attackers_that_were_not_searched(monkeypatc
 
     def without_time_for_everyone(self, attackers, limits, targets, *others, **options):
         found = search(self, attackers, limits, targets, *others, **options)
-        return found._replace(is_complete=found.is_complete & (len(attackers) < 2500))
+        return found._replace(is_complete=found.is_complete & (len(attackers) < 250))
 
     monkeypatch.setattr(index.Index, "search", without_time_for_everyone)
     [cut] = respond_to(game, [game.scores])
@@ -343,7 +352,7 @@ def test_a_policy_improved_towards_a_gap_violates_no_row(monkeypatch):
     def checked(self, policy, relaxation):
         better = improve(self, policy, relaxation)
         if better is not policy:
-            reached = self.batch.best_responses(1 - better.inspection, self.deadline).success
+            reached = best_responses(self.batch, 1 - better.inspection, self.deadline).success
             assert np.all(reached <= better.success + 1e-6)
             gains.append(self.program.value(better.inspection, reached) - self.program.value(*policy[:2]))
         return better
@@ -374,8 +383,9 @@ def test_crowded_events_take_few_rounds(monkeypatch, width):
 def test_starting_from_samples_changes_no_optimum(monkeypatch):
     sizes, extend = [], RowGeneration._extend
     monkeypatch.setattr(row_generation, "_SMALLEST_SAMPLED", 11)
+    monkeypatch.setattr(row_generation, "_SAMPLE_RATIO", 3)
     monkeypatch.setattr(
-        RowGeneration, "_extend", lambda self, rough: sizes.append(len(self.program)) or extend(self, rough)
+        RowGeneration, "_extend", lambda self, *rest: sizes.append(len(self.program)) or extend(self, *rest)
     )
     for seed in range(5000, 5100):
         game = with_rules(random_game(seed, most_events=40), seed)
@@ -385,8 +395,8 @@ def test_starting_from_samples_changes_no_optimum(monkeypatch):
 
 def test_the_number_of_cores_changes_nothing(monkeypatch):
     game, policies = traffic(3, 5000, attack_value=3.0), []
-    for cores in (1, 3):
-        monkeypatch.setattr(index, "usable_cores", lambda cores=cores: cores)
+    for helpers in (0, 2):
+        with_helpers(monkeypatch, helpers)
         policies.append(solve_game(game, time_limit=120).inspection)
     np.testing.assert_array_equal(*policies)
 
@@ -398,6 +408,34 @@ def test_responses_to_policies_that_treat_equal_events_differently():
         for inspection, responses in zip(policies, respond_to(game, policies), strict=True):
             success = oracle.retained(game.features, game.evasion_cost) * (1 - inspection)
             np.testing.assert_allclose(responses.success, success.max(axis=1), atol=1.01e-6)
+
+
+def test_rows_spare_searches_and_change_no_best_response(monkeypatch):
+    searched, search = [], index.Index.search
+    monkeypatch.setattr(
+        index.Index,
+        "search",
+        lambda self, *rest, **options: searched.append(len(rest[0])) or search(self, *rest, **options),
+    )
+    spared = 0
+    for seed in range(7000, 7150):
+        game, rng = with_rules(random_game(seed), seed), np.random.default_rng(seed)
+        solution = solve_game(game)
+        merged = batch.MergedBatch(game)
+        retained = oracle.retained(merged.features, game.evasion_cost)
+        pairs = np.nonzero(rng.random(retained.shape) < 0.7)
+        optimal = 1 - solution.inspection[merged.first]
+        for passes in (
+            optimal,
+            optimal * rng.choice([0, 0.9, 1, 1], len(merged)),
+            rng.choice([0, 0.5, 1], len(merged)),
+        ):
+            for rows, sign in ((None, 1), (Rows(*pairs, retained[pairs]), -1)):
+                searched.clear()
+                responses = best_responses(merged, passes, Deadline(), rows)
+                np.testing.assert_allclose(responses.success, (retained * passes).max(axis=1), atol=1e-9)
+                spared += sign * sum(searched)
+    assert spared > 50
 
 
 def test_rules_that_alone_exceed_the_budget_are_refused():
