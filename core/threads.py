@@ -1,5 +1,6 @@
 """Share one call's work between cores."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -14,22 +15,25 @@ Item = TypeVar("Item")
 
 
 def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
-    """Does `work` on each item, in this thread and in any helpers that are free. It should release the GIL.
+    """Does `work`, which should release the GIL, on each item: in this thread, and in any free helper.
 
-    The helpers are kept, since starting a thread takes as long as a small batch's search.
+    As a loop would, it raises the error of the first item that has one. The helpers are kept between calls,
+    since starting a thread takes as long as a small batch's search.
     """
-    waiting = deque(items)
+    waiting, errors = deque(enumerate(items)), dict[int, Exception]()
 
     def work_through() -> None:
-        while True:
+        while not errors:
             try:
-                item = waiting.popleft()
+                place, item = waiting.popleft()
             except IndexError:
                 return
-            work(item)
+            try:
+                work(item)
+            except Exception as error:
+                errors[place] = error
 
-    pool, count = _helpers()
-    helping = []
+    (pool, count), helping = _helpers(), []
     with suppress(RuntimeError):  # No work can be handed over once Python is exiting.
         helping = [pool.submit(work_through) for _ in range(min(count, len(items) - 1))]
     try:
@@ -39,6 +43,14 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
         for helper in helping:
             if not helper.cancel():
                 helper.result()
+    if errors:
+        raise errors[min(errors)]
+
+
+def slices(count: int, most: int) -> list[slice]:
+    """Slices of about equal length, at most `most`. Several come in an even number, to suit two cores."""
+    size = math.ceil(count / (2 * math.ceil(count / most / 2))) if count > most else most
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 @cache

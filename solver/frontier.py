@@ -13,7 +13,7 @@ from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
 from solver.solve import SOLVED_BY, certified
 
-_LOWER_SHARE = 0.6  # of the budgets that bind, since the small ones are quicker
+_SWEEPS = 4
 
 
 def solve_frontier(
@@ -27,15 +27,16 @@ def solve_frontier(
 ) -> list[Solution]:
     """Solve the game at each of these budgets in place of its own.
 
-    Two threads work inwards from the ends of the range, each carrying its rows and its basis along. They
-    meet at a place fixed beforehand: optima are not unique, so a race would change the policies.
+    The budgets are shared among a few sweeps, which cores take on in turn. Each goes from budget to rising
+    budget as the price falls, and keeps its rows and its basis. They divide the range at places fixed
+    beforehand: optima are not unique, so a race would change the policies.
     """
     deadline = Deadline.after(time_limit, should_stop)
     batch = MergedBatch(game, deadline)
     reductions = {budget: Reduction(batch, budget, game.explore_fraction) for budget in sorted(set(budgets))}
     solutions: dict[float, Solution] = {}
 
-    def work_through(run: list[float]) -> None:
+    def sweep(run: list[float]) -> None:
         generation = latest = None
         for budget in run:
             if latest is None or game.explore_fraction or not _has_budget_to_spare(latest, budget):
@@ -48,8 +49,9 @@ def solve_frontier(
             solutions[budget] = latest
 
     rising = list(reductions)
-    middle = round(_LOWER_SHARE * sum(_is_likely_spent(each.program) for each in reductions.values()))
-    for_each(work_through, (rising[:middle], rising[middle:][::-1]))
+    binding = sum(_is_likely_spent(each.program) for each in reductions.values())
+    ends = [binding * number // _SWEEPS for number in range(_SWEEPS)] + [len(rising)]
+    for_each(sweep, [rising[start:end] for start, end in pairwise(ends)][::-1])  # the slowest first
     if not game.explore_fraction:  # with it, one budget's policy does not explore enough for the next
         for smaller, larger in pairwise(rising):
             solutions[larger] = _at_least(solutions[smaller], solutions[larger])

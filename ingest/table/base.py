@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from difflib import get_close_matches
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from core.arrays import Floats, Integers
 from core.errors import InvalidError
 from core.lazy import lazy
+from core.threads import for_each
 from ingest.table.cells import fold, to_text
 from ingest.table.columns import Codes, Column, NotANumberError
 from ingest.table.limits import check_shape
@@ -21,9 +21,7 @@ Event = dict[str, Any]
 Rows = Sequence[int] | Integers
 
 _TIMESTAMP_SAMPLE = 64
-_PARALLEL_ROWS = 5000  # Shorter columns spend most of their time in Python.
-_PARALLEL_CELLS = 1_000_000
-_THREADS = 2
+LONG_COLUMN = 5000  # rows. A shorter one spends most of its time in Python, where threads do not help.
 _BETWEEN_WORDS = re.compile(r"[ _-]+")
 
 
@@ -79,15 +77,14 @@ class Table(ABC):
             return plain
         block = np.empty((len(self), len(names)), order="F")
 
-        def fill(positions: Iterable[int]) -> None:
-            for position in positions:
-                block[:, position] = self._numbers_of(names[position])
+        def fill(position: int) -> None:
+            block[:, position] = self._numbers_of(names[position])
 
-        if block.size < _PARALLEL_CELLS or len(self) < _PARALLEL_ROWS:
-            fill(range(len(names)))
+        if len(self) < LONG_COLUMN:
+            for position in range(len(names)):
+                fill(position)
         else:
-            with ThreadPoolExecutor(_THREADS) as pool:
-                list(pool.map(fill, np.array_split(range(len(names)), _THREADS)))
+            for_each(fill, range(len(names)))
         return block
 
     def categories(self, name: str) -> tuple[Codes, list[str]]:

@@ -7,12 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from core.arrays import Floats, Integers
+from core.threads import for_each, slices
 from solver.jit import kernel
 
 LARGEST = float(np.finfo(np.float64).max)  # stands in for infinity, which JSON cannot hold
 UNSEEN = -2
 
-_TILE = 128  # rows at a time, so that they stay in cache while each feature is taken in turn
+_CELLS_PER_THREAD = 60_000
+_TILE = 512  # rows at a time, so that they stay in cache while each feature is taken in turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,10 @@ class RankTable:
 
     def mid_ranks(self, numbers: Floats) -> Floats:
         """(mid-rank − 1) / (count − 1) for each cell, and NaN where it is missing."""
-        return _mid_ranks(numbers, self.starts, self.values, self.below, self.up_to)
+        ranks, table = np.empty(numbers.shape), (self.starts, self.values, self.below, self.up_to)
+        parts = slices(len(numbers), max(_CELLS_PER_THREAD // max(numbers.shape[1], 1), _TILE))
+        for_each(lambda part: _mid_ranks(numbers, part.start, ranks[part], *table), parts)
+        return ranks
 
     def positions(self, numbers: Floats, columns: Integers) -> Integers:
         """Each cell's place among its feature's values: −1 if it is missing, UNSEEN if it is not there."""
@@ -104,11 +109,20 @@ def _search(values: Floats, wanted: Floats, count: int, places: Integers) -> Non
 
 
 @kernel
-def _mid_ranks(numbers: Floats, starts: Integers, values: Floats, below: Integers, up_to: Integers) -> Floats:
-    ranks = np.empty(numbers.shape)
+def _mid_ranks(
+    numbers: Floats,
+    skipped: int,
+    ranks: Floats,
+    starts: Integers,
+    values: Floats,
+    below: Integers,
+    up_to: Integers,
+) -> None:
+    """Fill `ranks` for the rows that follow the `skipped` ones."""
     wanted, rows, places = np.empty(_TILE), np.empty(_TILE, np.uint32), np.empty(_TILE, np.uint32)
-    for first in range(0, len(numbers), _TILE):
-        tile, tile_ranks = numbers[first : first + _TILE], ranks[first : first + _TILE]
+    for first in range(0, len(ranks), _TILE):
+        tile_ranks = ranks[first : first + _TILE]
+        tile = numbers[skipped + first : skipped + first + len(tile_ranks)]
         for feature in range(numbers.shape[1]):
             start, stop = starts[feature], starts[feature + 1]
             if start == stop:
@@ -142,7 +156,6 @@ def _mid_ranks(numbers: Floats, starts: Integers, values: Floats, below: Integer
                         share = (value / 2 - values[at] / 2) / max(values[after] / 2 - values[at] / 2, 1e-300)
                         place += share * (below[after] - up_to[at])
                 tile_ranks[rows[cell], feature] = min(max((place - 0.5) * scale, 0.0), 1.0)
-    return ranks
 
 
 @kernel

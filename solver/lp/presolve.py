@@ -19,9 +19,11 @@ from solver.lp.simplex import DRIFTING_SCANS, Forest, Watch, run_simplex
 MOST_PRICES = 200
 _MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
 _ROWS_BETWEEN_CLOCK_CHECKS = 2_000_000
+_STEEPEST = 4.0  # of the slopes that a first stride trusts
 _EXACT = 1e-11  # of the objective's scale
 
 # Shares of the cost of inspecting everything.
+_SHORTEST_STRIDE = 1e-6
 _LONGEST_FIRST_STRIDE = 0.01
 _JUMP = 0.2
 
@@ -49,16 +51,7 @@ class Presolve:
         self.forest = Forest.unjoined(len(program))
         self.curve = SpendCurve(program)
         self.price = self.curve.price_at(program.budget)
-        self.last_change = 0.0, 0.0
         self.slope = 0.5  # how far to move along the curve for each unit of overspend, as last measured
-
-    def expect_extra_budget(self, extra: float) -> None:
-        """Move along the curve at the rate of the last change of budget."""
-        spend = self.curve.spend_at(self.price)
-        last_spend, last_extra = self.last_change
-        move = extra * ((spend - last_spend) / last_extra if last_extra else 0.5)
-        self.last_change = spend, extra
-        self.price = self.curve.price_at(spend + move)
 
     def run(self, program: Program, rows: Rows, tolerance: float) -> Relaxation | Bounds:
         """The optimum under these rows or, if the search stops short of it, the bounds that it has found.
@@ -79,15 +72,13 @@ class Presolve:
             if price == 0 and cheap is None:
                 return self._blend(latest, latest, latest)
             if cheap is None or dear is None:
-                stride = (
-                    _next_stride(stride, before, latest) if before else self._first_stride(latest.overspend)
-                )
+                stride = self._next_stride(stride, before, latest)
                 price = self.curve.step(price, stride if cheap is None else -stride)
                 continue
 
             if stride:
                 width = self.curve.spend_at(cheap.price) - self.curve.spend_at(dear.price)
-                stride, self.slope = 0.0, min(width / (cheap.overspend - dear.overspend), 1.0)
+                stride, self.slope = 0.0, min(width / (cheap.overspend - dear.overspend), _STEEPEST)
             share = _share_of(cheap, dear)
             is_close = latest.bound - (dear.value + share * (cheap.value - dear.value)) <= slack
             if (is_close and (on_tangents or tolerance)) or cheap.price >= dear.price:
@@ -100,10 +91,15 @@ class Presolve:
                 price = self.curve.between(dear.price, cheap.price, share)
         return _bounds_between(program, cheap, dear)
 
-    def _first_stride(self, overspend: float) -> float:
-        """A little more than should end the overspend. It is capped, since spending may jump."""
-        whole = float(self.curve.spends[-1])
-        return min(max(1.3 * self.slope * abs(overspend), 1e-6 * whole), _LONGEST_FIRST_STRIDE * whole)
+    def _next_stride(self, stride: float, before: _Priced | None, latest: _Priced) -> float:
+        """About what should end the overspend. It is capped, as spending may jump and going back is dear."""
+        whole, left = float(self.curve.spends[-1]), abs(latest.overspend)
+        if before is None:
+            stride = min(self.slope * left, _LONGEST_FIRST_STRIDE * whole)
+        else:
+            effect = abs(latest.overspend - before.overspend)
+            stride *= 2 * left / effect if 2 * left < 3 * effect else 3
+        return max(stride, _SHORTEST_STRIDE * whole)
 
     def _solve_at(self, program: Program, price: float, rows: Rows, watch: Watch) -> _Priced | None:
         forest, gain = self.forest, program.gain(price)
@@ -128,12 +124,6 @@ class Presolve:
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)
-
-
-def _next_stride(stride: float, before: _Priced, latest: _Priced) -> float:
-    """Twice what the last stride's effect suggests, and at most thrice that stride: overshooting is dear."""
-    left, effect = abs(latest.overspend), abs(latest.overspend - before.overspend)
-    return stride * (2 * left / effect + 1e-3 if 2 * left < 3 * effect else 3)
 
 
 def _share_of(cheap: _Priced, dear: _Priced) -> float:

@@ -23,8 +23,8 @@ _SAMPLE_RATIO = 16
 _SMALLEST_SAMPLED = 1000
 
 # Gaps, as shares of the objective's scale.
-_ROUGH_GAP = 5e-3  # enough for a sample
-_FIRST_GAP = 3e-4  # enough for the first solve after it
+_ROUGH_GAP = 1e-3  # enough for a sample
+_FIRST_GAP = 3e-4  # enough for the first round
 _NARROW_GAP = 1e-4  # from here the price is found exactly
 
 
@@ -46,11 +46,13 @@ class RowGeneration:
             return
         if batch.evasion_cost == 0:
             self.pool.equalise()
-        elif self.presolve and len(program) > _SMALLEST_SAMPLED:
+            return
+        self.tolerance = _FIRST_GAP * program.scale
+        if self.presolve and len(program) > _SMALLEST_SAMPLED:
             self._start_from_sample(self.presolve)
 
     def converge(self, enough: Callable[[float], float] = lambda _: 0.0) -> Relaxation:
-        """Add rows until none is violated, the policy is within `enough(bound)` of the bound, or time is up.
+        """Add rows until hardly any is violated, the gap is below `enough(bound)`, or time is up.
 
         Returns the best policy seen, with the lowest bound seen.
         """
@@ -66,7 +68,7 @@ class RowGeneration:
             if relaxation is None:
                 break
             bound = min(bound, relaxation.bound)
-            if row_count and not self.tolerance:
+            if not self.tolerance:
                 best = relaxation  # few rows can be missing, and the search that certifies it will find them
                 break
             if best and enough(bound) and self.step == 1 and not is_enough(best_value):
@@ -83,18 +85,14 @@ class RowGeneration:
                 break
             if value > best_value and row_count:  # with no rows it is a bare ranking
                 best, best_value = relaxation, value
-            if not self._set_tolerance(gap, row_count) and not row_count:
-                best = relaxation
-                break
+            self._set_tolerance(gap, row_count)
         self.latest = (best or self.latest or estimates.without_search(program))._replace(bound=bound)
         return self.latest
 
     def add_responses(self, responses: BestResponses, gap: float) -> bool:
         """Add the rows by which a policy fell short of its bound. False if all were known."""
-        row_count, movers = (
-            self.pool.rows.size(),
-            np.flatnonzero(responses.index != np.arange(len(self.batch))),
-        )
+        row_count = self.pool.rows.size()
+        movers = np.flatnonzero(responses.index != np.arange(len(self.batch)))
         self.pool.add(movers, responses.index[movers], responses.distance[movers])
         return self._set_tolerance(gap, row_count)
 
@@ -105,11 +103,8 @@ class RowGeneration:
         return has_grown
 
     def move_to(self, program: Program) -> None:
-        """Go on with the same game at another budget."""
-        if self.presolve:
-            self.presolve.expect_extra_budget(program.budget - self.program.budget)
-            self.tolerance = _NARROW_GAP * program.scale
-        self.program, self.latest = program, None
+        """Go on with the same game at another budget, from the same rows, basis and price."""
+        self.program, self.latest, self.tolerance = program, None, _FIRST_GAP * program.scale
 
     def _solve_rows(self) -> Relaxation | None:
         program, rows, presolve = self.program, self.pool.rows, self.presolve
@@ -132,7 +127,9 @@ class RowGeneration:
         noise = self.noise if slack else 1.0  # any violated row is about as useful as the worst
         found = self.pool.add_covers(attackers, limits, covers, negative_log(passes), _ROWS_DRAWN, noise)
         moves = found.targets[:, 0] >= 0
-        if moves.any() and self.presolve:
+        reached, movers = success.copy(), attackers[moves]
+        reached[movers] = np.maximum(np.exp(-found.costs[moves, 0]), success[movers])
+        if len(movers) and self.presolve:
             offsets = negative_log(success)
             self.pool.add_firm_covers(relaxation.price, offsets, self.noise)
             if moves.mean() > _CROWD:
@@ -141,11 +138,7 @@ class RowGeneration:
                 is_used[found.targets[found.targets >= 0]] = True
                 used = covers[is_used[covers]]
                 draw = min(math.ceil(_ROWS_DRAWN * moves.sum() / len(used)), _MOST_ROWS_PER_COVER)
-                self.pool.add_attackers(
-                    used, slack - offsets[used] - 1e-9, attackers[moves], offsets, draw, noise
-                )
-        reached, movers = success.copy(), attackers[moves]
-        reached[movers] = np.maximum(np.exp(-found.costs[moves, 0]), success[movers])
+                self.pool.add_attackers(used, slack - offsets[used] - 1e-9, movers, offsets, draw, noise)
         return reached
 
     def _improve(self, policy: Relaxation, relaxation: Relaxation) -> Relaxation:
@@ -168,7 +161,6 @@ class RowGeneration:
         if sample.presolve and not self.deadline.has_passed():
             presolve.price, presolve.slope = sample.presolve.price, sample.presolve.slope
             self.pool.take_over(sample.pool)
-            self.tolerance = _FIRST_GAP * program.scale
             extended = estimates.from_success(program, rough.price, self._extend(rough, _SAMPLE_RATIO))
             success = self._add_violated_rows(extended, slack=1.5 * self.noise)
             self.forecast = estimates.within_budget(program, rough.price, success)

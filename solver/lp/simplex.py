@@ -19,6 +19,7 @@ import numpy as np
 from core.arrays import Floats, Integers, Mask
 from solver.jit import inlined_kernel, inner_kernel, kernel
 from solver.lp.program import Rows
+from solver.search import simd
 
 _ROOT = -1
 _NEAR_ZERO = 1e-30  # the lowest u of a root, so that its tree keeps its shape
@@ -60,11 +61,12 @@ class Watch(NamedTuple):
     """Each attacker's most violated row when it last had one, and for how many more scans that is watched."""
 
     rows: Integers
+    offers: Floats  # the u that the row would give
     scans: Integers
 
     @classmethod
     def nothing(cls, count: int) -> Self:
-        return cls(np.zeros(count, np.int32), np.zeros(count, np.int32))
+        return cls(np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.int32))
 
 
 class _Memo(NamedTuple):
@@ -85,7 +87,7 @@ def run_simplex(
     """
     count, success = len(gain), forest.success
     memo = _Memo(np.ones(count + 1), np.zeros(count + 1, np.int64), np.empty(count, np.int32))
-    listed, outside = np.empty(count + len(rows.retained), np.int32), np.empty(count, np.int32)
+    listed, outside = np.empty(count, np.int32), np.empty(count, np.int32)
     _rebalance(forest, gain)
     is_balanced = True
     for scan in range(first, last):
@@ -189,23 +191,28 @@ def _find_out_of_bounds(forest: Forest, memo: _Memo, floor: Floats, outside: Int
 def _scan_rows(rows: Rows, success: Floats, watch: Watch, listed: Integers) -> tuple[int, bool]:
     """Bring the watch up to date and list its rows. Returns their number, and whether any row is violated."""
     attackers, targets, retained = rows
-    violated = np.uint64(0)
-    for row in range(len(retained)):
-        offer = retained[row] * success[np.uint64(targets[row])]
-        listed[violated] = row
-        violated += np.uint64(_exceeds(offer, success[np.uint64(attackers[row])]))
-    best = 0.0
-    for place in range(violated):
-        at = np.uint64(listed[place])
-        attacker, offer = np.uint64(attackers[at]), retained[at] * success[np.uint64(targets[at])]
-        if (watch.scans[attacker] < _SCANS_WATCHED) | (offer > best):
-            watch.rows[attacker], watch.scans[attacker], best = at, _SCANS_WATCHED, offer
+    any_violated = False
+    for start in range(0, len(retained), 64):  # A bit for each row is quicker than a branch.
+        bits, end = np.uint64(0), min(start + 64, len(retained))
+        for row in range(np.uint64(start), np.uint64(end)):
+            offer = retained[row] * success[np.uint64(targets[row])]
+            bits += bits + np.uint64(_exceeds(offer, success[np.uint64(attackers[row])]))
+        while bits:
+            at = np.uint64(end - 1 - simd.first_lane(bits))
+            attacker, offer = np.uint64(attackers[at]), retained[at] * success[np.uint64(targets[at])]
+            if (watch.scans[attacker] < _SCANS_WATCHED) | (offer > watch.offers[attacker]):
+                watch.rows[attacker], watch.offers[attacker], watch.scans[attacker] = (
+                    at,
+                    offer,
+                    _SCANS_WATCHED,
+                )
+            bits, any_violated = bits & (bits - np.uint64(1)), True
     count = 0
     for event in range(len(success)):
         listed[np.uint64(count)] = watch.rows[event]
         count += watch.scans[event] > 0
         watch.scans[event] = max(watch.scans[event] - 1, 0)
-    return count, bool(violated)
+    return count, any_violated
 
 
 @inner_kernel

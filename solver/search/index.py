@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Integers, Mask
-from core.threads import for_each
+from core.lazy import lazy
+from core.threads import for_each, slices
 from solver.arithmetic import places_in
 from solver.deadline import NO_DEADLINE, Deadline
 from solver.search.points import Points, take
 from solver.search.simd import WIDTH
-from solver.search.tiles import Best, Block, Targets, scan
+from solver.search.tiles import Search, Targets, Tile, rounded_up, scan
 
 _CELL_SIZE = 32
 _CELLS_PER_ROOT = 12  # at most so many times √n, since each attacker visits every centre
@@ -48,6 +49,7 @@ class Index:
         count = len(points.norms)
         entries = len(points.values) / count + len(points.word_weights) + len(points.dense_caps)
         self.steps_per_pair = max(entries, _FEWEST_STEPS) * (1 + entries / _CACHED_ENTRIES)
+        self._spare_tiles: list[Tile] = []
         self.centres: Integers = np.arange(0)
         self.cell: Integers = np.zeros(count, np.int64)
         self.radius: Floats = np.zeros(count)
@@ -65,9 +67,18 @@ class Index:
         order = _sorted_by(of_centres.cell)
         self.cell, self.centres = np.where(nearest < 0, 0, 1 + places_in(order)[nearest]), np.append(0, order)
 
+    @lazy
+    def _rounded(self) -> Integers:
+        return rounded_up(self.points, self.points)
+
     def renumber(self) -> Integers:
-        """Number the events cell by cell, to keep neighbours close in memory. Returns the old numbers."""
+        """Number the events cell by cell, to keep neighbours close in memory. Returns the old numbers.
+
+        It must come before any search.
+        """
         order = _sorted_by(self.cell)
+        if not len(self.centres):
+            return order
         self.points, self.centres = take(self.points, order), places_in(order)[self.centres]
         self.cell, self.radius = self.cell[order], self.radius[order]
         return order
@@ -76,7 +87,7 @@ class Index:
         """Prepare targets. Target j costs offset_j + δ·d, which is −log(Q·s_j) if its offset is −log s_j."""
         rate = min(max(float(evasion_cost), 1e-250), 1e100)  # above 0, so that fixed features hold at δ = 0
         events, offsets = events.astype(np.int64, copy=False), offsets.astype(np.float64, copy=False)
-        cells = self.cell[events]
+        cells: Integers = self.cell[events]
         cells[:: max(_OPENERS, len(events) // _MOST_OPENERS)] = 0
         used = np.bincount(cells)[1:].nonzero()[0] + 1
         if len(events) <= _FEWEST_TARGETS_PER_CELL * max(len(used), WIDTH) or not len(used):
@@ -86,10 +97,11 @@ class Index:
         # Only the cells in use are numbered, after group 0, which is searched in full.
         numbers, centres = np.zeros(len(self.centres), np.int64), np.zeros(WIDTH + len(used), np.int64)
         numbers[used], centres[WIDTH:] = np.arange(WIDTH, len(centres)), self.centres[used]
-        cells, cell_offsets = numbers[cells], np.full(len(centres), np.inf)
+        cells = numbers[cells]
+        cell_offsets = np.full(len(centres), np.inf)
         np.minimum.at(cell_offsets, cells, offsets - rate * (self.radius[events] * (1 + 1e-9) + 1e-9))
-        order = _sorted_by(cells)
-        return Targets(events[order], offsets[order], cells[order], centres, cell_offsets, rate)
+        by_cell = _sorted_by(cells)
+        return Targets(events[by_cell], offsets[by_cell], cells[by_cell], centres, cell_offsets, rate)
 
     def search(
         self,
@@ -108,38 +120,47 @@ class Index:
         Attackers are events of this index, or else of `sources`. The work is done in short pieces until the
         deadline, but a search of one piece always finishes.
         """
-        found = _nothing_under(limits, keep + draw)
+        shape = len(limits), keep + draw
         is_complete = limits <= targets.offsets.min(initial=np.inf)  # no target can be cheap enough
-        rows = np.flatnonzero(~is_complete)
+        found = Matches(np.full(shape, -1), np.empty(shape), np.zeros(shape), is_complete)
+        found.costs[:, :keep], found.costs[:, keep:] = limits[:, None], limits[:, None] + noise
+        rows = (~is_complete).nonzero()[0]
         if not len(rows):
-            return Matches(*found, is_complete)
+            return found
 
-        pairs = _STEPS_PER_PIECE / self.steps_per_pair
-        size = max(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, len(rows)), 1)
+        known = (sources, rounded_up(sources, self.points)) if sources else (self.points, self._rounded)
+        search = Search(
+            *known,
+            attackers.astype(np.uint64),
+            1.0 * limits,
+            found.targets,
+            found.costs,
+            found.distances,
+            keep,
+            float(noise),
+        )
+        pairs, steps = (
+            _STEPS_PER_PIECE / self.steps_per_pair,
+            len(rows) * len(targets.events) * self.steps_per_pair,
+        )
+        most = math.ceil(len(rows) / 2) if steps > _STEPS_WORTH_THREADS else len(rows)
+        size = math.ceil(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, most))
         stride = WIDTH * math.ceil(pairs / size / WIDTH)
-        steps = len(rows) * len(targets.events) * self.steps_per_pair
         deadline = deadline if steps > _STEPS_PER_PIECE else NO_DEADLINE
 
         def search_block(rows: Integers) -> None:
-            if deadline.has_passed():
-                return
-            events, ceilings = attackers[rows].astype(np.int64), 1.0 * limits[rows]
-            best, drawn = _nothing_under(ceilings, keep), _nothing_under(ceilings + noise, draw)
-            block = Block(take(sources or self.points, events), events, ceilings, best, drawn, float(noise))
+            block = np.empty((4, len(rows)), np.uint64)
+            block[0], tile = rows, self._take_tile()
             for start in range(0, len(targets.events), stride):
-                if start and deadline.has_passed():
+                if deadline.has_passed():
                     break
-                scan(block, self.points, _part(targets, start, stride))
+                scan(search, block, self.points, self._rounded, _part(targets, start, stride), tile)
             else:
                 is_complete[rows] = True
-            for array, cheapest, others in zip(found, best, drawn, strict=True):
-                array[rows, :keep], array[rows, keep:] = cheapest, others
+            self._spare_tiles.append(tile)
 
-        # An even number of blocks, so that two cores end together.
-        count = 2 * math.ceil(len(rows) / size / 2) if steps > _STEPS_WORTH_THREADS else 1
-        size = math.ceil(len(rows) / count)
-        for_each(search_block, [rows[start : start + size] for start in range(0, len(rows), size)])
-        return Matches(*found, is_complete)
+        for_each(search_block, [rows[part] for part in slices(len(rows), size)])
+        return found
 
     def least_possible_costs(self, limits: Floats, targets: Targets, deadline: Deadline) -> Floats:
         """A lower bound on each event's cheapest cost, from a search of the cells' centres alone."""
@@ -147,14 +168,15 @@ class Index:
         at_centre = np.append(-np.inf, np.where(found.is_complete, found.costs[:, 0], -np.inf))
         return at_centre[self.cell] - targets.rate * self.radius
 
+    def _take_tile(self) -> Tile:
+        try:
+            return self._spare_tiles.pop()
+        except IndexError:
+            return Tile.for_targets(self.points)
+
 
 def _sorted_by(cells: Integers) -> Integers:
     return cells.astype(np.min_scalar_type(cells.max(initial=0))).argsort(kind="stable")  # a radix sort
-
-
-def _nothing_under(limits: Floats, places: int) -> Best:
-    shape = len(limits), places
-    return Best(np.full(shape, -1), np.repeat(1.0 * limits, places).reshape(shape), np.zeros(shape))
 
 
 def _part(targets: Targets, start: int, size: int) -> Targets:

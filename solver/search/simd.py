@@ -45,8 +45,9 @@ def _repeat(builder: Any, value: Any, vector: Any) -> Any:
 
 def _row_address(context: Any, builder: Any, matrix_type: Any, values: Any, vector: Any) -> Any:
     matrix, row = values[:2]
-    data = context.make_array(matrix_type)(context, builder, matrix).data
-    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row], source_etype=vector)
+    array = context.make_array(matrix_type)(context, builder, matrix)
+    start = builder.gep(array.data, [builder.mul(row, builder.extract_value(array.shape, 1))])
+    return builder.bitcast(start, vector.as_pointer())
 
 
 def _call(builder: Any, name: str, value: Any) -> Any:
@@ -103,7 +104,7 @@ below = _lanewise(  # one bit for each lane
 
 @intrinsic
 def load(_: Any, matrix: Any, row: Any) -> Any:
-    """One row of a C-ordered (rows, WIDTH) matrix."""
+    """The first WIDTH entries in one row of a C-ordered matrix."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = context.get_value_type(signature.return_type)

@@ -4,7 +4,7 @@ Each tile is first screened in 16-bit integers, which take a quarter of the time
 every term towards a lower cost, so it only ever rules out targets that the exact distances would.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from solver.search.simd import WIDTH
 # In the screen, a target's own term and the words each add at most half of this, and the overlap takes away
 # at most all of it. So no sum overflows.
 _SCREEN_RANGE = 32_000
+_CACHE_LINE = 64
 
 
 class Targets(NamedTuple):
@@ -33,27 +34,22 @@ class Targets(NamedTuple):
     rate: float  # δ
 
 
-class Best(NamedTuple):
-    """The cheapest targets found so far, in arrays of shape (attackers, keep)."""
-
-    targets: Integers
-    costs: Floats
-    distances: Floats
-
-
-class Block(NamedTuple):
-    """Attackers, and what their search has found among the targets that cost less than their limits."""
+class Search(NamedTuple):
+    """A search in progress. Each array has a row for each attacker, and threads work on different rows."""
 
     sources: Points
-    names: Integers  # which seed the noise
+    rounded: Integers  # their sparse values, as the screen counts them
+    attackers: Integers
     limits: Floats  # they fall as the search goes on
-    best: Best
-    drawn: Best  # the cheapest once each cost has had noise added
-    noise: float  # the most that is added
+    targets: Integers  # this and the next two hold the `keep` cheapest so far, and then the drawn ones
+    costs: Floats
+    distances: Floats
+    keep: int
+    noise: float  # the most that is added to a cost for the draw
 
 
-class _Tile(NamedTuple):
-    """WIDTH targets, one to a lane. Only the sparse columns that they use get a row; row 0 stays zero."""
+class Tile(NamedTuple):
+    """Room for WIDTH targets, one to a lane. Only the sparse columns in use get a row; row 0 stays zero."""
 
     words: Integers
     dense: Floats
@@ -64,72 +60,78 @@ class _Tile(NamedTuple):
     offsets: Floats
     distances: Floats  # from the latest attacker
 
-
-class _Screen(NamedTuple):
-    """A tile and a block in 16 bits, where 1 stands for `unit` of overlap, or for twice that of distance."""
-
+    # The screen, in 16 bits. There 1 stands for `unit` of overlap, or for twice that of distance.
     unit: float
-    sparse: Integers
+    rounded: Integers
     own_terms: Integers  # offset + δ·norm, less the least of the tile's
     word_weights: Integers
-    values: Integers  # of the attackers' sparse entries
+
+    @classmethod
+    def for_targets(cls, points: Points) -> Self:
+        rows, unit = 1 + min(points.column_count, WIDTH * points.most_entries), _unit_of(points)
+        floats, shorts = _aligned(3 + rows + len(points.dense_caps), np.float64), _aligned(1 + rows, np.int16)
+        return cls(
+            words=_aligned(len(points.word_weights), np.uint64),
+            dense=floats[3 + rows :],
+            sparse=floats[3 : 3 + rows],
+            row_of_column=np.zeros(points.column_count, np.uint32),
+            used_columns=np.full(rows + 1, -1),
+            norms=floats[:1],
+            offsets=floats[1:2],
+            distances=floats[2:3],
+            unit=unit,
+            rounded=shorts[1:],
+            own_terms=shorts[:1],
+            word_weights=(points.word_weights / (2 * unit)).astype(np.int16),
+        )
 
 
-def scan(block: Block, points: Points, targets: Targets) -> None:
-    """Search these targets for the block's attackers."""
-    rows, count = 1 + min(points.column_count, WIDTH * points.most_entries), len(block.limits)
-    words = _aligned(len(points.word_weights), np.uint64)
-    columns = np.zeros(points.column_count, np.uint32), np.full(rows + 1, -1)
-    floats, shorts = _aligned(3 + rows + len(points.dense_caps), np.float64), _aligned(1 + rows, np.int16)
-    tile = _Tile(
-        words, floats[3 + rows :], floats[3 : 3 + rows], *columns, floats[:1], floats[1:2], floats[2:3]
-    )
+def rounded_up(sources: Points, points: Points) -> Integers:
+    """The sparse values of `sources`, as the screen of targets among `points` counts them."""
+    values = sources.values * (1 / _unit_of(points))
+    return np.ceil(values, out=values).clip(0, _SCREEN_RANGE, out=values).astype(np.int16)
 
+
+def _unit_of(points: Points) -> float:
     room = _SCREEN_RANGE - points.most_entries  # each entry may be rounded up by 1
     longest = max(points.largest_norm, WIDTH * points.word_weights.sum(), 1e-30)
-    unit = longest / room if room > 0 else np.inf  # which lets everything pass
-    weights = (points.word_weights / (2 * unit)).astype(np.int16)
-    values = np.empty(len(block.sources.values), np.int16)
-    screen = _Screen(unit, shorts[1:], shorts[:1], weights, values)
-    _scan(block, points, targets, tile, screen, np.empty(count, np.uint64), *np.empty((2, count), np.uint32))
+    return float(longest / room) if room > 0 else np.inf  # which lets everything pass
 
 
 def _aligned(rows: int, dtype: type) -> Any:
-    """Zeros that start on a cache line, which halves the cost of loading them."""
-    size = rows * WIDTH * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.__array_interface__["data"][0] % 64
-    return memory[start : start + size].view(dtype).reshape(rows, WIDTH)
+    """Rows of zeros that start on cache lines, which halves the cost of loading them.
+
+    Each has a line to spare, since rows that lie a power of two apart evict each other from the cache.
+    """
+    row_bytes = WIDTH * np.dtype(dtype).itemsize + _CACHE_LINE
+    memory = np.zeros(rows * row_bytes + _CACHE_LINE, np.uint8)
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE
+    return memory[start : start + rows * row_bytes].reshape(rows, row_bytes).view(dtype)
 
 
 @unmanaged_kernel
-def _scan(
-    block: Block,
-    points: Points,
-    targets: Targets,
-    tile: _Tile,
-    screen: _Screen,
-    wanted: Integers,
-    active: Integers,
-    takers: Integers,
+def scan(
+    search: Search, block: Integers, points: Points, rounded: Integers, targets: Targets, tile: Tile
 ) -> None:
-    events, offsets, cells, centres, cell_offsets, rate = targets
-    sources, limits = block.sources, block.limits
-    for entry in range(len(sources.values)):
-        screen.values[entry] = _rounded_up(sources.values[entry], 1 / screen.unit)
+    """Search these targets, which are among `points`, for a block of attackers.
 
-    group, end, active_count = -1, 0, np.uint64(0)
+    The block has shape (4, attackers). It lists their rows of the search, and the rest is room to work in.
+    """
+    rows, active, wanted, takers = block[0], block[1], block[2], block[3]
+    events, offsets, cells, centres, cell_offsets, rate = targets
+    limits, group, end, active_count = search.limits, -1, 0, np.uint64(0)
     while end < len(events):
         start = end
         if cells[start] // WIDTH != group:
             group = cells[start] // WIDTH
             here, active_count = slice(group * WIDTH, (group + 1) * WIDTH), np.uint64(0)
-            base = _lay_out(tile, screen, points, centres[here], cell_offsets[here], rate) if group else 0.0
-            for row in range(np.uint32(len(limits))):
-                lanes = _screened(block, row, tile, screen, base, rate) if group else ~np.uint64(0)
-                if group and lanes and len(sources.dense_caps):
-                    least_costs = simd.load(tile.offsets, 0) + _distances(sources, row, tile) * rate
-                    lanes = simd.below(least_costs, limits[row])
+            base = _lay_out(tile, points, rounded, centres[here], cell_offsets[here], rate) if group else 0.0
+            for row in rows:
+                lanes = _screened(search, row, tile, base, rate) if group else ~np.uint64(0)
+                if group and lanes and len(points.dense_caps):
+                    lanes = simd.below(
+                        simd.load(tile.offsets, 0) + _distances(search, row, tile) * rate, limits[row]
+                    )
                 active[active_count], wanted[active_count] = row, lanes
                 active_count += np.uint64(lanes != 0)
 
@@ -145,40 +147,35 @@ def _scan(
         if not count:
             continue
 
-        base, passed = _lay_out(tile, screen, points, events[start:end], offsets[start:end], rate), 0
+        base, passed = _lay_out(tile, points, rounded, events[start:end], offsets[start:end], rate), 0
         for row in takers[:count]:
             takers[np.uint64(passed)] = row
-            passed += _screened(block, row, tile, screen, base, rate) != 0
+            passed += _screened(search, row, tile, base, rate) != 0
         for row in takers[:passed]:
-            _record(block, row, _distances(sources, row, tile), tile, events[start:end], rate)
+            _record(search, row, _distances(search, row, tile), tile, events[start:end], rate)
 
 
 @inlined_kernel
-def _screened(block: Block, row: int, tile: _Tile, screen: _Screen, base: float, rate: float) -> np.uint64:
+def _screened(search: Search, row: int, tile: Tile, base: float, rate: float) -> np.uint64:
     """A bit for each lane that may cost an attacker less than its limit. It leaves out the dense part."""
-    sources, limit = block.sources, block.limits[row]
-    costs = simd.load(screen.own_terms, 0)
-    for entry in range(np.uint64(sources.starts[row]), np.uint64(sources.starts[np.uint64(row + 1)])):
-        column = simd.load(screen.sparse, tile.row_of_column[sources.columns[entry]])
-        costs = costs - simd.minimum(screen.values[entry], column)
-    for word in range(len(screen.word_weights)):
-        changed = simd.differing_bits(tile.words, word, sources.words[row, word])
-        costs = costs + changed * screen.word_weights[word]
-    own = rate * sources.norms[row]
+    sources, event, limit = search.sources, search.attackers[row], search.limits[row]
+    costs = simd.load(tile.own_terms, 0)
+    for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[event + np.uint64(1)])):
+        column = simd.load(tile.rounded, tile.row_of_column[sources.columns[entry]])
+        costs = costs - simd.minimum(search.rounded[entry], column)
+    for word in range(len(tile.word_weights)):
+        changed = simd.differing_bits(tile.words, word, sources.words[event, word])
+        costs = costs + changed * tile.word_weights[word]
+    own = rate * sources.norms[event]
     left = limit - base - own + 1e-12 * (abs(limit) + abs(base) + own)
-    most = left * (1 / (2 * screen.unit * rate)) + 2
+    most = left * (1 / (2 * tile.unit * rate)) + 2
     return simd.below(costs, np.int16(min(max(most, -_SCREEN_RANGE - 1), _SCREEN_RANGE + 1)))
 
 
 @inlined_kernel
-def _rounded_up(value: float, per_unit: float) -> np.int16:
-    return np.int16(min(np.ceil(value * per_unit), _SCREEN_RANGE))
-
-
-@inlined_kernel
-def _distances(sources: Points, event: int, tile: _Tile) -> Any:
-    overlap = simd.minimum(0.0, 0.0)
-    for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[np.uint64(event + 1)])):
+def _distances(search: Search, row: int, tile: Tile) -> Any:
+    sources, event, overlap = search.sources, search.attackers[row], simd.minimum(0.0, 0.0)
+    for entry in range(np.uint64(sources.starts[event]), np.uint64(sources.starts[event + np.uint64(1)])):
         column = simd.load(tile.sparse, tile.row_of_column[sources.columns[entry]])
         overlap = overlap + simd.minimum(sources.values[entry], column)
     return distances_from_overlap(sources, event, overlap, tile.norms, tile.words, tile.dense)
@@ -201,39 +198,43 @@ def distances_from_overlap(
 
 
 @inlined_kernel
-def _record(block: Block, row: int, distance: Any, tile: _Tile, events: Integers, rate: float) -> None:
+def _record(search: Search, row: int, distance: Any, tile: Tile, events: Integers, rate: float) -> None:
     """Keep those of the tile's targets that are among one attacker's best, or that it draws."""
-    _, names, limits, best, drawn, noise = block
+    limits, keep, places = search.limits, search.keep, search.costs.shape[1]
     costs = simd.load(tile.offsets, 0) + distance * rate
-    allowed, better = simd.below(costs, limits[row]), simd.below(costs, best.costs[row, -1])
+    allowed, better = simd.below(costs, limits[row]), simd.below(costs, search.costs[row, keep - 1])
     simd.store(tile.distances, 0, distance)
     while better:
         lane = simd.first_lane(better)
         better &= better - np.uint64(1)
         length = tile.distances[0, lane]
-        _insert(best, row, events[lane], tile.offsets[0, lane] + length * rate, length)
+        _insert(search, row, 0, keep, events[lane], tile.offsets[0, lane] + length * rate, length)
 
     # A hash stands in for chance, so that the draw is the same on any thread.
-    state, draws = np.uint64(names[row] << 32 | events[0]), drawn.costs.shape[1]
-    for _ in range(draws):
+    state = search.attackers[row] << np.uint64(32) | np.uint64(events[0])
+    for _ in range(places - keep):
         if not allowed:
             break
         state = (state ^ (state >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
         state = (state ^ (state >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
         lane = simd.first_lane(allowed & (~np.uint64(0) << (state >> np.uint64(58))) or allowed)
         allowed ^= np.uint64(1) << np.uint64(lane)
-        length, share = tile.distances[0, lane], np.uint32(state >> np.uint64(26)) / 2**32
-        _insert(drawn, row, events[lane], tile.offsets[0, lane] + length * rate + share * noise, length)
-    limits[row] = min(limits[row], max(best.costs[row, -1], drawn.costs[row, -1] if draws else -np.inf))
+        length, noise = tile.distances[0, lane], np.uint32(state >> np.uint64(26)) / 2**32 * search.noise
+        _insert(
+            search, row, keep, places, events[lane], tile.offsets[0, lane] + length * rate + noise, length
+        )
+    limits[row] = min(limits[row], max(search.costs[row, keep - 1], search.costs[row, places - 1]))
 
 
 @inlined_kernel
-def _insert(best: Best, row: int, target: int, cost: float, distance: float) -> None:
-    targets, costs, distances = best
-    place = costs.shape[1] - 1
+def _insert(
+    search: Search, row: int, first: int, end: int, target: int, cost: float, distance: float
+) -> None:
+    """Put a target in its place among those from `first` up to `end`, if it is cheap enough."""
+    targets, costs, distances, place = search.targets, search.costs, search.distances, end - 1
     if not cost < costs[row, place]:
         return
-    while place > 0 and cost < costs[row, place - 1]:
+    while place > first and cost < costs[row, place - 1]:
         targets[row, place], costs[row, place] = targets[row, place - 1], costs[row, place - 1]
         distances[row, place] = distances[row, place - 1]
         place -= 1
@@ -242,7 +243,7 @@ def _insert(best: Best, row: int, target: int, cost: float, distance: float) -> 
 
 @inner_kernel
 def _lay_out(
-    tile: _Tile, screen: _Screen, points: Points, targets: Integers, offsets: Floats, rate: float
+    tile: Tile, points: Points, rounded: Integers, targets: Integers, offsets: Floats, rate: float
 ) -> float:
     """Fill the tile and its screen with these targets. Returns the least offset + δ·norm among them."""
     row = 1
@@ -250,26 +251,26 @@ def _lay_out(
         tile.row_of_column[tile.used_columns[row]] = 0
         tile.used_columns[row] = -1
         simd.store(tile.sparse, row, simd.load(tile.sparse, 0))
-        simd.store(screen.sparse, row, simd.load(screen.sparse, 0))
+        simd.store(tile.rounded, row, simd.load(tile.rounded, 0))
         row += 1
     simd.store(tile.offsets, 0, simd.minimum(np.inf, np.inf))  # lanes past the last target never match
-    rows, base, per_unit = 1, np.inf, 1 / screen.unit
+    rows, base, per_unit = 1, np.inf, 1 / tile.unit
     for lane in range(len(targets)):
-        target = targets[lane]
+        target = np.uint64(targets[lane])
         tile.offsets[0, lane], tile.norms[0, lane] = offsets[lane], points.norms[target]
         base = min(base, offsets[lane] + rate * points.norms[target])
         for word in range(len(points.word_weights)):
             tile.words[word, lane] = points.words[target, word]
         for feature in range(len(points.dense_caps)):
             tile.dense[feature, lane] = points.dense[target, feature]
-        for entry in range(np.uint64(points.starts[target]), np.uint64(points.starts[target + 1])):
-            column, value = points.columns[entry], points.values[entry]
+        for entry in range(np.uint64(points.starts[target]), np.uint64(points.starts[target + np.uint64(1)])):
+            column = points.columns[entry]
             if tile.row_of_column[column] == 0:
                 tile.row_of_column[column], tile.used_columns[rows] = rows, column
                 rows += 1
             place = tile.row_of_column[column], np.uint64(lane)
-            tile.sparse[place], screen.sparse[place] = value, _rounded_up(value, per_unit)
+            tile.sparse[place], tile.rounded[place] = points.values[entry], rounded[entry]
     for lane in range(WIDTH):
         term = (tile.offsets[0, lane] + rate * tile.norms[0, lane] - base) * per_unit / (2 * rate)
-        screen.own_terms[0, lane] = term if term < _SCREEN_RANGE / 2 else _SCREEN_RANGE / 2
+        tile.own_terms[0, lane] = term if term < _SCREEN_RANGE / 2 else _SCREEN_RANGE / 2
     return base

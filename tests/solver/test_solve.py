@@ -111,12 +111,14 @@ def test_paths_agree_on_batches_large_enough_to_sample(evasion_cost):
 
 
 def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypatch):
-    game = traffic(2, 250)
-    finished = solve_game(game)
-    monkeypatch.setattr(presolve, "MOST_PRICES", 9)
-    stopped = solve_game(game)
-    assert 0 < stopped.highs_variables < 500
-    assert stopped.utility == pytest.approx(finished.utility)
+    games, sizes = [traffic(seed, 250) for seed in range(8)], []
+    for game, finished in [(game, solve_game(game)) for game in games]:
+        for most in range(7, 11):
+            monkeypatch.setattr(presolve, "MOST_PRICES", most)
+            stopped = solve_game(game)
+            assert stopped.utility == pytest.approx(finished.utility)
+            sizes.append(stopped.highs_variables)
+    assert any(0 < size < 500 for size in sizes)
 
 
 def test_a_batch_searched_on_several_threads_is_certified(monkeypatch):

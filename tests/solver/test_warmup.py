@@ -28,7 +28,8 @@ def test_no_game_needs_a_kernel_that_the_warm_up_has_not_compiled():
         value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)
     }
     entries = {
-        "_scan",
+        "scan",
+        "_sorted_and_distinct",
         "run_simplex",
         "_pack",
         "_too_wide",

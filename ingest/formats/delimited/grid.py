@@ -21,6 +21,7 @@ from ingest.table.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, check_shape
 # Arrow's reader takes several microseconds to set up each column, which is longer than Python needs for this.
 _SMALL_TEXT = 8_000
 _BATCH_CELLS = 200_000
+_SMALLEST_BLOCK = 2**17
 _SCAN_BYTES = 2**18
 
 
@@ -128,10 +129,12 @@ def _read_with_arrow(
 ) -> Grid | None:
     """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
     names = list(map(str, range(len(layout.header))))
+    # Arrow gives each block to a thread, so even a modest file makes two.
+    block_size = min(max(2**20, 2**12 * len(names)), max(len(data) // 2 + 1, _SMALLEST_BLOCK))
     try:
         table = pyarrow.csv.read_csv(
             data,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 2**12 * len(names))),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator, quote_char=layout.quoted and '"', newlines_in_values=layout.quoted
             ),

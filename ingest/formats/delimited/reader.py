@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from core.arrays import Floats, Integers
 from core.errors import InvalidError
+from core.threads import for_each, slices
 from ingest.formats.delimited.grid import Grid, read_grid
 from ingest.formats.delimited.layout import find_layout, named_layout
 from ingest.formats.delimited.numerals import NumberFormat
@@ -20,13 +21,13 @@ from ingest.formats.delimited.rows import QuotingError
 from ingest.formats.delimited.w3c import OPENS_W3C_LOG, read_w3c
 from ingest.formats.left_out import NO_EVENT, LeftOut
 from ingest.payload import Decoded
-from ingest.table.base import Table
+from ingest.table.base import LONG_COLUMN, Table
 from ingest.table.columns import Column, NotANumberError, TextColumn
 from ingest.table.headed import HeadedTable
 
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum|summe|gesamt):?\s*", re.IGNORECASE)
 _NAMED_MESSAGE = "The header has no name for the last column, so it was read as 'Message'."
-_ONE_CAST_CELLS = 200_000
+_ONE_CAST_CELLS = 60_000
 
 
 def read_delimited(source: Decoded, columns: Sequence[str] | None = None) -> Table:
@@ -91,12 +92,18 @@ class TextTable(HeadedTable):
         return TextColumn(self._grid.column(position)).values(rows)
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
-        if len(self) * len(names) > _ONE_CAST_CELLS or not (positions := self._sole_positions(names)):
+        """Short columns are cast many at a time, since each cast has a cost of its own."""
+        if len(self) >= LONG_COLUMN or not (positions := self._sole_positions(names)):
             return None
-        text = self._grid.stacked(positions)
-        if self._number_format and not self._number_format.has_only_decimal_points(text):
-            return None
+        block = np.empty((len(names), len(self)))
+
+        def cast(part: slice) -> None:
+            text = self._grid.stacked(positions[part])
+            if self._number_format and not self._number_format.has_only_decimal_points(text):
+                raise pa.ArrowInvalid
+            block[part] = np.asarray(text.cast(pa.float64())).reshape(-1, len(self))
+
         with suppress(pa.ArrowInvalid):
-            # Arrow's own memory is read-only, and kernels would be compiled again for that.
-            return np.asarray(text.cast(pa.float64())).copy().reshape(len(names), len(self)).T
+            for_each(cast, slices(len(names), _ONE_CAST_CELLS // len(self)))
+            return block.T
         return None
