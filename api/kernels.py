@@ -9,11 +9,15 @@ import hashlib
 import os
 import shutil
 import stat
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
+
+from core.settings import usable_cores
 
 SOURCE = Path(__file__).parents[1]
 PACKAGES = ("solver", "models", "simulation")  # those that hold kernels
@@ -77,12 +81,38 @@ def _copy_cache(source: Path, target: Path) -> None:
 
 
 def warm_up(packages: Sequence[str] = PACKAGES) -> None:
-    """Compiles their kernels, or loads them from the cache. Processes take turns, so only one compiles."""
+    """Loads these packages' kernels, so that no call waits for one."""
+    compile_missing(packages)
+    for package in packages:
+        _run_kernels(package)
+
+
+def compile_missing(packages: Sequence[str]) -> None:
+    """Compiles what the cache lacks, a process to a package. Callers take turns, so only one does."""
     from filelock import FileLock
 
-    lock = FileLock(Path(os.environ.get(VARIABLE) or SOURCE / "__pycache__", "compile.lock"))
+    directory, release = Path(os.environ.get(VARIABLE) or SOURCE / "__pycache__"), _release()
+    marks = {package: directory / f"{package}.compiled" for package in packages}
     with ExitStack() as held:
         with suppress(OSError):  # Not every file system has locks.
-            held.enter_context(lock)
-        for package in packages:
-            import_module(f"{package}.warmup").warm_up()
+            held.enter_context(FileLock(directory / "compile.lock"))
+        missing = [name for name, mark in marks.items() if not mark.exists() or mark.read_text() != release]
+        others = {name: held.enter_context(_compiler(name)) for name in missing[1:] if usable_cores() > 1}
+        for package in missing:
+            if package not in others or others[package].wait():
+                _run_kernels(package)
+            with suppress(OSError):
+                marks[package].write_text(release)
+
+
+def _run_kernels(package: str) -> None:
+    import_module(f"{package}.warmup").warm_up()
+
+
+def _compiler(package: str) -> subprocess.Popen[bytes]:
+    """If it fails, the parent compiles in its place, and shows the error."""
+    script = f"from {package}.warmup import warm_up; warm_up()"
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(
+        [sys.executable, "-c", script], cwd=SOURCE, stdin=quiet, stdout=quiet, stderr=quiet
+    )

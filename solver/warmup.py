@@ -5,6 +5,7 @@ import numpy as np
 from solver.draw import draw
 from solver.features import Features
 from solver.game import Game
+from solver.search.points import Layout, take
 from solver.solve import solve
 from solver.standing import StandingPolicy
 
@@ -13,5 +14,6 @@ def warm_up() -> None:
     """Solve one small game, which calls every kernel with its only signature and starts no thread."""
     game = Game(Features.of(np.arange(4.0)[:, None]), np.array([0.9, 0.7, 0.2, 0.1]), budget_total=1.5)
     solution = solve(game, time_limit=np.inf)
+    take(Layout.fit(game.features).place(game.features), np.arange(2))  # as a large batch's index does
     draw(solution.inspection, 1.0, np.random.default_rng(0))
     StandingPolicy.fit(game, solution).success(game.features)

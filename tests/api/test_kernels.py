@@ -53,3 +53,26 @@ def test_the_cache_is_keyed_by_every_package_that_holds_kernels():
         if re.search(r"^(from|import) (numba|\w+\.jit)\b", file.read_text(), re.MULTILINE)
     }
     assert with_kernels - {"tests", "benchmarks"} == set(kernels.PACKAGES)
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_packages_compile_side_by_side_and_only_once(tmp_path, monkeypatch, cores):
+    """Each of these packages notes which process warms it up. The last fails in any but this one."""
+    names = [f"{name}_on_{cores}" for name in ("first", "second", "fussy")]
+    for name in names:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "warmup.py").write_text(
+            "import os\n"
+            "def warm_up():\n"
+            f"    assert 'fussy' not in __name__ or os.getpid() == {os.getpid()}\n"
+            f"    with open({str(tmp_path / name / 'log')!r}, 'a') as log:\n"
+            f"        print('here' if os.getpid() == {os.getpid()} else 'elsewhere', file=log)\n"
+        )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(kernels, "SOURCE", tmp_path)
+    monkeypatch.setattr(kernels, "usable_cores", lambda: cores)
+    for _ in range(2):
+        kernels.compile_missing(names)
+    places = [(tmp_path / name / "log").read_text().split() for name in names]
+    assert places == [["here"], ["here" if cores == 1 else "elsewhere"], ["here"]]
