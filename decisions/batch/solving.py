@@ -17,6 +17,8 @@ from solver.solve import solve
 _PATIENCE_FACTOR = 1.5
 # Another call's unfinished solve is taken only if it was given nearly as much time as this one would be.
 _COMPARABLE_TIME = 0.8
+# Of the time limit: what a solve gets even if reading and scoring took it all. Few events need no more.
+_LEAST_SHARE = 0.1
 # A smaller game is solved in about the time that it takes to agree on who solves it.
 _FEWEST_CASES_SHARED = 20
 _SECONDS_GIVEN = struct.Struct("<d")
@@ -37,7 +39,7 @@ def solve_once(stores: Stores, game: Game, options: DecisionOptions, model: Any,
     if not len(game.scores):
         return Solved(_nothing_to_inspect(game), cached=False)
     calls.stop_if_abandoned()
-    seconds_left = max(started + options.time_limit - time.perf_counter(), 0.0)
+    seconds_left = max(started + options.time_limit - time.perf_counter(), _LEAST_SHARE * options.time_limit)
     digest = caching.game_digest(game, options.presolve, options.gap, model)
     own: Solved | None = None
 

@@ -17,6 +17,7 @@ _OPERATORS = (
 )
 _LONGEST_OPERATOR = 3
 _FIRST_CAPACITY = 2**17  # distinct tokens
+_BATCH = 64  # tokens
 _SEED = secrets.randbits(63)  # so that nobody can choose tokens whose hashes collide
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SPACE = ord(" ")
@@ -34,7 +35,13 @@ def tokenize_all(texts: Sequence[str], version: int) -> Tokenized:
     data = np.frombuffer(b" ".join([*encoded, b" " * _LONGEST_OPERATOR]), np.uint8)
     capacity = min(1 << len(data).bit_length(), _FIRST_CAPACITY)
     while True:
-        spellings, ids, starts = _scan(data, ends, *_rules(version), capacity, _SEED)
+        # NumPy asks for huge pages and Numba does not, which matters to a table that is read at random.
+        room = (
+            np.zeros((2 * capacity, 3), np.uint32),
+            np.empty(2 * len(data), np.uint8),
+            np.empty(len(data), np.int32),
+        )
+        spellings, ids, starts = _scan(data, ends, *_rules(version), *room, _SEED)
         if len(starts):
             return Tokenized(spellings.tobytes().decode(errors="surrogatepass").split(), ids, starts)
         capacity *= 8
@@ -98,42 +105,65 @@ def _is_spelled(spellings: np.ndarray, first: int, data: np.ndarray, start: int,
     return spellings[first + end - start] == _SPACE
 
 
-@kernel
-def _scan(
-    data: np.ndarray, ends: Integers, kinds: np.ndarray, operators: Integers, capacity: int, seed: int
-) -> tuple[np.ndarray, Integers, Integers]:
-    """As `Tokenized`, with a space after each token. Past `capacity` distinct tokens, `starts` is empty."""
-    # A hash table with linear probing. A slot has a token's id, its place in `spellings`, and 1 + the last
-    # text that held it, which is 0 in a free slot.
-    slots = np.zeros((2 * capacity, 3), np.uint32)
-    mask = np.uint64(len(slots) - 1)
-    spellings, ids = np.empty(2 * len(data), np.uint8), np.empty(len(data), np.int32)
-    starts = np.zeros(len(ends) + 1, np.int64)
-    at = distinct = spelled = held = 0
-    for text in range(len(ends)):
-        while at < ends[text]:
-            start = at
-            at, is_token = _next_token(data, at, kinds, operators)
-            if not is_token:
-                continue
+@inlined_kernel
+def _find_tokens(
+    data: np.ndarray, at: int, end: int, kinds: np.ndarray, operators: Integers, seed: int, found: Integers
+) -> tuple[int, int]:
+    """Fill `found` with the next tokens' starts, ends and hashes. Returns their count, and where it got to."""
+    count = 0
+    while at < end and count < len(found):
+        start = at
+        at, is_token = _next_token(data, at, kinds, operators)
+        if is_token:
             digest = np.uint64(seed)
             for place in range(start, at):
                 digest = (digest ^ data[np.uint64(place)]) * _MIXER
                 digest ^= digest >> np.uint64(32)
-            slot = digest & mask
-            while slots[slot, 2] and not _is_spelled(spellings, int(slots[slot, 1]), data, start, at):
-                slot = (slot + np.uint64(1)) & mask
-            if not slots[slot, 2]:
-                if distinct == capacity:
-                    return spellings, ids, starts[:0]
-                slots[slot, 0], slots[slot, 1] = distinct, spelled
-                for place in range(start, at):
-                    spellings[spelled + place - start] = data[place]
-                spelled += at - start + 1
-                spellings[spelled - 1] = _SPACE
-                distinct += 1
-            if slots[slot, 2] != text + 1:
-                slots[slot, 2], ids[held] = text + 1, slots[slot, 0]
-                held += 1
+            found[count, 0], found[count, 1], found[count, 2] = start, at, digest
+            count += 1
+    return count, at
+
+
+@kernel
+def _scan(
+    data: np.ndarray,
+    ends: Integers,
+    kinds: np.ndarray,
+    operators: Integers,
+    slots: Integers,
+    spellings: np.ndarray,
+    ids: Integers,
+    seed: int,
+) -> tuple[np.ndarray, Integers, Integers]:
+    """As `Tokenized`, with a space after each token. If they would fill half the slots, `starts` is empty.
+
+    `slots` is a hash table with linear probing. A slot has a token's id, its place in `spellings`, and 1 +
+    the last text that held it, which is 0 in a free slot.
+    """
+    mask, capacity = np.uint64(len(slots) - 1), len(slots) // 2
+    starts, found = np.zeros(len(ends) + 1, np.int64), np.empty((_BATCH, 4), np.int64)
+    stop = distinct = spelled = held = 0
+    for text in range(len(ends)):
+        while stop < ends[text]:
+            count, stop = _find_tokens(data, stop, ends[text], kinds, operators, seed, found)
+            for token in range(count):  # These reads wait for memory together, so the next loop need not.
+                found[token, 3] = spellings[slots[np.uint64(found[token, 2]) & mask, 1]]
+            for token in range(count):
+                start, at, digest = found[token, 0], found[token, 1], np.uint64(found[token, 2])
+                slot = digest & mask
+                while slots[slot, 2] and not _is_spelled(spellings, int(slots[slot, 1]), data, start, at):
+                    slot = (slot + np.uint64(1)) & mask
+                if not slots[slot, 2]:
+                    if distinct == capacity:
+                        return spellings, ids, starts[:0]
+                    slots[slot, 0], slots[slot, 1] = distinct, spelled
+                    for place in range(start, at):
+                        spellings[spelled + place - start] = data[place]
+                    spelled += at - start + 1
+                    spellings[spelled - 1] = _SPACE
+                    distinct += 1
+                if slots[slot, 2] != text + 1:
+                    slots[slot, 2], ids[held] = text + 1, slots[slot, 0]
+                    held += 1
         starts[text + 1] = held
     return spellings[:spelled], ids[:held].copy(), starts

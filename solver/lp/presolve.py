@@ -14,7 +14,7 @@ from core.arrays import Floats
 from solver.arithmetic import dot
 from solver.deadline import Deadline
 from solver.lp.program import Bounds, Program, Relaxation, Rows
-from solver.lp.simplex import DRIFTING_SCANS, Forest, Watch, run_simplex
+from solver.lp.simplex import DRIFTING_SCANS, Forest, Watch, rebalance, run_simplex
 
 MOST_PRICES = 200
 _MOST_SCANS = 5_000  # a hundred is many: this only ends a simplex that cycles
@@ -105,6 +105,7 @@ class Presolve:
         forest, gain = self.forest, program.gain(price)
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
         first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
+        rebalance(forest, gain)
         for scan in range(first_scan, _MOST_SCANS, scans):
             if self.deadline.has_passed():
                 break

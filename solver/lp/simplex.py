@@ -83,13 +83,12 @@ def run_simplex(
 ) -> bool:
     """Make the scans numbered `first` up to `last`, pivoting after each. True once the forest is optimal.
 
-    A new gain starts at scan 0.
+    A new gain needs `rebalance` first, and starts at scan 0.
     """
     count, success = len(gain), forest.success
     memo = _Memo(np.ones(count + 1), np.zeros(count + 1, np.int64), np.empty(count, np.int32))
     listed, outside = np.empty(count, np.int32), np.empty(count, np.int32)
-    _rebalance(forest, gain)
-    is_balanced = True
+    is_balanced = first == 0
     for scan in range(first, last):
         any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
         outside_count = _find_out_of_bounds(forest, memo, floor, outside)
@@ -100,14 +99,14 @@ def run_simplex(
             _run_laps(forest, memo, rows, listed[:watched])
             is_balanced = False
         elif not any_adrift:
-            if is_balanced or _rebalance(forest, gain):  # the proof rests on sums made from scratch
+            if is_balanced or rebalance(forest, gain):  # the proof rests on sums made from scratch
                 return True
             is_balanced = True
     return False
 
 
 @kernel
-def _rebalance(forest: Forest, gain: Floats) -> bool:
+def rebalance(forest: Forest, gain: Floats) -> bool:
     """Sum the pulls afresh, and free each subtree that pulls away from what holds it. True if none does."""
     parent, ratio, held_down, pull, _ = forest
     noise, children = np.empty(len(gain)), np.zeros(len(gain) + 1, np.int32)

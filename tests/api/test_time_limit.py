@@ -10,6 +10,7 @@ from api.bodies import Body
 from api.reading import read_batch
 from api.schemas.decisions import DecisionSchema
 from core.settings import Settings
+from decisions.batch import solving
 from decisions.batch.solving import solve_once
 from decisions.game import set_up
 from decisions.stores import Stores
@@ -63,9 +64,19 @@ def test_waiting_in_vain_for_an_identical_solve_does_not_count(tmp_path, monkeyp
         return once(flights, key, compute_with_a_waiter, patience=patience)
 
     monkeypatch.setattr(SingleFlight, "once", lead)
+    monkeypatch.setattr(solving, "_LEAST_SHARE", 0.0)
     with ThreadPoolExecutor() as pool:
         assert status(time.perf_counter() - TIME_LIMIT) == "time_limit"
     assert waiters[0].result() == "optimal"
+
+
+def test_a_small_game_is_solved_although_reading_took_all_the_time(tmp_path):
+    stores = Stores(Settings(data_dir=tmp_path, cache_mb=0))
+    table, options = read_batch(
+        Body(json.dumps(batch(60, time_limit=600)).encode()), DecisionSchema(), stores
+    )
+    solved = solve_once(stores, set_up(options, table, None).game, options, None, time.perf_counter() - 601)
+    assert solved.solution.status == "optimal"
 
 
 def test_an_answer_with_no_time_says_which_figures_are_only_bounds(client):

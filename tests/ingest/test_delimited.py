@@ -265,3 +265,21 @@ def test_columns_name_the_fields_of_a_file_without_a_header(text):
 def test_zero_bytes_between_the_first_rows_are_padding(zeros, end):
     text = (end + "\0" * zeros).join(["a,b", "1,2", "3,4", "5,6"])
     assert read_table(text.encode()).numbers(["a", "b"]).tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize(("count", "length"), [(6, 1_500_000), (3, 200_000), (9000, 150)])
+def test_rows_are_whole_wherever_the_blocks_end(count, length):
+    texts = [f"t{row}" + "x" * (length + row % 7) for row in range(count)]
+    table = read("id,text\n" + "".join(f"{row},{text}\n" for row, text in enumerate(texts)))
+    assert table.strings("text") == texts
+    assert table.numbers(["id"]).ravel().tolist() == list(range(count))
+    assert table.values("text", [count - 1, 0, 2]) == [texts[-1], texts[0], texts[2]]
+
+
+@pytest.mark.parametrize("count", [4000, 6000])
+def test_of_several_bad_columns_the_first_is_named(count):
+    names = [f"x{number}" for number in range(60)]
+    last = ",".join("bad" if number in (29, 30, 59) else "1" for number in range(60))
+    table = read("\n".join([",".join(names), *[",".join("1" * 60)] * count, last]))
+    with pytest.raises(InvalidError, match=f"'x29' must be a number, but row {count}"):
+        table.numbers(names)

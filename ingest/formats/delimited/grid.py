@@ -16,7 +16,7 @@ from ingest.formats.left_out import NO_EVENT, REPEATED_HEADER, LeftOut
 from ingest.payload import Decoded
 from ingest.table.cells import fold
 from ingest.table.columns import all_match
-from ingest.table.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, check_shape
+from ingest.table.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, MAX_ROW_LENGTH, check_shape
 
 # Arrow's reader takes several microseconds to set up each column, which is longer than Python needs for this.
 _SMALL_TEXT = 8_000
@@ -129,8 +129,9 @@ def _read_with_arrow(
 ) -> Grid | None:
     """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
     names = list(map(str, range(len(layout.header))))
-    # Arrow gives each block to a thread, so even a modest file makes two.
-    block_size = min(max(2**20, 2**12 * len(names)), max(len(data) // 2 + 1, _SMALLEST_BLOCK))
+    # Arrow gives each block to a thread, so even a modest file makes two. No row may be longer than a block.
+    largest = max(2**20, 2**12 * len(names), min(4 * len(data) // (lines + 1), MAX_ROW_LENGTH))
+    block_size = min(largest, max(len(data) // 2 + 1, _SMALLEST_BLOCK))
     try:
         table = pyarrow.csv.read_csv(
             data,

@@ -1,0 +1,61 @@
+import multiprocessing
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from core import threads
+from core.threads import for_each, slices
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setattr(threads, "usable_cores", lambda: 2)
+    threads._helpers.cache_clear()
+    yield
+    threads._helpers.cache_clear()
+
+
+def meet():
+    """Ends only if two threads work at once."""
+    barrier = threading.Barrier(2, timeout=60)
+    for_each(lambda _: barrier.wait(), range(2))
+
+
+def test_the_first_items_error_is_raised_although_another_came_sooner():
+    def fail(item):
+        time.sleep(0.1 * (item == 0))
+        raise ValueError(item)
+
+    with pytest.raises(ValueError, match="0"):
+        for_each(fail, range(5))
+
+
+def test_calls_within_calls_and_beside_each_other_do_each_item_once():
+    done = []
+
+    def call(first):
+        for_each(
+            lambda second: for_each(lambda third: done.append((first, second, third)), range(5)), range(5)
+        )
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(call, range(8)))
+    assert len(done) == len(set(done)) == 200
+
+
+def test_a_forked_child_has_helpers_of_its_own():
+    meet()
+    child = multiprocessing.get_context("fork").Process(target=meet)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+def test_slices_cover_everything_once():
+    for count in range(60):
+        for most in range(1, 12):
+            parts = [range(count)[part] for part in slices(count, most)]
+            assert [item for part in parts for item in part] == list(range(count))
+            assert all(0 < len(part) <= most for part in parts)
