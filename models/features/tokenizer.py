@@ -109,7 +109,7 @@ def _is_spelled(spellings: np.ndarray, first: int, data: np.ndarray, start: int,
 def _find_tokens(
     data: np.ndarray, at: int, end: int, kinds: np.ndarray, operators: Integers, seed: int, found: Integers
 ) -> tuple[int, int]:
-    """Fill `found` with the next tokens' starts, ends and hashes. Returns their count, and where it got to."""
+    """Fill `found` with the next tokens' starts, ends and hashes. Returns their count and where it got to."""
     count = 0
     while at < end and count < len(found):
         start = at
