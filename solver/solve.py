@@ -17,6 +17,7 @@ from solver.responses import best_responses, for_each_event
 
 SOLVER_VERSION = 3  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale
+_ROUNDING_GAP = 1e-10
 TIE_TOLERANCE = 1e-9
 
 # The share of the time limit by which each phase must end.
@@ -84,7 +85,9 @@ def certified(reduction: Reduction, generation: RowGeneration, gap: float) -> So
         )
         utility, bound = batch.utility(inspection, responses), relaxation.bound + reduction.fixed_utility
         status = _status(utility, bound, batch.scale, gap)
-        if status != "time_limit" or generation.deadline.has_passed():
+        # With no gap asked for, the last rows are worth a round: a standing policy then replays its batch.
+        is_done = status != "time_limit" if gap else bound - utility <= _ROUNDING_GAP * batch.scale
+        if is_done or generation.deadline.has_passed():
             break
         if not (generation.add_responses(responses, bound - utility) or margin):
             break

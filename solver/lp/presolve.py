@@ -36,6 +36,7 @@ class _Priced(NamedTuple):
     success: Floats
     value: float
     overspend: float
+    forest: Forest
 
     @property
     def bound(self) -> float:
@@ -89,6 +90,7 @@ class Presolve:
                 price = _where_tangents_meet(program, cheap, dear)
             else:
                 price = self.curve.between(dear.price, cheap.price, share)
+            self._start_near(price, cheap, dear)
         return _bounds_between(program, cheap, dear)
 
     def _next_stride(self, stride: float, before: _Priced | None, latest: _Priced) -> float:
@@ -102,7 +104,7 @@ class Presolve:
         return max(stride, _SHORTEST_STRIDE * whole)
 
     def _solve_at(self, program: Program, price: float, rows: Rows, watch: Watch) -> _Priced | None:
-        forest, gain = self.forest, program.gain(price)
+        forest, gain = self.forest.copy(), program.gain(price)
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
         first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
         rebalance(forest, gain)
@@ -114,14 +116,21 @@ class Presolve:
                 success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
                 inspection = program.inspection_at(price, success)
                 overspend = dot(program.cost, inspection) - program.budget
-                return _Priced(price, inspection, success, program.value(inspection, success), overspend)
+                self.forest, value = forest, program.value(inspection, success)
+                return _Priced(price, inspection, success, value, overspend, forest)
         return None
+
+    def _start_near(self, price: float, cheap: _Priced, dear: _Priced) -> None:
+        """Go on from the basis of the nearer end, which needs fewer pivots."""
+        here, ahead, behind = map(self.curve.spend_at, (price, cheap.price, dear.price))
+        self.forest = (cheap if ahead - here < here - behind else dear).forest
 
     def _blend(self, cheap: _Priced, dear: _Priced, latest: _Priced) -> Relaxation:
         share = 0.0 if cheap is dear else _share_of(cheap, dear)
         # Past a jump most u are 0, and the next search would have to climb back from there.
         is_jump = cheap.overspend > _JUMP * self.curve.spends[-1]
         self.price = dear.price if is_jump else self.curve.between(dear.price, cheap.price, share)
+        self._start_near(self.price, cheap, dear)
         inspection = dear.inspection + share * (cheap.inspection - dear.inspection)
         success = dear.success + share * (cheap.success - dear.success)
         return Relaxation(inspection, success, latest.price, latest.bound)

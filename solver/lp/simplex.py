@@ -56,6 +56,10 @@ class Forest(NamedTuple):
             np.ones(count),
         )
 
+    def copy(self) -> Self:
+        parent, ratio, held_down, pull, success = self
+        return type(self)(parent.copy(), ratio.copy(), held_down.copy(), pull.copy(), success.copy())
+
 
 class Watch(NamedTuple):
     """Each attacker's most violated row when it last had one, and for how many more scans that is watched."""

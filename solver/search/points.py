@@ -4,8 +4,11 @@ bits    Common categories and tokens, 64 to a word: a population count for each 
 sparse  Quantities, split into the parts above and below their median, and rare categories and tokens.
         For such non-negative vectors |x − y| = |x| + |y| − 2·Σ min(x, y), and the sum skips the zeros of x.
         Most security features sit at one value most of the time, so most of the work is skipped.
-dense   min(|x − y|, cap), for what that identity cannot serve: missing values, fixed features, and ranges
-        so wide that its subtraction would lose precision.
+dense   min(|x − y|, cap), for what that identity cannot serve: fixed features, and ranges so wide that its
+        subtraction would lose precision.
+
+A quantity that may be missing becomes three at half its cost: (x, 1 − x, 0), or if missing (0, 0, 1).
+Values are then as far apart as before, and each is 1 from a missing one.
 """
 
 from dataclasses import dataclass
@@ -60,9 +63,9 @@ def take(points: Points, events: Integers) -> Points:
 class Layout:
     """Which part each feature goes to. A flag is one value of one category, or one token."""
 
-    medians: Floats
+    has_gaps: Mask
+    medians: Floats  # this and the next are of the quantities once those with gaps are split
     is_dense: Mask
-    dense_caps: Floats
     first_flags: Integers  # of each category, and then of the tokens
     flag_weights: Floats
     flag_bits: Integers  # −1 for a flag in the sparse part
@@ -71,12 +74,11 @@ class Layout:
     @classmethod
     def fit(cls, features: Features, *, expect_missing: bool = False) -> Self:
         """Suit these events. Later events may hold new categories and, if expected, new missing values."""
-        quantities, costs = features.plain().quantities, _finite(features.quantity_costs)
+        has_gaps = np.logical_or(expect_missing, np.isnan(features.quantities).any(axis=0))
+        quantities, costs = _without_gaps(features, has_gaps)
         sample = np.sort(quantities[:: -(-len(features) // _MEDIAN_SAMPLE)], axis=0)
         medians = sample[len(sample) // 2]
-        is_dense = (expect_missing | _too_wide(quantities, medians, costs)) & (costs > 0)
-        may_be_missing = expect_missing | np.isnan(quantities[:, is_dense]).any(axis=0)
-        caps = np.where(may_be_missing, 1.0, _LARGEST_DIFFERENCE)
+        is_dense = _too_wide(quantities, medians, costs) & (costs > 0)
 
         # Each category has a flag for code −1, one for each code seen, and one for all that are new.
         sizes = features.categories.max(axis=0, initial=-1) + 3
@@ -89,27 +91,47 @@ class Layout:
             counts = np.concatenate((counts, uses))
         common = np.flatnonzero((counts >= _COMMON_SHARE * len(features)) & (weights > 0))
         by_weight = common[np.argsort(weights[common], kind="stable")]
-        return cls(medians, is_dense, caps, first_flags, weights, *_assign_bits(by_weight, weights))
+        return cls(has_gaps, medians, is_dense, first_flags, weights, *_assign_bits(by_weight, weights))
 
     def place(self, features: Features) -> Points:
-        costs = np.where(self.is_dense, 0.0, _finite(features.quantity_costs))
+        quantities, costs = _without_gaps(features, self.has_gaps)
         flags = self.first_flags, self.flag_weights, self.flag_bits
-        words, starts, columns, values, norms, most = _pack(
-            features.plain(), self.medians, costs, *flags, len(self.word_weights)
+        plain, sparse_costs = (
+            features.plain()._replace(quantities=quantities),
+            np.where(self.is_dense, 0.0, costs),
         )
-        dense, caps, weights = self._dense_part(features)
+        words, starts, columns, values, norms, most = _pack(
+            plain, self.medians, sparse_costs, *flags, len(self.word_weights)
+        )
+        dense, caps, weights = _dense_part(
+            quantities[:, self.is_dense], costs[self.is_dense], fixed_groups(features)
+        )
         width = 2 * len(costs) + len(self.flag_weights)
         sparse_part = starts, columns, values, norms, float(norms.max(initial=0.0)), most, width
         return Points(words, self.word_weights, dense, caps, weights, *sparse_part)
 
-    def _dense_part(self, features: Features) -> tuple[Floats, Floats, Floats]:
-        values, weights = features.quantities[:, self.is_dense], features.quantity_costs[self.is_dense]
-        values[np.isnan(values)] = -1.0  # at least 1 from all of [0, 1], and the cap makes that exactly 1
-        caps, groups = self.dense_caps, fixed_groups(features)
-        if groups is not None:
-            values = np.column_stack((values, groups))
-            caps, weights = np.append(caps, 1.0), np.append(weights, _FIXED_COST)
-        return np.ascontiguousarray(values, np.float64), caps, np.ascontiguousarray(weights, np.float64)
+
+def _without_gaps(features: Features, has_gaps: Mask) -> tuple[Floats, Floats]:
+    """The quantities and their costs, with each that has gaps split in three."""
+    quantities, costs = (
+        np.require(features.quantities, np.float64, ["C", "W"]),
+        _finite(features.quantity_costs),
+    )
+    if not has_gaps.any():
+        return quantities, costs
+    values = quantities.compress(has_gaps, axis=1)
+    is_missing = np.isnan(values)
+    rising, falling = np.where(is_missing, 0.0, values), np.where(is_missing, 0.0, 1 - values)
+    split = np.concatenate((quantities.compress(~has_gaps, axis=1), rising, falling, is_missing), axis=1)
+    return np.ascontiguousarray(split), np.concatenate((costs[~has_gaps], *[costs[has_gaps] / 2] * 3))
+
+
+def _dense_part(values: Floats, weights: Floats, groups: Floats | None) -> tuple[Floats, Floats, Floats]:
+    caps = np.full(len(weights), _LARGEST_DIFFERENCE)
+    if groups is not None:
+        values = np.column_stack((values, groups))
+        caps, weights = np.append(caps, 1.0), np.append(weights, _FIXED_COST)
+    return np.ascontiguousarray(values), caps, weights
 
 
 def _finite(costs: Floats) -> Floats:
@@ -140,7 +162,7 @@ def _too_wide(quantities: Floats, medians: Floats, costs: Floats) -> Mask:
     for event in range(len(quantities)):
         for feature in range(len(costs)):
             reach = abs(quantities[event, feature] - medians[feature]) * costs[feature]
-            too_wide[feature] |= not reach <= _WIDEST_SPARSE_RANGE  # true for NaN too
+            too_wide[feature] |= reach > _WIDEST_SPARSE_RANGE
     return too_wide
 
 

@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from core.arrays import Integers
+from core.arrays import Floats, Integers
 from ingest import Table, canonical_label
 from ingest.table.cells import fold, to_number
 from ingest.table.columns import ArrowColumn, Column, ListColumn
 from ingest.table.overlay import Overlay
 from models.features.distances import Space
+from models.features.encoding import EncodedTable
 from models.features.schema import Feature, Schema
 from models.features.tokens import tokenize
 
@@ -62,7 +63,7 @@ class DisguiseBuilder:
     """Builds disguised copies of one event. A disguise is a row of moves."""
 
     def __init__(self, candidates: CandidateMoves, event: Table) -> None:
-        self.candidates, self._event = candidates, event
+        self.candidates, self._event = candidates, EncodedTable(event)
         self._own = [_own_value(event, feature) for feature in candidates.features]
         self._numbers = np.array(
             [value if isinstance(value, float) else np.nan for value in candidates.values]
@@ -78,11 +79,12 @@ class DisguiseBuilder:
 
     def build(self, disguises: Integers) -> Table:
         columns: dict[str, Column] = {}
+        changed: dict[str, Floats] = {}
         count = len(disguises)
         for owner, rows, moves in self._by_feature(disguises):
             feature, own = self.candidates.features[owner], self._own[owner]
             if feature.kind == "number":
-                numbers = np.full(count, np.nan if own is None else own)
+                numbers = changed[feature.name] = np.full(count, np.nan if own is None else own)
                 numbers[rows] = self._numbers[moves]
                 columns[feature.name] = ArrowColumn(pa.chunked_array([numbers]))
                 continue
@@ -93,7 +95,7 @@ class DisguiseBuilder:
             for row, values in chosen.items():
                 cells[row] = rewrite(values) if rewrite else values[0]
             columns[feature.name] = ListColumn(cells)
-        return Overlay(self._event.take(np.zeros(count, np.intp)), columns)
+        return _Disguises(self._event, count, columns, changed)
 
     def changes(self, disguise: Integers) -> dict[str, Any]:
         disguised = self.build(disguise[None])
@@ -108,6 +110,26 @@ class DisguiseBuilder:
         rows, moves = rows[order], moves[order]
         owners, starts = np.unique(self.candidates.owners[moves], return_index=True)
         return zip(owners.tolist(), np.split(rows, starts[1:]), np.split(moves, starts[1:]), strict=False)
+
+
+class _Disguises(Overlay):
+    """Copies of one event, with some columns changed. Its numbers are read once, not once for each copy."""
+
+    def __init__(
+        self, event: EncodedTable, count: int, columns: dict[str, Column], numbers: dict[str, Floats]
+    ) -> None:
+        super().__init__(event.table.take(np.zeros(count, np.intp)), columns)
+        self._event, self._numbers = event, {self.find(name): values for name, values in numbers.items()}
+
+    def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
+        found = list(map(self.find, names))
+        if any(name in self._laid_over and name not in self._numbers for name in found):
+            return None
+        block = self._event.numbers(tuple(names)).T.repeat(len(self), axis=1)
+        for row, name in enumerate(found):
+            if name in self._numbers:
+                block[row] = self._numbers[name]
+        return block.T
 
 
 def _values_of(
