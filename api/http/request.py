@@ -1,5 +1,6 @@
 """Reads a request's body, within the limit and never from a client that has stalled."""
 
+import io
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -64,7 +65,9 @@ class Request(flask.Request):
 
     def get_data(self, cache: bool = True, as_text: bool = False, parse_form_data: bool = False) -> Any:
         if self._whole is None:
-            self._whole = b"".join(self.chunks())
+            whole = io.BytesIO()  # Unlike a join, it never holds the body twice.
+            whole.writelines(self.chunks())
+            self._whole = whole.getvalue()
         # A view asks for its body once admitted, so neither the wait nor a slow upload costs solving time.
         calls.start_clock()
         return self._whole.decode(errors="replace") if as_text else self._whole

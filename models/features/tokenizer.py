@@ -1,5 +1,6 @@
 """Splits texts into their distinct tokens, in one pass over their bytes."""
 
+import io
 import secrets
 from collections.abc import Sequence
 from functools import cache
@@ -30,9 +31,12 @@ class Tokenized(NamedTuple):
 
 
 def tokenize_all(texts: Sequence[str], version: int) -> Tokenized:
-    encoded = [text.casefold().encode(errors="surrogatepass") for text in texts]
-    ends = np.cumsum([len(text) + 1 for text in encoded], dtype=np.int64)
-    data = np.frombuffer(b" ".join([*encoded, b" " * _LONGEST_OPERATOR]), np.uint8)
+    joined = io.BytesIO()  # Unlike a join, it never holds the texts twice.
+    sizes = [
+        joined.write(text.casefold().encode(errors="surrogatepass")) + joined.write(b" ") for text in texts
+    ]
+    joined.write(b" " * _LONGEST_OPERATOR)
+    data, ends = np.frombuffer(joined.getvalue(), np.uint8), np.cumsum(sizes, dtype=np.int64)
     capacity = min(1 << len(data).bit_length(), _FIRST_CAPACITY)
     while True:
         # NumPy asks for huge pages and Numba does not, which matters to a table that is read at random.
