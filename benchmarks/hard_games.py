@@ -55,6 +55,16 @@ def post(server: Server, body: bytes, options: dict[str, Any], path: str = "deci
     return time.perf_counter() - start, orjson.loads(reply.raise_for_status().content)
 
 
+def seconds_to_read(server: Server, body: bytes) -> float:
+    """The time of a call that is refused as soon as its body is a table, for want of the field it names."""
+    start = time.perf_counter()
+    reply = server.client.post(
+        "/v1/decisions", params=DEFAULTS | {"scores": "absent"}, content=body, timeout=600
+    )
+    assert reply.status_code == 422
+    return time.perf_counter() - start
+
+
 def gap_of(reply: Any) -> float:
     utility, bound = reply["summary"]["utility"], reply["summary"]["upper_bound"]
     return float((bound - utility) / max(abs(bound), abs(utility)))
@@ -115,28 +125,20 @@ def limits(servers: Servers) -> None:
     def row(name: str, body: bytes, limit: int) -> list[Any]:
         (then, _), (now, reply) = (post(server, body, DEFAULTS | {"time_limit": limit}) for server in servers)
         mixed = sum(0 < decision["inspection_probability"] < 1 for decision in reply["decisions"])
-        return [
-            name,
-            limit,
-            then,
-            now,
-            f"{now / limit:.2f}×",
-            reply["summary"]["status"],
-            gap_of(reply),
-            mixed,
-        ]
+        reading = seconds_to_read(servers.current, body)
+        share, status = f"{(now - reading) / limit:.2f}×", reply["summary"]["status"]
+        return [name, limit, then, now, reading, share, status, gap_of(reply), mixed]
 
     header = [
         "Events",
         "Limit",
         "Released, s",
         "Now, s",
-        "Of the limit",
-        "Status",
-        "Gap",
-        "Randomised events",
+        "Of it reading",
+        "The rest, of the limit (target 1.25)",
     ]
-    harness.print_table(header, (row(name, make(), limit) for name, (make, limit) in cases.items()))
+    rows = (row(name, make(), limit) for name, (make, limit) in cases.items())
+    harness.print_table([*header, "Status", "Gap", "Randomised events"], rows)
 
 
 def agile(servers: Servers) -> None:

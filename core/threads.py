@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from core.settings import usable_cores
@@ -20,16 +20,18 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
     As a loop would, it raises the error of the first item that has one. The helpers are kept between calls,
     since starting a thread takes as long as a small batch's search.
     """
-    waiting, errors = deque(enumerate(items)), dict[int, Exception]()
+    # Only `waiting` holds the work, since a busy pool keeps a cancelled helper in its queue.
+    waiting = deque(enumerate(partial(work, item) for item in items))
+    errors: dict[int, Exception] = {}
 
     def work_through() -> None:
         while not errors:
             try:
-                place, item = waiting.popleft()
+                place, task = waiting.popleft()
             except IndexError:
                 return
             try:
-                work(item)
+                task()
             except Exception as error:
                 errors[place] = error
 
@@ -48,7 +50,7 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
 
 
 def slices(count: int, most: int) -> list[slice]:
-    """Slices of about equal length, at most `most`. Several come in an even number, to suit two cores."""
+    """Slices of `count` items, none longer than `most`, and so even in length that two cores end together."""
     size = math.ceil(count / (2 * math.ceil(count / most / 2))) if count > most else most
     return [slice(start, start + size) for start in range(0, count, size)]
 

@@ -150,7 +150,7 @@ def _scan(
     for text in range(len(ends)):
         while stop < ends[text]:
             count, stop = _find_tokens(data, stop, ends[text], kinds, operators, seed, found)
-            for token in range(count):  # These reads wait for memory together, so the next loop need not.
+            for token in range(count):  # A prefetch: these reads wait for memory together.
                 found[token, 3] = spellings[slots[np.uint64(found[token, 2]) & mask, 1]]
             for token in range(count):
                 start, at, digest = found[token, 0], found[token, 1], np.uint64(found[token, 2])

@@ -28,7 +28,7 @@ _ABSOLUTE_SLACK = 1e-14
 
 # The same few rows are violated again and again. So between scans of all rows, only each attacker's worst of
 # late is watched: two laps over them, with one pivot on the worst of each block. In a large tree a poor pivot
-# does more harm, so blocks grow with the root of the number watched.
+# does more harm, so both the number of blocks and their size grow with the root of the number watched.
 _SCANS_WATCHED = 2
 _LAPS = 2
 _BLOCKS_PER_ROOT = 6

@@ -39,10 +39,7 @@ class Matches(NamedTuple):
 
 
 class Index:
-    """Events in cells around a few of them. By the triangle inequality, most cells need no visit.
-
-    The first events are the centres, so the order of `points` should be random.
-    """
+    """Events in cells around a few of them. By the triangle inequality, most cells need no visit."""
 
     def __init__(self, points: Points, deadline: Deadline = NO_DEADLINE) -> None:
         self.points = points
@@ -53,19 +50,8 @@ class Index:
         self.centres: Integers = np.arange(0)
         self.cell: Integers = np.zeros(count, np.int64)
         self.radius: Floats = np.zeros(count)
-        if count < _FEWEST_FOR_CELLS:
-            return
-        centres = np.arange(min(count // _CELL_SIZE, _CELLS_PER_ROOT * math.isqrt(count)))
-        of_centres = Index(take(points, centres), deadline)
-        targets = of_centres.targets(centres, np.zeros(len(centres)), 1.0)
-        found = of_centres.search(
-            np.arange(count), np.full(count, _WIDEST_CELL), targets, 1, deadline, points
-        )
-        nearest, self.radius = found.targets[:, 0], found.distances[:, 0]
-        # Neighbouring cells get neighbouring numbers. Cell 0 has no centre: it takes the events that none
-        # reaches, or that there was no time for.
-        order = _sorted_by(of_centres.cell)
-        self.cell, self.centres = np.where(nearest < 0, 0, 1 + places_in(order)[nearest]), np.append(0, order)
+        if count >= _FEWEST_FOR_CELLS:
+            self._make_cells(deadline)
 
     @lazy
     def _rounded(self) -> Integers:
@@ -128,24 +114,20 @@ class Index:
         if not len(rows):
             return found
 
-        known = (sources, rounded_up(sources, self.points)) if sources else (self.points, self._rounded)
+        rounded = rounded_up(sources, self.points) if sources else self._rounded
         search = Search(
-            *known,
-            attackers.astype(np.uint64),
-            1.0 * limits,
-            found.targets,
-            found.costs,
-            found.distances,
-            keep,
-            float(noise),
+            sources=sources or self.points,
+            rounded=rounded,
+            attackers=attackers.astype(np.uint64),
+            limits=limits.astype(np.float64),
+            targets=found.targets,
+            costs=found.costs,
+            distances=found.distances,
+            keep=keep,
+            noise=float(noise),
         )
-        pairs, steps = (
-            _STEPS_PER_PIECE / self.steps_per_pair,
-            len(rows) * len(targets.events) * self.steps_per_pair,
-        )
-        most = math.ceil(len(rows) / 2) if steps > _STEPS_WORTH_THREADS else len(rows)
-        size = math.ceil(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, most))
-        stride = WIDTH * math.ceil(pairs / size / WIDTH)
+        steps = len(rows) * len(targets.events) * self.steps_per_pair
+        size, stride = self._piece(len(rows), steps)
         deadline = deadline if steps > _STEPS_PER_PIECE else NO_DEADLINE
 
         def search_block(rows: Integers) -> None:
@@ -167,6 +149,29 @@ class Index:
         found = self.search(self.centres[1:], limits[self.centres[1:]], targets, deadline=deadline)
         at_centre = np.append(-np.inf, np.where(found.is_complete, found.costs[:, 0], -np.inf))
         return at_centre[self.cell] - targets.rate * self.radius
+
+    def _make_cells(self, deadline: Deadline) -> None:
+        """Give each event to its nearest centre, which a smaller index of the centres finds."""
+        count = len(self.cell)
+        centres = np.arange(0, count, max(_CELL_SIZE, math.isqrt(count) // _CELLS_PER_ROOT))
+        inner = Index(take(self.points, centres), deadline)
+        targets = inner.targets(np.arange(len(centres)), np.zeros(len(centres)), 1.0)
+        limits = np.full(count, _WIDEST_CELL)
+        found = inner.search(np.arange(count), limits, targets, deadline=deadline, sources=self.points)
+        nearest, self.radius = found.targets[:, 0], found.distances[:, 0]
+
+        # Neighbouring cells get neighbouring numbers. Cell 0 has no centre: it takes the events that none
+        # reaches, or that there was no time for.
+        order = _sorted_by(inner.cell)
+        self.cell = np.where(nearest < 0, 0, 1 + places_in(order)[nearest])
+        self.centres = np.append(0, centres[order])
+
+    def _piece(self, attackers: int, steps: float) -> tuple[int, int]:
+        """How many attackers make a block, and how many targets it takes between looks at the clock."""
+        pairs = _STEPS_PER_PIECE / self.steps_per_pair
+        most = math.ceil(attackers / 2) if steps > _STEPS_WORTH_THREADS else attackers
+        size = math.ceil(min(max(_BLOCK_STEPS / self.steps_per_pair, _SMALLEST_BLOCK), pairs / WIDTH, most))
+        return size, WIDTH * math.ceil(pairs / size / WIDTH)
 
     def _take_tile(self) -> Tile:
         try:

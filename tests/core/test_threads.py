@@ -1,6 +1,7 @@
 import multiprocessing
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -43,6 +44,20 @@ def test_calls_within_calls_and_beside_each_other_do_each_item_once():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(call, range(8)))
     assert len(done) == len(set(done)) == 200
+
+
+def test_finished_work_is_let_go_while_the_helpers_are_busy():
+    release = threading.Event()
+    threads._helpers()[0].submit(release.wait, 60)
+
+    def work(_):
+        pass
+
+    for_each(work, range(2))
+    held = weakref.ref(work)
+    del work
+    assert held() is None
+    release.set()
 
 
 def test_a_forked_child_has_helpers_of_its_own():

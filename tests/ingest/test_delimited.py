@@ -283,3 +283,11 @@ def test_of_several_bad_columns_the_first_is_named(count):
     table = read("\n".join([",".join(names), *[",".join("1" * 60)] * count, last]))
     with pytest.raises(InvalidError, match=f"'x29' must be a number, but row {count}"):
         table.numbers(names)
+
+
+@pytest.mark.parametrize("count", [6000, 90_000])
+def test_a_line_break_in_a_cell_is_kept_wherever_a_block_ends(count):
+    cell = "Logon\r\nfailed\r\nfor\r\nroot"
+    for shift in range(0, 60, 1 if count < 10_000 else 2):
+        table = read(f"id,text\r\n{'0' * (shift + 1)},first\r\n" + f'1,"{cell}"\r\n' * count)
+        assert set(table.column("text").distinct()[1]) == {"first", cell}

@@ -22,6 +22,7 @@ from ingest.table.limits import MAX_CELLS, MAX_EVENTS, MAX_LINES, MAX_ROW_LENGTH
 _SMALL_TEXT = 8_000
 _BATCH_CELLS = 200_000
 _SMALLEST_BLOCK = 2**17
+_BLOCK_SIZES_TRIED = 1000
 _SCAN_BYTES = 2**18
 
 
@@ -129,13 +130,10 @@ def _read_with_arrow(
 ) -> Grid | None:
     """Read with Arrow, or return None if a row has another width or quotes that Arrow would misread."""
     names = list(map(str, range(len(layout.header))))
-    # Arrow gives each block to a thread, so even a modest file makes two. No row may be longer than a block.
-    largest = max(2**20, 2**12 * len(names), min(4 * len(data) // (lines + 1), MAX_ROW_LENGTH))
-    block_size = min(largest, max(len(data) // 2 + 1, _SMALLEST_BLOCK))
     try:
         table = pyarrow.csv.read_csv(
             data,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_block_size(data, lines, layout)),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator, quote_char=layout.quoted and '"', newlines_in_values=layout.quoted
             ),
@@ -152,6 +150,18 @@ def _read_with_arrow(
     lines += data[-1] not in b"\r\n"
     numbers = range(first_line, first_line + lines) if lines == table.num_rows else None
     return _without_non_events(Grid(layout.header, table, numbers), table, layout, left_out)
+
+
+def _block_size(data: pa.Buffer, lines: int, layout: Layout) -> int:
+    """Arrow gives each block to a thread, so even a modest file makes two. No row may be longer than one."""
+    largest = max(2**20, 2**12 * len(layout.header), min(4 * len(data) // (lines + 1), MAX_ROW_LENGTH))
+    wanted = min(largest, max(len(data) // 2 + 1, _SMALLEST_BLOCK))
+    if not layout.quoted:
+        return wanted
+    # Where a block ends between CR and LF, Arrow drops the LF, even in a quoted cell.
+    codes = np.frombuffer(data, np.uint8)
+    sizes = range(wanted, wanted + _BLOCK_SIZES_TRIED)
+    return next((size for size in sizes if ord("\r") not in codes[size - 1 :: size]), len(data))
 
 
 def _has_doubtful_quotes(data: pa.Buffer, spare_lines: int, separator: str) -> bool:
