@@ -20,6 +20,9 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
     As a loop would, it raises the error of the first item that has one. The helpers are kept between calls,
     since starting a thread takes as long as a small batch's search.
     """
+    if len(items) == 1:
+        work(items[0])
+        return
     # Only `waiting` holds the work, since a busy pool keeps a cancelled helper in its queue.
     waiting = deque(enumerate(partial(work, item) for item in items))
     errors: dict[int, Exception] = {}
