@@ -63,7 +63,7 @@ class Presolve:
         slack = tolerance or _EXACT * program.scale
         cheap: _Priced | None = None
         dear: _Priced | None = None
-        price, stride, on_tangents = self.price, 0.0, False
+        price, stride = self.price, 0.0
         for _ in range(MOST_PRICES):
             latest = self._solve_at(program, price, rows, watch)
             if latest is None:
@@ -77,19 +77,15 @@ class Presolve:
                 price = self.curve.step(price, stride if cheap is None else -stride)
                 continue
 
+            is_on_tangents = not stride
             if stride:
                 width = self.curve.spend_at(cheap.price) - self.curve.spend_at(dear.price)
                 stride, self.slope = 0.0, min(width / (cheap.overspend - dear.overspend), _STEEPEST)
-            share = _share_of(cheap, dear)
-            is_close = latest.bound - (dear.value + share * (cheap.value - dear.value)) <= slack
-            if (is_close and (on_tangents or tolerance)) or cheap.price >= dear.price:
+            blended = dear.value + _share_of(cheap, dear) * (cheap.value - dear.value)
+            is_close = latest.bound - blended <= slack
+            if (is_close and (is_on_tangents or tolerance)) or cheap.price >= dear.price:
                 return self._blend(cheap, dear, latest)
-            # Tangents find a jump in spending, and interpolation suits a gentle slope. Take turns.
-            on_tangents = is_close or not on_tangents
-            if on_tangents:
-                price = _where_tangents_meet(program, cheap, dear)
-            else:
-                price = self.curve.between(dear.price, cheap.price, share)
+            price = _where_tangents_meet(program, cheap, dear)
             self._start_near(price, cheap, dear)
         return _bounds_between(program, cheap, dear)
 
