@@ -59,13 +59,12 @@ class Presolve:
 
         The value is within `tolerance` of the optimum. A tolerance of 0 also asks for the exact price.
         """
-        watch = Watch.nothing(len(program))
         slack = tolerance or _EXACT * program.scale
         cheap: _Priced | None = None
         dear: _Priced | None = None
         price, stride = self.price, 0.0
         for _ in range(MOST_PRICES):
-            latest = self._solve_at(program, price, rows, watch)
+            latest = self._solve_at(program, price, rows)
             if latest is None:
                 break
             before = cheap or dear
@@ -99,8 +98,8 @@ class Presolve:
             stride *= 2 * left / effect if 2 * left < 3 * effect else 3
         return max(stride, _SHORTEST_STRIDE * whole)
 
-    def _solve_at(self, program: Program, price: float, rows: Rows, watch: Watch) -> _Priced | None:
-        forest, gain = self.forest.copy(), program.gain(price)
+    def _solve_at(self, program: Program, price: float, rows: Rows) -> _Priced | None:
+        forest, watch, gain = self.forest.copy(), Watch.nothing(len(program)), program.gain(price)
         scans = 1 + _ROWS_BETWEEN_CLOCK_CHECKS // (rows.size() + len(program))
         first_scan, self.first_scan = self.first_scan if rows.size() else DRIFTING_SCANS, 0
         rebalance(forest, gain)

@@ -30,6 +30,7 @@ _ABSOLUTE_SLACK = 1e-14
 # late is watched: two laps over them, with one pivot on the worst of each block. In a large tree a poor pivot
 # does more harm, so both the number of blocks and their size grow with the root of the number watched.
 _SCANS_WATCHED = 2
+_SLOW_SCANS = 10  # after each so many, rows are watched for one more, lest the same ones take turns for long
 _LAPS = 2
 _BLOCKS_PER_ROOT = 6
 
@@ -96,7 +97,7 @@ def run_simplex(
     for scan in range(first, last):
         any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
         outside_count = _find_out_of_bounds(forest, memo, floor, outside)
-        watched, any_violated = _scan_rows(rows, success, watch, listed)
+        watched, any_violated = _scan_rows(rows, success, watch, _SCANS_WATCHED + scan // _SLOW_SCANS, listed)
         if any_violated or outside_count:
             for event in outside[:outside_count]:
                 _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
@@ -191,7 +192,7 @@ def _find_out_of_bounds(forest: Forest, memo: _Memo, floor: Floats, outside: Int
 
 
 @inner_kernel
-def _scan_rows(rows: Rows, success: Floats, watch: Watch, listed: Integers) -> tuple[int, bool]:
+def _scan_rows(rows: Rows, success: Floats, watch: Watch, scans: int, listed: Integers) -> tuple[int, bool]:
     """Bring the watch up to date and list its rows. Returns their number, and whether any row is violated."""
     attackers, targets, retained = rows
     any_violated = False
@@ -203,12 +204,8 @@ def _scan_rows(rows: Rows, success: Floats, watch: Watch, listed: Integers) -> t
         while bits:
             at = np.uint64(end - 1 - simd.first_lane(bits))
             attacker, offer = np.uint64(attackers[at]), retained[at] * success[np.uint64(targets[at])]
-            if (watch.scans[attacker] < _SCANS_WATCHED) | (offer > watch.offers[attacker]):
-                watch.rows[attacker], watch.offers[attacker], watch.scans[attacker] = (
-                    at,
-                    offer,
-                    _SCANS_WATCHED,
-                )
+            if (watch.scans[attacker] < scans) | (offer > watch.offers[attacker]):
+                watch.rows[attacker], watch.offers[attacker], watch.scans[attacker] = at, offer, scans
             bits, any_violated = bits & (bits - np.uint64(1)), True
     count = 0
     for event in range(len(success)):

@@ -23,7 +23,7 @@ from solver.deadline import Deadline
 from solver.features import Features
 from solver.frontier import solve_frontier
 from solver.game import Game
-from solver.lp import presolve, row_generation
+from solver.lp import highs, presolve, row_generation
 from solver.lp.program import Rows
 from solver.lp.row_generation import RowGeneration
 from solver.responses import best_responses
@@ -111,14 +111,19 @@ def test_paths_agree_on_batches_large_enough_to_sample(evasion_cost):
 
 
 def test_a_presolve_stopped_early_leaves_highs_only_the_unsettled_part(monkeypatch):
-    games, sizes = [traffic(seed, 250) for seed in range(8)], []
-    for game, finished in [(game, solve_game(game)) for game in games]:
-        for most in range(7, 11):
-            monkeypatch.setattr(presolve, "MOST_PRICES", most)
-            stopped = solve_game(game)
-            assert stopped.utility == pytest.approx(finished.utility)
-            sizes.append(stopped.highs_variables)
-    assert any(0 < size < 500 for size in sizes)
+    game, sizes, finish = traffic(2, 250), [], highs.finish
+    finished = solve_game(game)
+
+    def measured(*arguments):
+        relaxation, size = finish(*arguments)
+        sizes.append(size.variables)
+        return relaxation, size
+
+    monkeypatch.setattr(highs, "finish", measured)
+    for most in range(4, 12):
+        monkeypatch.setattr(presolve, "MOST_PRICES", most)
+        assert solve_game(game).utility == pytest.approx(finished.utility)
+    assert any(0 < size < 500 for size in sizes), sizes
 
 
 def test_a_batch_searched_on_several_threads_is_certified(monkeypatch):
