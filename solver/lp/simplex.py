@@ -30,9 +30,12 @@ _ABSOLUTE_SLACK = 1e-14
 # late is watched: two laps over them, with one pivot on the worst of each block. In a large tree a poor pivot
 # does more harm, so both the number of blocks and their size grow with the root of the number watched.
 _SCANS_WATCHED = 2
-_SLOW_SCANS = 10  # after each so many, rows are watched for one more, lest the same ones take turns for long
 _LAPS = 2
 _BLOCKS_PER_ROOT = 6
+# Small blocks are quick, but their pivots can undo each other for thousands of scans. So the smallest size
+# rises with the scans at one price.
+_SCANS_PER_SIZE = 3
+_SAFE_BLOCK = 24
 
 _FIRST_DRIFT = 0.003
 DRIFTING_SCANS = 6
@@ -97,11 +100,11 @@ def run_simplex(
     for scan in range(first, last):
         any_adrift = _drift(forest, floor, 1 + _FIRST_DRIFT * 4.0**scan if scan < DRIFTING_SCANS else np.inf)
         outside_count = _find_out_of_bounds(forest, memo, floor, outside)
-        watched, any_violated = _scan_rows(rows, success, watch, _SCANS_WATCHED + scan // _SLOW_SCANS, listed)
+        watched, any_violated = _scan_rows(rows, success, watch, listed)
         if any_violated or outside_count:
             for event in outside[:outside_count]:
                 _enter_bound(forest, event, 1.0 if success[event] > 1 else floor[event], success[event] > 1)
-            _run_laps(forest, memo, rows, listed[:watched])
+            _run_laps(forest, memo, rows, listed[:watched], scan)
             is_balanced = False
         elif not any_adrift:
             if is_balanced or rebalance(forest, gain):  # the proof rests on sums made from scratch
@@ -192,7 +195,7 @@ def _find_out_of_bounds(forest: Forest, memo: _Memo, floor: Floats, outside: Int
 
 
 @inner_kernel
-def _scan_rows(rows: Rows, success: Floats, watch: Watch, scans: int, listed: Integers) -> tuple[int, bool]:
+def _scan_rows(rows: Rows, success: Floats, watch: Watch, listed: Integers) -> tuple[int, bool]:
     """Bring the watch up to date and list its rows. Returns their number, and whether any row is violated."""
     attackers, targets, retained = rows
     any_violated = False
@@ -204,8 +207,9 @@ def _scan_rows(rows: Rows, success: Floats, watch: Watch, scans: int, listed: In
         while bits:
             at = np.uint64(end - 1 - simd.first_lane(bits))
             attacker, offer = np.uint64(attackers[at]), retained[at] * success[np.uint64(targets[at])]
-            if (watch.scans[attacker] < scans) | (offer > watch.offers[attacker]):
-                watch.rows[attacker], watch.offers[attacker], watch.scans[attacker] = at, offer, scans
+            if (watch.scans[attacker] < _SCANS_WATCHED) | (offer > watch.offers[attacker]):
+                watch.rows[attacker], watch.offers[attacker] = at, offer
+                watch.scans[attacker] = _SCANS_WATCHED
             bits, any_violated = bits & (bits - np.uint64(1)), True
     count = 0
     for event in range(len(success)):
@@ -216,9 +220,9 @@ def _scan_rows(rows: Rows, success: Floats, watch: Watch, scans: int, listed: In
 
 
 @inner_kernel
-def _run_laps(forest: Forest, memo: _Memo, rows: Rows, listed: Integers) -> None:
+def _run_laps(forest: Forest, memo: _Memo, rows: Rows, listed: Integers, scan: int) -> None:
     attackers, targets, retained = rows
-    block = max(int(np.sqrt(len(listed)) / _BLOCKS_PER_ROOT), 2)
+    block = max(int(np.sqrt(len(listed)) / _BLOCKS_PER_ROOT), min(scan // _SCANS_PER_SIZE, _SAFE_BLOCK), 2)
     memo.stamps[0] += 1
     for _ in range(_LAPS):
         stamp_before = memo.stamps[0]
