@@ -1,10 +1,11 @@
 import subprocess
 import sys
 
+from tests.support.processes import ROOT
+
 # In a fresh process, since other tests compile kernels too.
 SCRIPT = """
 import sys, tempfile
-from numba.core.dispatcher import Dispatcher
 from models.demo import demo_events
 from models.features.distances import Space
 from pathlib import Path
@@ -13,14 +14,10 @@ from decisions.stores import Stores
 from ingest import read_table, table_from_json, write_csv
 from models.training.train import TrainingOptions, train
 from models.warmup import warm_up
-
-def compiled():
-    modules = [module for name, module in sys.modules.items() if name.startswith("models.")]
-    kernels = [item for module in modules for item in vars(module).values() if isinstance(item, Dispatcher)]
-    return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+from tests.support.kernels import compiled
 
 warm_up()
-ready = compiled()
+ready = compiled("models")
 events = demo_events(100)
 csv = read_table(write_csv({name: [event[name] for event in events] for name in events[0]}))
 store = Stores(Settings(data_dir=Path(tempfile.mkdtemp(dir=sys.argv[1])))).models
@@ -39,10 +36,12 @@ for algorithm, options in [
                 space = Space.fit(table, schema, distance=distance)
                 Space.from_json(space.to_json()).features(csv)
 assert len(ready) > 10
-assert compiled() == ready, compiled() - ready
+assert compiled("models") == ready, compiled("models") - ready
 """
 
 
 def test_nothing_is_compiled_after_warm_up(tmp_path):
-    result = subprocess.run([sys.executable, "-c", SCRIPT, tmp_path], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", SCRIPT, tmp_path], cwd=ROOT, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr

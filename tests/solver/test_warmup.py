@@ -5,23 +5,17 @@ from tests.support.processes import ROOT
 
 # In a fresh process, since other tests compile kernels too.
 SCRIPT = """
-import sys
 from dataclasses import replace
 import numpy as np
-from numba.core.dispatcher import Dispatcher
 from solver.draw import draw
 from solver.solve import solve
 from solver.standing import StandingPolicy
 from solver.warmup import warm_up
 from tests.solver.games import random_game, traffic, with_rules
-
-def compiled():
-    modules = [module for name, module in sys.modules.items() if name.startswith("solver.")]
-    kernels = [item for module in modules for item in vars(module).values() if isinstance(item, Dispatcher)]
-    return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+from tests.support.kernels import compiled
 
 warm_up()
-ready = compiled()
+ready = compiled("solver")
 frozen = traffic(0, 3000)
 quantities = np.asfortranarray(frozen.features.quantities)
 quantities.flags.writeable = False
@@ -31,7 +25,11 @@ for game in [frozen, *(with_rules(random_game(seed), seed) for seed in range(40)
     draw(solution.inspection, game.inspection_cost, np.random.default_rng(0))
     StandingPolicy.fit(game, solution).inspection(game.features, game.scores)
 assert len(ready) > 8
-assert compiled() == ready, compiled() - ready
+names = [name for name, _ in ready]
+entries = "scan run_simplex _sorted_and_distinct _pack _take_rows _too_wide _assign_bits _number_kinds"
+for entry in (*entries.split(), "_pivotal_sample", "least_costs"):
+    assert names.count(entry) == 1, entry
+assert compiled("solver") == ready, compiled("solver") - ready
 """
 
 
