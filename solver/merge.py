@@ -12,7 +12,7 @@ from solver.jit import inner_kernel, kernel
 
 
 class Repeats(NamedTuple):
-    """Kinds of event, sorted by a hash of their content. So any first few are a fair sample."""
+    """Kinds of event, sorted by a hash of their content. So one in every few is a fair sample."""
 
     first: Integers  # the first event of each kind
     kind: Integers  # of each event

@@ -27,10 +27,8 @@ def within_budget(program: Program, price: float, success: Floats) -> Relaxation
         return dot(program.cost, from_success(program, price, raised).inspection)
 
     def blended(raised: Floats) -> Relaxation:
-        policy, share = (
-            from_success(program, price, raised),
-            program.budget / max(spend(raised), program.budget, 1e-300),
-        )
+        policy = from_success(program, price, raised)
+        share = program.budget / max(dot(program.cost, policy.inspection), program.budget, 1e-300)
         return policy._replace(inspection=share * policy.inspection, success=1 - share * (1 - policy.success))
 
     low, high = 1.0, 2.0
