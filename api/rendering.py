@@ -66,14 +66,13 @@ def cases_as_csv(cases: Sequence[Mapping[str, Any]]) -> bytes:
 
 
 def as_json(decision: Decision) -> bytes:
-    chunks = [memoryview(orjson.dumps(_records(chunk)))[1:-1] for chunk in _chunks(decision.columns)]
-    return b'{"decisions":[%b],%b\n' % (b",".join(chunks), orjson.dumps(decision.report)[1:])
+    objects = _objects(decision.columns, b",")
+    return b"".join([b'{"decisions":[', *objects, b"],", orjson.dumps(decision.report)[1:], b"\n"])
 
 
 def as_ndjson(decision: Decision) -> bytes:
-    return b"".join(
-        b"\n".join(map(orjson.dumps, _records(chunk))) + b"\n" for chunk in _chunks(decision.columns)
-    )
+    objects = [*_objects(decision.columns, b"\n")]
+    return b"".join([*objects, b"\n"]) if objects else b""
 
 
 def as_csv(decision: Decision) -> bytes:
@@ -83,32 +82,32 @@ def as_csv(decision: Decision) -> bytes:
 RENDERERS: dict[str, Callable[[Decision], bytes]] = {JSON: as_json, NDJSON: as_ndjson, CSV: as_csv}
 
 
-def _chunks(columns: Columns) -> Iterator[dict[str, list[Any]]]:
+def _objects(columns: Columns, separator: bytes) -> Iterator[bytes]:
+    """A JSON object for each decision, in pieces. Each column is encoded whole, and set into a template."""
+    template, values = [separator, *_template([*columns])], list(columns.values())
     for start in range(0, len(columns["score"]), _CHUNK):
-        parts = {name: column[start : start + _CHUNK] for name, column in columns.items()}
-        yield {name: part.tolist() if isinstance(part, np.ndarray) else part for name, part in parts.items()}
+        parts = template * min(_CHUNK, len(columns["score"]) - start)
+        for gap in range(2, len(template), 2):
+            parts[gap :: len(template)] = _encoded(values[int(template[gap])][start : start + _CHUNK])
+        if not start:
+            parts[0] = b""
+        yield b"".join(parts)
 
 
-def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    """One object for each decision, in which a column named `outer.inner` is nested."""
+def _template(names: Sequence[str]) -> list[bytes]:
+    """An object's fixed text, in turn with the numbers of the columns between. `outer.inner` is nested."""
     members: dict[str, Any] = {}
-    for name, values in columns.items():
+    for number, name in enumerate(names):
         outer, dot, inner = name.partition(".")
-        if dot:
-            members.setdefault(outer, {})[inner] = values
-        else:
-            members[name] = values
-    return _objects({name: _objects(part) if type(part) is dict else part for name, part in members.items()})
+        parent = members.setdefault(outer, {}) if dot else members
+        parent[inner if dot else name] = orjson.Fragment(b"\0%d\0" % number)  # In a name, \0 is escaped.
+    return orjson.dumps(members).split(b"\0")
 
 
-def _objects(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    # Filling copies of a template takes half the time of dict(zip(names, row)).
-    template = dict.fromkeys(columns)
-    objects = [template.copy() for _ in next(iter(columns.values()))]
-    for name, values in columns.items():
-        for record, value in zip(objects, values, strict=True):
-            record[name] = value
-    return objects
+def _encoded(column: np.ndarray | list[Any]) -> list[bytes]:
+    if isinstance(column, np.ndarray):  # of numbers or booleans, which hold no comma
+        return orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+    return list(map(orjson.dumps, column))
 
 
 def _report_header(report: dict[str, Any]) -> str:

@@ -64,21 +64,29 @@ class Turns:
 
     def __init__(self, seconds: float) -> None:
         self._seconds, self._line, self._done = seconds, threading.Lock(), threading.Event()
-        self._ends = 0.0
+        self._ends, self._clock = 0.0, _own_clock()
 
     @contextmanager
     def take(self) -> Iterator[None]:
         with self._line:
-            while time.monotonic() < self._ends:
-                before = time.process_time()
-                if self._done.wait(_LOOK_SECONDS) or time.process_time() - before < _LOOK_SECONDS / 2:
-                    break
+            with suppress(OSError):  # The clock has gone with its thread.
+                while time.monotonic() < self._ends:
+                    busy = time.clock_gettime(self._clock) + _LOOK_SECONDS / 2
+                    if self._done.wait(_LOOK_SECONDS) or time.clock_gettime(self._clock) < busy:
+                        break
             self._done = done = threading.Event()
-            self._ends = time.monotonic() + self._seconds
+            self._ends, self._clock = time.monotonic() + self._seconds, _own_clock()
         try:
             yield
         finally:
             done.set()
+
+
+def _own_clock() -> int:
+    """This thread's processor time. The process's lags by up to a tick for a thread on another core."""
+    if hasattr(time, "pthread_getcpuclockid"):
+        return time.pthread_getcpuclockid(threading.get_ident())
+    return time.CLOCK_PROCESS_CPUTIME_ID
 
 
 def slices(count: int, most: int) -> list[slice]:

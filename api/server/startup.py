@@ -24,6 +24,7 @@ from storage.format1.layout import needs_upgrade
 
 # The code imports these at their first use, for the command line's sake. No request may wait for them.
 LATE_IMPORTS = ("models.archive", "scipy.optimize", "scipy.special", "skops.io")
+_REUSED_BYTES = 16 * MEGABYTE
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,8 @@ def prepare(stores: Stores) -> None:
     gc.collect()
     gc.freeze()  # Collections then skip what was loaded, and leave its pages shared between the workers.
     gc.set_threshold(50_000)  # A parsed batch is thousands of lists, which each collection would walk again.
+    # Once glibc has freed a block this large, it reuses smaller ones. Until then each call maps fresh pages.
+    bytes(_REUSED_BYTES)
 
 
 def _open_storage(stores: Stores) -> bytes | None:

@@ -19,8 +19,8 @@ _PATIENCE_FACTOR = 1.5
 _COMPARABLE_TIME = 0.8
 # Of the time limit: what a solve gets even if reading and scoring took it all. Few events need no more.
 _LEAST_SHARE = 0.1
-# A smaller game is solved in about the time that it takes to agree on who solves it.
-_FEWEST_CASES_SHARED = 20
+# For a smaller game, agreeing on who solves it would add a tenth or more to every solve.
+_FEWEST_CASES_SHARED = 200
 _SECONDS_GIVEN = struct.Struct("<d")
 
 

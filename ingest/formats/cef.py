@@ -17,7 +17,7 @@ _DELIMITER = re.compile(r"(?:0?x([0-9a-fA-F]{2,4})|([^|])?)\|")
 
 def is_log(head: str) -> bool:
     """Whether a line is CEF or LEEF, and not a table's row that has it in a cell."""
-    lines = filter(None, map(LINE.match, head.split("\n", 500)[:500] if "EF:" in head else ()))
+    lines = filter(None, map(LINE.match, head.split("\n", 500)[:500] if "|" in head else ()))
     return any(not re.search(r"[,;\t|]", line[1]) for line in lines)
 
 

@@ -52,18 +52,9 @@ class RankTable:
 
     @classmethod
     def fit(cls, numbers: Floats, columns: Integers) -> Self:
-        ordered = numbers.T[columns]
+        ordered = np.ascontiguousarray(numbers.T[columns])
         ordered.sort(axis=1)
-        ordered.clip(-LARGEST, LARGEST, out=ordered)
-        is_first = ~np.isnan(ordered)
-        present = np.count_nonzero(is_first, axis=1)
-        is_first[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
-        firsts = np.flatnonzero(is_first)
-        starts = np.searchsorted(firsts, np.arange(len(columns) + 1) * len(numbers))
-        below = firsts % max(len(numbers), 1)
-        up_to = np.append(below[1:], below[:1])
-        up_to[starts[1:][present > 0] - 1] = present[present > 0]
-        return cls(starts, ordered.ravel()[firsts] + 0.0, below, up_to)  # adding zero turns −0 into 0
+        return cls(*_runs(ordered))
 
     @classmethod
     def join(cls, parts: Sequence[Ranks]) -> Self:
@@ -90,6 +81,27 @@ class RankTable:
     def positions(self, numbers: Floats, columns: Integers) -> Integers:
         """Each cell's place among its feature's values: −1 if it is missing, UNSEEN if it is not there."""
         return _positions(numbers, columns, self.starts, self.values)
+
+
+@kernel
+def _runs(ordered: Floats) -> tuple[Integers, Floats, Integers, Integers]:
+    """A RankTable's arrays, from a sorted row for each feature. Missing values are last."""
+    starts = np.zeros(len(ordered) + 1, np.int64)
+    values = np.empty(ordered.size)  # pages that stay unused cost nothing
+    below, up_to = np.empty(ordered.size, np.int64), np.empty(ordered.size, np.int64)
+    end = 0
+    for feature, row in enumerate(ordered):
+        place = 0
+        while place < len(row) and not np.isnan(row[place]):
+            value = min(max(row[place], -LARGEST), LARGEST) + 0.0  # adding zero turns −0 into 0
+            highest = np.inf if value == LARGEST else value
+            values[end], below[end] = value, place
+            while place < len(row) and row[place] <= highest:
+                place += 1
+            up_to[end] = place
+            end += 1
+        starts[feature + 1] = end
+    return starts, values[:end].copy(), below[:end].copy(), up_to[:end].copy()
 
 
 @kernel

@@ -44,7 +44,7 @@ def test_neither_the_waiting_room_nor_a_slow_upload_counts(start_server):
 @pytest.mark.parametrize("other_call", ["freezes", "has no time left"])
 def test_waiting_in_vain_for_an_identical_solve_does_not_count(tmp_path, monkeypatch, other_call):
     stores = Stores(Settings(data_dir=tmp_path, cache_mb=0))
-    body = Body(json.dumps(batch(60, time_limit=TIME_LIMIT)).encode())
+    body = Body(json.dumps(batch(250, time_limit=TIME_LIMIT)).encode())
     table, options = read_batch(body, DecisionSchema(), stores)
     game = set_up(options, table, None).game
 

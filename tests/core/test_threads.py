@@ -77,7 +77,7 @@ def test_slices_cover_everything_once():
 
 
 def test_threads_take_turns_even_after_an_error(monkeypatch):
-    monkeypatch.setattr(time, "process_time", time.monotonic)  # as if always computing
+    monkeypatch.setattr(time, "clock_gettime", lambda _: time.monotonic())  # as if always computing
     turns, inside, most = Turns(seconds=60), [], []
 
     def work(number):
@@ -95,7 +95,7 @@ def test_threads_take_turns_even_after_an_error(monkeypatch):
 
 
 def test_long_work_loses_its_turn(monkeypatch):
-    monkeypatch.setattr(time, "process_time", time.monotonic)
+    monkeypatch.setattr(time, "clock_gettime", lambda _: time.monotonic())
     turns, start = Turns(seconds=0.05), time.monotonic()
     with turns.take(), turns.take():
         assert time.monotonic() - start >= 0.05
@@ -105,3 +105,24 @@ def test_a_thread_that_only_waits_holds_up_nobody():
     turns, start = Turns(seconds=60), time.monotonic()
     with turns.take(), turns.take():
         assert time.monotonic() - start < 30
+
+
+def test_a_waiting_thread_loses_its_turn_while_another_computes():
+    turns, holding, ended = Turns(seconds=60), threading.Event(), threading.Event()
+
+    def wait():
+        with turns.take():
+            holding.set()
+            ended.wait(60)
+
+    def compute():
+        while not ended.is_set():
+            pass
+
+    with ThreadPoolExecutor(2) as pool:
+        waiting, _ = pool.submit(wait), pool.submit(compute)
+        holding.wait()
+        with turns.take():
+            has_passed = not waiting.done()
+            ended.set()
+    assert has_passed
