@@ -11,7 +11,7 @@ from storage.database import Database
 from storage.queues import records, tables
 from storage.queues.case_rows import CaseRows
 from storage.queues.records import Change, QueueState, Total
-from storage.queues.table_rows import TableRows, in_parts
+from storage.queues.table_rows import TableRows
 
 _changes, _totals = tables.changes.c, tables.totals.c
 
@@ -64,10 +64,8 @@ class QueueRows:
         return [(orjson.loads(subject), name, amount) for subject, name, amount in found]
 
     def delete_changes_of(self, numbers: list[int]) -> None:
-        for part in in_parts(numbers):
-            self.connection.execute(
-                tables.changes.delete().where(_changes.queue_id == self.state.id, _changes.number.in_(part))
-            )
+        is_theirs = _changes.queue_id == self.state.id, _changes.number.in_(numbers)
+        self.connection.execute(tables.changes.delete().where(*is_theirs))
 
     def delete_old_retries(self, alerts_before: float, receipts_before: float, limit: int) -> int:
         """Up to `limit` rows of each table. Returns the most that one table lost."""

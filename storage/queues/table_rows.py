@@ -3,41 +3,39 @@
 The statements that every call runs go straight to the driver, which takes a third of SQLAlchemy's time.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, islice, repeat
 from typing import Any, Generic, Literal, TypeVar
 
 import sqlalchemy as sa
 
 from storage.database import Database
-from storage.queues.columns import Field, fields_of
+from storage.queues.columns import Field, fields_of, to_json
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 Write = Literal["insert", "replace", "add", "update", "delete"]
 
-_VALUES_IN_A_QUERY = 10_000  # SQLite takes 32,766 parameters, and PostgreSQL 65,535
-_COPIED_FROM = 50  # rows, past which PostgreSQL's COPY is quicker than an INSERT for each
-_statements: dict[tuple[Any, ...], tuple[str, list[str]]] = {}
+_ROWS_IN_A_STATEMENT = 50  # Inserting so many at once takes two thirds of the time.
 
 
 class TableRows(Generic[Record]):
     def __init__(self, database: Database, connection: sa.Connection, queue_id: int, table: sa.Table) -> None:
         self.table, self.queue_id = table, queue_id
-        self._database, self._connection = database, connection
+        self._is_sqlite, self._connection = database.is_sqlite, connection
         self._record: Any = table.info["record"]
         self._fields = fields_of(self._record)
 
     def get(self, values: Iterable[int], by: str | None = None) -> dict[int, Record]:
         """The records that have these values in the column `by`, or else in their first."""
         by = by or self._fields[0].name
-        place, found = self._record._fields.index(by), []
-        mark = "?" if self._database.is_sqlite else "%s"
-        for part in in_parts(values):
-            marks = ",".join([mark] * len(part))
-            sql = f"{select_all(self.table)} WHERE queue_id = {mark} AND {by} IN ({marks})"
-            found += self._driver.execute(sql, (self.queue_id, *part)).fetchall()
-        return {record[place]: record for record in self._records(found)}
+        place, wanted = self._record._fields.index(by), sorted(values)
+        if not wanted:
+            return {}
+        among = "? AND {} IN (SELECT value FROM json_each(?))" if self._is_sqlite else "%s AND {} = ANY(%s)"
+        sql = f"{select_all(self.table)} WHERE queue_id = {among.format(by)}"
+        found = self._driver.execute(sql, (self.queue_id, to_json(wanted) if self._is_sqlite else wanted))
+        return {record[place]: record for record in self._records(found.fetchall())}
 
     def find(self, *conditions: Any, order: Sequence[Any] = (), limit: int | None = None) -> list[Record]:
         query = sa.select(*self.table.c[1:]).where(*conditions).order_by(*order).limit(limit)
@@ -47,32 +45,34 @@ class TableRows(Generic[Record]):
         return self._connection.execute(query.where(self.table.c.queue_id == self.queue_id))
 
     def write(self, how: Write, records: Iterable[Record], only: Sequence[int] | None = None) -> None:
-        """`replace` and `add` say what becomes of a row with the same key. `only` are places of fields."""
+        """`replace` and `add` say what becomes of a row with the same key. `only` are places of fields.
+
+        No two of the records may have the same key.
+        """
         if not (columns := list(zip(*records, strict=True))):
             return
         count = len(columns[0])
         if how == "delete":
             only = range(len(self.table.primary_key) - 1)
         elif how == "insert":  # Drivers are slow to take a null.
-            only = [place for place, column in enumerate(columns) if column.count(None) < count]
+            only = [place for place, x in enumerate(columns) if x[0] is not None or x.count(None) < count]
         values: dict[str, Iterable[Any]] = {"queue_id": repeat(self.queue_id, count)}
         for place in range(len(columns)) if only is None else only:
             field = self._fields[place]
             values[field.name] = converted(columns[place], field.encode)
-        if how == "insert" and count > _COPIED_FROM and not self._database.is_sqlite:
-            with self._driver.cursor().copy(
-                f"COPY {self.table.name} ({', '.join(values)}) FROM STDIN"
-            ) as copy:
-                for row in zip(*values.values(), strict=True):
+        sql, order = _statement(self.table, how, tuple(values), self._is_sqlite, 1)
+        rows, cursor = zip(*map(values.__getitem__, order), strict=True), self._driver.cursor()
+        if count < _ROWS_IN_A_STATEMENT or how in ("update", "delete"):
+            cursor.executemany(sql, rows)
+        elif how == "insert" and not self._is_sqlite:
+            with cursor.copy(f"COPY {self.table.name} ({', '.join(order)}) FROM STDIN") as copy:
+                for row in rows:
                     copy.write_row(row)
-            return
-        if (shape := (self._database.is_sqlite, self.table, how, *values)) not in _statements:
-            _statements[shape] = _compile(self._database, self.table, how, list(values))
-        sql, order = _statements[shape]
-        rows: Any = zip(*map(values.__getitem__, order), strict=True)
-        if not self._database.is_sqlite:
-            rows = [dict(zip(order, row, strict=True)) for row in rows]
-        self._driver.cursor().executemany(sql, rows)
+        else:
+            cursor.executemany(sql, islice(rows, count % _ROWS_IN_A_STATEMENT))
+            sql, _ = _statement(self.table, how, order, self._is_sqlite, _ROWS_IN_A_STATEMENT)
+            cells = [chain.from_iterable(rows)] * (_ROWS_IN_A_STATEMENT * len(order))
+            cursor.executemany(sql, zip(*cells, strict=True))
 
     def delete_where(self, *conditions: Any, limit: int) -> int:
         """Deletes at most `limit` such rows, and returns how many."""
@@ -85,7 +85,8 @@ class TableRows(Generic[Record]):
         return self._connection.connection.dbapi_connection
 
     def _records(self, rows: Sequence[Sequence[Any]]) -> list[Record]:
-        return list(map(self._record._make, zip(*decoded_columns(rows, self._fields), strict=True)))
+        columns = decoded_columns(rows, self._fields) if rows else ()
+        return list(map(self._record._make, zip(*columns, strict=True)))
 
 
 def decoded_columns(rows: Sequence[Sequence[Any]], fields: Sequence[Field]) -> list[Sequence[Any]]:
@@ -97,30 +98,28 @@ def converted(values: Sequence[Any], convert: Callable[[Any], Any] | None) -> Se
     return values if convert is None else [None if x is None else convert(x) for x in values]
 
 
-def in_parts(values: Iterable[int]) -> Iterator[list[int]]:
-    ordered = sorted(values)
-    return (ordered[x : x + _VALUES_IN_A_QUERY] for x in range(0, len(ordered), _VALUES_IN_A_QUERY))
-
-
 @lru_cache(maxsize=32)
 def select_all(table: sa.Table) -> str:
     names = (f'"{column.name}"' for column in table.c if column.name != "queue_id")
     return f"SELECT {', '.join(names)} FROM {table.name}"
 
 
-def _compile(database: Database, table: sa.Table, how: Write, names: list[str]) -> tuple[str, list[str]]:
-    """The SQL, and the columns in the order of its parameters."""
-    is_same = [column == sa.bindparam(column.name) for column in table.primary_key]
-    statement: Any = table.insert()
+@lru_cache(maxsize=1024)
+def _statement(
+    table: sa.Table, how: Write, names: tuple[str, ...], is_sqlite: bool, rows: int
+) -> tuple[str, tuple[str, ...]]:
+    """The SQL, which only for a kind of insert can take several rows, and the columns of its parameters."""
+    mark, key = "?" if is_sqlite else "%s", tuple(table.primary_key.columns.keys())
+    others = tuple(name for name in names if name not in key)
+    is_same = " AND ".join(f'"{name}" = {mark}' for name in key)
+    if how == "delete":
+        return f"DELETE FROM {table.name} WHERE {is_same}", key
     if how == "update":
-        own: dict[str, Any] = {name: sa.bindparam(name) for name in names if not table.c[name].primary_key}
-        statement = sa.table(table.name, *map(sa.column, own)).update().values(own)
-        statement = statement.where(*(sa.column(x.name) == sa.bindparam(x.name) for x in table.primary_key))
-    elif how == "delete":
-        statement = table.delete().where(*is_same)
-    elif how != "insert":
-        statement = database.upsert(table, add=how == "add")
-    compiled = statement.compile(
-        dialect=database.engine.dialect, column_keys=names if statement.is_insert else None
-    )
-    return str(compiled), compiled.positiontup or list(compiled.params)
+        changes = ", ".join(f'"{name}" = {mark}' for name in others)
+        return f"UPDATE {table.name} SET {changes} WHERE {is_same}", others + key
+    row = f"({', '.join([mark] * len(names))})"
+    sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {', '.join([row] * rows)}"
+    if how != "insert":
+        changes = ", ".join(f"{x} = {f'{table.name}.{x} + ' * (how == 'add')}excluded.{x}" for x in others)
+        sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
+    return sql, names
