@@ -67,7 +67,7 @@ def _check(options: QueueOptions, earlier: dict[str, Any], stores: Stores) -> No
     """Refuses now what would refuse each event, since a shipper would drop them all."""
     if options.model != earlier.get("model"):
         stores.models.open(options.model)
-    Arrivals(table_within_limits([{"name": "A trial"}]), options.without_model(), [], stores)
+    Arrivals(table_within_limits([{"name": "A trial"}]), options.without_model(), [], 0.0, stores)
 
 
 def _apply(queue: Queue, earlier: dict[str, Any], stores: Stores) -> None:

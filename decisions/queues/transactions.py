@@ -23,16 +23,19 @@ def read_transaction(stores: Stores, name: str, at: float | None = None) -> Iter
 
 
 @contextmanager
-def write_transaction(stores: Stores, name: str, at: float | None = None) -> Iterator[Queue]:
+def write_transaction(
+    stores: Stores, name: str, at: float | None = None, *, needs_time: bool = False
+) -> Iterator[Queue]:
     """The queue, locked and up to date. Nothing that the block does is kept if it raises.
 
     A queue that is far behind catches up in transactions of its own, so that it holds up no other.
+    A call that `needs_time` must give `at` if the queue's clock is the caller's.
     """
     is_up_to_date = False
     while not is_up_to_date:
         with stores.queues.locked(name) as rows:
-            if at is not None:
-                check_time(rows.state, at, stores)
+            if at is not None or needs_time:
+                _check_time(rows.state, at, stores)
             queue = Queue(rows, at)
             _set_clock(queue)
             if is_up_to_date := _catch_up(queue, CASES_AT_ONCE):
@@ -42,7 +45,7 @@ def write_transaction(stores: Stores, name: str, at: float | None = None) -> Ite
             queue.flush()
 
 
-def check_time(state: QueueState, at: float | None, stores: Stores) -> None:
+def _check_time(state: QueueState, at: float | None, stores: Stores) -> None:
     """A call gives `at` just if the queue's clock is the caller's."""
     is_callers = state.options.get("clock") == "caller"
     if at is None and is_callers:

@@ -1,6 +1,7 @@
 """Verdicts back: each closes its case and changes the next scores."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 from core import calls
@@ -13,12 +14,19 @@ from decisions.queues.options import TAKE_BACK
 from decisions.queues.queue import CASES_AT_ONCE, Queue
 from decisions.queues.retries import once, receipt_of
 from decisions.queues.severity import SEVERE_FROM
-from decisions.queues.transactions import check_time, write_transaction
+from decisions.queues.transactions import write_transaction
 from decisions.queues.verdict_rows import GivenVerdict
 from decisions.queues.views import VerdictsReply
 from decisions.stores import Stores
 from storage.queues.case_rows import CaseFilter
 from storage.queues.records import Action, Case, State
+
+
+class _Recorded(VerdictsReply, total=False):
+    """With what else a retry needs."""
+
+    cases: dict[str, str]  # the first few cases' verdicts, for the audit line
+    unfinished: list[tuple[int, int]]  # each kind with cases left: its verdict's place, and the last case
 
 
 def give_verdicts(
@@ -33,39 +41,27 @@ def give_verdicts(
 
     A kind with very many cases is closed in several transactions, and a retry goes on where that stopped.
     """
-    judged: dict[str, str] = {}
-    with write_transaction(stores, name, at) as queue:
-        check_time(queue.state, at, stores)
-        reply = once(
-            queue,
-            receipt_of("verdicts", retry, stores.secret),
-            lambda: _record(queue, verdicts, judged, stores),
-        )
-        if of_kinds := [given for given in verdicts if given.kind is not None]:
-            last_case = once(
-                queue, receipt_of("last case", retry, stores.secret), lambda: queue.state.last_case
-            )
+    receipt = receipt_of("verdicts", retry, stores.secret)
+    with write_transaction(stores, name, at, needs_time=True) as queue:
+        reply = once(queue, receipt, partial(_record, queue, verdicts, stores))
         touched = queue.weights.changed_noise() if queue.state.severe_cases else set()
-    for given in of_kinds:
-        cases_left = True
-        while cases_left:
+    for place, last_case in reply.pop("unfinished", []):
+        closed = CASES_AT_ONCE
+        while closed == CASES_AT_ONCE:
             with write_transaction(stores, name, at) as queue:
-                cases_left = bool(_close_kind(queue, given, last_case, stores, teaches=False))
+                closed = len(_close_kind(queue, verdicts[place], last_case, stores, teaches=False))
     if touched:
         _update_expiry(name, touched, stores, at)
-    named = dict(islice(judged.items(), calls.MOST_NAMED))
-    calls.audit(queue=name, verdicts=reply["summary"]["verdicts"], cases=named)
+    calls.audit(queue=name, verdicts=reply["summary"]["verdicts"], cases=reply.pop("cases", {}))
     return reply
 
 
-def _record(
-    queue: Queue, verdicts: Sequence[GivenVerdict], judged: dict[str, str], stores: Stores
-) -> VerdictsReply:
-    """Fills `judged` with each case's verdict, for the audit line."""
+def _record(queue: Queue, verdicts: Sequence[GivenVerdict], stores: Stores) -> _Recorded:
     of_cases = [(queue.number_of(given.case_id), given) for given in verdicts if given.case_id is not None]
     cases = queue.cases.get({number for number, _ in of_cases})
     earlier = dict(cases)
     queue.weights.load(cases.values())
+    judged: dict[str, str] = {}
     still_open = {}
     for number, given in of_cases:
         if number not in cases:
@@ -74,19 +70,25 @@ def _record(
         judged[queue.case_id(number)] = given.verdict or TAKE_BACK
         still_open[queue.case_id(number)] = given.verdict is not None and case.state is not State.CLOSED
 
-    count, warnings = len(of_cases), []
-    for given in (given for given in verdicts if given.kind is not None):
-        count += queue.cases.count(_of_kind(given, stores))
+    count, warnings, unfinished = len(of_cases), [], []
+    for place, given in enumerate(verdicts):
+        if given.kind is None:
+            continue
+        count += (waiting := queue.cases.count(_of_kind(given, stores)))
+        if waiting > CASES_AT_ONCE:
+            unfinished.append((place, queue.state.last_case))
         if not (closed := _close_kind(queue, given, queue.state.last_case, stores, teaches=True)):
             warnings.append(
                 f"No open case is of the kind {given.kind!r:.200}{' on that host' * bool(given.host)}."
             )
         judged |= {queue.case_id(case.number): case.verdict or "" for case in closed}
     corrected = sum(old.verdict not in (None, cases[number].verdict) for number, old in earlier.items())
-    return VerdictsReply(
+    return _Recorded(
         summary={"verdicts": count, "corrected": corrected},
         still_open=[case_id for case_id, is_open in still_open.items() if is_open],
         warnings=warnings,
+        cases=dict(islice(judged.items(), calls.MOST_NAMED)),
+        unfinished=unfinished,
     )
 
 

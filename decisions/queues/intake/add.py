@@ -13,7 +13,7 @@ from decisions.hashing import short_hash
 from decisions.queues.intake.arrivals import Arrivals
 from decisions.queues.intake.drafts import Drafts, unreadable_draft
 from decisions.queues.intake.filing import add_to_cases
-from decisions.queues.intake.matching import has_field, in_force
+from decisions.queues.intake.matching import has_field
 from decisions.queues.intake.overflow import expire_overflow, surplus
 from decisions.queues.intake.recheck import recheck_open_cases
 from decisions.queues.options import QueueOptions
@@ -21,7 +21,7 @@ from decisions.queues.queue import Queue, time_of
 from decisions.queues.retries import earlier_reply, forget_reply, once, receipt_of
 from decisions.queues.status import field_warnings, waiting_cases
 from decisions.queues.totals import in_hour
-from decisions.queues.transactions import check_time, write_transaction
+from decisions.queues.transactions import write_transaction
 from decisions.queues.views import Intake, IntakeSummary
 from decisions.stores import Stores
 from ingest import Table
@@ -45,8 +45,30 @@ def add_events(
     retry: Retry | None = None,
     digest: str | None = None,
 ) -> Intake:
-    """Files the events, and returns each one's case. `digest` is that of the call's body."""
-    return audit(name, file_events(name, events, stores, at, retry, digest)[0])
+    """Files the events, and returns each one's case. `digest` is that of the call's body.
+
+    A large call is written in several transactions. If it is cut off, the same call goes on from there.
+    """
+    arrivals = read_events(name, events, stores, at)
+    receipt, parts = receipt_of("events", retry, stores.secret), arrivals.parts()
+    unfinished = short_hash(["unfinished", retry or digest or secrets.token_hex()], stores.secret)
+    filed: list[Filed] = []
+    attempt = None
+    for place, rows in enumerate(parts):
+        with write_transaction(stores, name, at, needs_time=True) as queue:
+            if reply := earlier_reply(queue, receipt):
+                break
+            if len(parts) > 1:
+                attempt = attempt or once(queue, unfinished, secrets.token_hex)
+            of_part = short_hash([attempt, rows.tolist()], stores.secret) if attempt else None
+            filed.append(once(queue, of_part, partial(file_alerts, queue, arrivals, rows)))
+            if place == len(parts) - 1:
+                if attempt:
+                    forget_reply(queue, unfinished)
+                reply = once(queue, receipt, partial(finish, queue, events, arrivals, parts, filed))
+    if surplus(queue):
+        expire_overflow(name, stores, at)
+    return audit(name, reply)
 
 
 def audit(name: str, reply: Intake) -> Intake:
@@ -54,45 +76,12 @@ def audit(name: str, reply: Intake) -> Intake:
     return reply
 
 
-def file_events(
-    name: str,
-    events: Table,
-    stores: Stores,
-    at: float | None = None,
-    retry: Retry | None = None,
-    digest: str | None = None,
-) -> tuple[Intake, list[Filed]]:
-    """A large call is written in several transactions. If it is cut off, the same call goes on from there."""
-    state = stores.queues.state(name)
-    check_time(state, at, stores)
-    recheck_open_cases(state, stores)
-    arrivals = Arrivals(
-        events, QueueOptions(**state.options), in_force(state.rules, time_of(state, at)), stores
-    )
-    receipt, parts = receipt_of("events", retry, stores.secret), arrivals.parts()
-    unfinished = short_hash(["unfinished", retry or digest or secrets.token_hex()], stores.secret)
-    filed: list[Filed] = []
-    attempt = None
-    for place, rows in enumerate(parts):
-        with write_transaction(stores, name, at) as queue:
-            if reply := earlier_reply(queue, receipt):
-                break
-            if len(parts) > 1:
-                attempt = attempt or once(queue, unfinished, secrets.token_hex)
-            of_part = short_hash([attempt, rows.tolist()], stores.secret) if attempt else None
-            filed.append(once(queue, of_part, partial(_file, queue, arrivals, rows)))
-            if queue.state.rules != state.rules:  # They changed while these events were read.
-                queue.state.recheck_from = queue.state.last_case
-            if place == len(parts) - 1:
-                if attempt:
-                    forget_reply(queue, unfinished)
-                reply = once(queue, receipt, partial(_finish, queue, events, arrivals, parts, filed))
-    if surplus(queue):
-        expire_overflow(name, stores, at)
-    return reply, filed
+def read_events(name: str, events: Table, stores: Stores, at: float | None = None) -> Arrivals:
+    recheck_open_cases(state := stores.queues.state(name), stores)
+    return Arrivals(events, QueueOptions(**state.options), state.rules, time_of(state, at), stores)
 
 
-def _file(queue: Queue, arrivals: Arrivals, rows: Integers) -> Filed:
+def file_alerts(queue: Queue, arrivals: Arrivals, rows: Integers) -> Filed:
     state, last_case = queue.state, queue.state.last_case
     state.started = state.started or queue.now
     fingerprints = arrivals.fingerprints(rows)
@@ -114,11 +103,13 @@ def _file(queue: Queue, arrivals: Arrivals, rows: Integers) -> Filed:
     numbers[~is_new] = [known.get(hash) or fresh[hash] for hash in repeats.values()]
     queue.totals[in_hour(queue.now, "events")] += len(new)
     queue.totals[in_hour(queue.now, "duplicates")] += len(repeats)
+    if state.rules != arrivals.read_by:  # They changed while these events were read.
+        state.recheck_from = state.last_case
     opened = list(map(queue.case_id, range(last_case + 1, state.last_case + 1)))
     return Filed(numbers=numbers.tolist(), repeats=list(repeats), opened=opened)
 
 
-def _finish(
+def finish(
     queue: Queue, events: Table, arrivals: Arrivals, parts: list[Integers], filed: list[Filed]
 ) -> Intake:
     """Accounts for the records that are no alerts, and makes the reply."""

@@ -12,7 +12,7 @@ from decisions.harm import Harm
 from decisions.hashing import keyed_digest, short_hash
 from decisions.presets import setting_aside, tool_for
 from decisions.queues.intake.keys import Keys, with_gathered
-from decisions.queues.intake.matching import asset_times, named_fields, rules_of
+from decisions.queues.intake.matching import asset_times, in_force, named_fields, rules_of
 from decisions.queues.options import UNSCORED_LOG_ODDS, QueueOptions
 from decisions.queues.queue import CASES_AT_ONCE
 from decisions.scoring import Reading, ScoredEvents, score_events
@@ -30,7 +30,10 @@ _EVENTS_AT_ONCE = 10 * CASES_AT_ONCE
 class Arrivals:
     """Arrays have an entry for each record. There are none if no record is an alert."""
 
-    def __init__(self, table: Table, options: QueueOptions, rules: list[QueueRule], stores: Stores) -> None:
+    def __init__(
+        self, table: Table, options: QueueOptions, rules: list[QueueRule], now: float, stores: Stores
+    ) -> None:
+        self.read_by, rules = rules, in_force(rules, now)
         try:
             model, _ = stores.models.open(options.model)
         except NotFoundError as error:  # A shipper would drop its events at a 404, and keeps them at a 503.

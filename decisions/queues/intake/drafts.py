@@ -18,7 +18,6 @@ from decisions.queues.intake.keys import host_hash
 from decisions.queues.intake.samples import KEPT, KEPT_FOR_NEW_VALUES, bounded, sample_rows, shortened
 from decisions.queues.intake.values import NewValue, bounded_counts, count_values, find_new_values
 from decisions.queues.options import UNREADABLE
-from decisions.queues.priority.floods import numbered
 from decisions.queues.queue import Queue
 from ingest import Table
 from ingest.table.cells import to_text
@@ -44,7 +43,7 @@ class Drafts:
         self._arrivals, self._rows = arrivals, rows
         # An event under `always_inspect` leads its case, so that the analyst sees what the rule found.
         merit = arrivals.scores[rows] + 2 * arrivals.rules[rows]
-        numbers = numbered(arrivals.keys.numbers[rows].astype(np.int64))[0]
+        numbers = arrivals.keys.numbers[rows]
         self.cases = cases = Cases.group(numbers, merit, np.zeros(len(rows), np.int64), None)
         self._all = recognised = arrivals.keys.recognised(rows)
         self._leads = recognised if len(cases) == len(rows) else arrivals.keys.recognised(rows[cases.leads])

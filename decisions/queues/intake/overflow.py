@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from core.arrays import Integers
+from core.arrays import Integers, numbered
 from decisions.queues import lifecycle
 from decisions.queues.options import HOUR
 from decisions.queues.priority.backlog import Backlog
-from decisions.queues.priority.floods import numbered
 from decisions.queues.queue import CASES_AT_ONCE, Queue
 from decisions.queues.transactions import read_transaction, write_transaction
 from decisions.stores import Stores

@@ -117,7 +117,7 @@ def _apply_rules(queue: Queue, stored: Stored) -> None:
 def _key_again(queue: Queue, stored: Stored, stores: Stores) -> None:
     """Reads each case's leading event as this release does, so that later events still join the case."""
     leads = _table([content.events[content.lead] for _, content in stored])
-    arrivals = Arrivals(leads, queue.options.without_model(), in_force(queue.state.rules, queue.now), stores)
+    arrivals = Arrivals(leads, queue.options.without_model(), queue.state.rules, queue.now, stores)
     if not len(arrivals.alerts):
         return
     drafts = Drafts(arrivals, arrivals.alerts)

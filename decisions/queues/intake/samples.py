@@ -8,9 +8,11 @@ import orjson
 
 from core.arrays import Integers
 from decisions.cases import Cases
+from ingest.formats.json.shortening import leaves
 from ingest.tools.keys import KeyField
 from ingest.tools.presets import KNOWN_FIELDS
 from ingest.tools.spelling import plain_name
+from storage.queues.columns import to_json
 from storage.queues.records import Event
 
 KEPT = 5
@@ -53,7 +55,7 @@ def thinned(events: Sequence[Event], needed: Iterable[int]) -> list[int]:
     if len(events) <= KEPT:
         return list(range(len(events)))
     chosen = {0, len(events) - 1, *needed}
-    values = [set(_leaves(event)) for event in events]
+    values = [set(_flat(event)) for event in events]
     while len(chosen) < KEPT:
         others = (place for place in range(len(events)) if place not in chosen)
         chosen.add(max(others, key=lambda place: min(len(values[place] - values[each]) for each in chosen)))
@@ -69,7 +71,7 @@ def bounded(event: Event, named: Container[str]) -> Event:
         return event
     kept, room = {SHORTENED: True}, MAX_EVENT_BYTES - 100
     for name, value in sorted(
-        _leaves(event), key=lambda x: (plain_name(x[0]) not in named, plain_name(x[0]) not in KNOWN_FIELDS)
+        _flat(event), key=lambda x: (plain_name(x[0]) not in named, plain_name(x[0]) not in KNOWN_FIELDS)
     ):
         if (size := len(orjson.dumps([name, value := shortened(value)]))) <= room:
             kept[name], room = value, room - size
@@ -77,7 +79,7 @@ def bounded(event: Event, named: Container[str]) -> Event:
 
 
 def shortened(value: Any) -> Any:
-    text = orjson.dumps(value).decode() if type(value) in (list, dict) else value
+    text = to_json(value) if type(value) in (list, dict) else value
     return f"{text[:_LONGEST_VALUE]}…" if type(text) is str and len(text) > _LONGEST_VALUE else value
 
 
@@ -89,11 +91,5 @@ def _differences(columns: Integers, others: Integers) -> Integers:
     return counts
 
 
-def _leaves(event: Event, prefix: str = "") -> list[tuple[str, Any]]:
-    leaves = []
-    for name, value in event.items():
-        if type(value) is dict:
-            leaves += _leaves(value, f"{prefix}{name}.")
-        else:
-            leaves.append((prefix + name, orjson.dumps(value).decode() if type(value) is list else value))
-    return leaves
+def _flat(event: Event) -> list[tuple[str, Any]]:
+    return [(".".join(path), to_json(x) if type(x) in (list, dict) else x) for path, x in leaves(event)]

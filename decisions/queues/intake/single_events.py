@@ -4,7 +4,9 @@ import threading
 from dataclasses import dataclass
 
 from core import calls
-from decisions.queues.intake.add import audit, file_events
+from decisions.queues.intake.add import audit, file_alerts, finish, read_events
+from decisions.queues.intake.overflow import expire_overflow, surplus
+from decisions.queues.transactions import write_transaction
 from decisions.queues.views import Intake, IntakeSummary
 from decisions.stores import Stores
 from ingest.formats.json.shortening import table_within_limits
@@ -48,7 +50,12 @@ def add_single_event(name: str, event: Event, stores: Stores) -> Intake:
 
 def _file(name: str, events: list[Event], stores: Stores) -> list[Intake]:
     """The reply that each event would have got alone."""
-    reply, (filed,) = file_events(name, table_within_limits(events), stores)
+    arrivals = read_events(name, table := table_within_limits(events), stores)
+    with write_transaction(stores, name, needs_time=True) as queue:
+        filed = file_alerts(queue, arrivals, arrivals.alerts)
+        reply = finish(queue, table, arrivals, [arrivals.alerts], [filed])
+    if surplus(queue):
+        expire_overflow(name, stores, None)
     opened, replies = set(filed["opened"]), []
     for row, case_id in enumerate(reply["case_ids"]):
         is_repeat = row in filed["repeats"]

@@ -12,6 +12,7 @@ from decisions.queues.options import QueueOptions
 from ingest.table.cells import canonical_label, is_number
 from ingest.tools import PRESETS
 from ingest.tools.spelling import plain_name
+from models.features.ranks import RankTable
 from solver.features import Features
 
 # A column holds a number as itself, and any other value as its hash, above every such number.
@@ -80,7 +81,7 @@ class Distances:
         for name, column in columns.items():
             may_be_numbers = options.features or options.model or name in listed
             is_quantity = may_be_numbers and name not in categories and options.distance == "mixed"
-            if is_quantity and (ranks := _mid_ranks(column)) is not None:
+            if is_quantity and (ranks := _ranks_of(column)) is not None:
                 self._quantities.append((ranks, costs.get(name, 1.0)))
             else:
                 self._categories.append((column, costs.get(name, 1.0)))
@@ -118,12 +119,9 @@ def _code(value: str | None) -> float:
     return _LARGEST_NUMBER + 4.0 * crc32(label.encode(errors="replace"))
 
 
-def _mid_ranks(column: Floats) -> Floats | None:
-    """From 0 to 1, and NaN where missing. None unless the column has only numbers, three or more."""
-    is_present = column > _MISSING
-    values, positions, counts = np.unique(column[is_present], return_inverse=True, return_counts=True)
-    if len(values) < 3 or values[-1] >= _LARGEST_NUMBER:
-        return None
-    ranks = np.full(len(column), np.nan)
-    ranks[is_present] = ((counts.cumsum() - counts / 2) / counts.sum())[positions]
-    return ranks
+def _ranks_of(column: Floats) -> Floats | None:
+    """None unless the column has only numbers, three or more."""
+    numbers = np.where(column > _MISSING, column, np.nan)[:, None]
+    table = RankTable.fit(numbers, np.arange(1))
+    is_quantity = len(table.values) >= 3 and table.values[-1] < _LARGEST_NUMBER
+    return table.mid_ranks(numbers)[:, 0] if is_quantity else None

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from core.arrays import Floats, Integers, Mask
+from core.arrays import Floats, Integers, Mask, numbered
 
 # The cases of one kind on one host are worth one review together, and those on all hosts this many.
 _REVIEWS_OF_A_KIND = 20
@@ -47,12 +46,6 @@ def crowds_of(
     worth = _REVIEWS_OF_A_KIND / (1 + looks * floods_kind)
     shares *= np.where(leads_kind, 1.0, np.minimum(worth / of_kind, 1.0))
     return Crowds(shares, on_host, of_kind, floods_host | floods_kind)
-
-
-def numbered(hashes: Integers) -> tuple[Integers, int]:
-    """A small number for each distinct hash, and how many there are. Arrow does it without sorting."""
-    encoded = pa.array(hashes).dictionary_encode()
-    return encoded.indices.to_numpy(), len(encoded.dictionary)
 
 
 def _sizes(

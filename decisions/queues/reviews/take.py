@@ -18,7 +18,7 @@ from decisions.queues.retries import earlier_reply, once, receipt_of
 from decisions.queues.reviews.audits import draw_audits
 from decisions.queues.reviews.choosing import Choice, Chooser, by_game
 from decisions.queues.status import waiting_cases
-from decisions.queues.transactions import check_time, read_transaction, write_transaction
+from decisions.queues.transactions import read_transaction, write_transaction
 from decisions.queues.views import ReviewsReply
 from decisions.stores import Stores
 from storage.queues.records import Case, Content, Rule, State
@@ -41,8 +41,7 @@ def take_reviews(
     The game is solved with the queue unlocked, so that events keep coming in. If another analyst has taken
     one of the drawn cases meanwhile, it is solved again, and at last under the lock.
     """
-    check_time(state := stores.queues.state(name), at, stores)
-    recheck_open_cases(state, stores)
+    recheck_open_cases(stores.queues.state(name), stores)
     receipt, reply, tries = receipt_of("reviews", retry, stores.secret), None, 0
     while reply is None:
         with read_transaction(stores, name, at) as queue:
@@ -50,7 +49,7 @@ def take_reviews(
                 break
             wanted, backlog = _allowance(queue, count), Backlog(queue)
         choices, tries = chooser(backlog, wanted, seed), tries + 1
-        with write_transaction(stores, name, at) as queue:
+        with write_transaction(stores, name, at, needs_time=True) as queue:
             if _allowance(queue, count) != wanted or not _still_wait(queue, backlog, choices):
                 if tries < _UNLOCKED_TRIES:
                     continue

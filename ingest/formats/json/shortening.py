@@ -59,7 +59,7 @@ def shallow(value: Any, depth: int = 1) -> Any:
 
 def _narrowed(events: Sequence[Event], most: int) -> list[Event]:
     """The events with `most` fields between them: those that presets read, then those with few siblings."""
-    counts = Counter(path for event in events for path, _ in _leaves(event, ()))
+    counts = Counter(path for event in events for path, _ in leaves(event))
     paths = [path for path in counts if len(".".join(path)) <= MAX_NAME_LENGTH]
     if len(paths) == len(counts) <= most:
         return list(events)
@@ -76,7 +76,7 @@ def _narrowed(events: Sequence[Event], most: int) -> list[Event]:
 def _with_only(event: Event, kept: set[Path]) -> Event:
     short: Event = {}
     rest = []
-    for path, value in _leaves(event, ()):
+    for path, value in leaves(event):
         if path in kept and path != (REST,):
             parent = short
             for key in path[:-1]:
@@ -87,9 +87,9 @@ def _with_only(event: Event, kept: set[Path]) -> Event:
     return short | {REST: orjson.dumps(dict(rest), option=orjson.OPT_SORT_KEYS).decode()} if rest else event
 
 
-def _leaves(event: Event, path: Path) -> Iterator[tuple[Path, Any]]:
+def leaves(event: Event, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     for key, value in event.items():
         if type(value) is dict and value:
-            yield from _leaves(value, (*path, key))
+            yield from leaves(value, (*path, key))
         else:
             yield (*path, key), value

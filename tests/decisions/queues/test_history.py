@@ -161,10 +161,14 @@ def test_roles_bound_what_each_key_does_and_audit_lines_name_it(start_server):
     problem(server.client.delete(f"{queue.path}/rules/{admins['id']}", **bo), 403)
     assert server.client.delete(f"{queue.path}/rules/{added['id']}", **bo).status_code == 204
 
-    ok(queue.post("verdicts", [{"case_id": low, "verdict": "malicious"}], **bo))
+    retried = bo["headers"] | {"Idempotency-Key": "once"}
+    replies = [
+        ok(queue.post("verdicts", [{"case_id": low, "verdict": "malicious"}], headers=retried))
+        for _ in range(2)
+    ]
+    assert replies == [{"summary": {"verdicts": 1, "corrected": 0}, "still_open": [], "warnings": []}] * 2
     server.stop()
-    (line,) = server.log_lines(verdicts=1)
-    assert (line["user"], line["cases"]) == ("bo", {low: "malicious"})
+    assert [(x["user"], x["cases"]) for x in server.log_lines(verdicts=1)] == [("bo", {low: "malicious"})] * 2
 
 
 def test_a_verdict_on_part_of_a_case_counts_once_and_takes_it_from_nobody(new_queue):

@@ -105,12 +105,16 @@ def test_an_exact_name_beats_a_similar_one(client):
 @pytest.mark.parametrize("retry", [None, Retry("key", "digest")])
 def test_a_large_call_that_is_cut_off_and_sent_again_neither_loses_nor_doubles(stores, monkeypatch, retry):
     put_queue("soc", QueueOptions(group_by=["rule", "host"]), stores)
-    table, file, parts = table_from_json([alert(n % 4500) for n in range(6000)]), add._file, iter(range(99))
+    table, file, parts = (
+        table_from_json([alert(n % 4500) for n in range(6000)]),
+        add.file_alerts,
+        iter(range(99)),
+    )
 
     def send():
         return add.add_events("soc", table, stores, retry=retry, digest="digest")
 
-    monkeypatch.setattr(add, "_file", lambda *given: 1 / 0 if next(parts) == 2 else file(*given))
+    monkeypatch.setattr(add, "file_alerts", lambda *given: 1 / 0 if next(parts) == 2 else file(*given))
     with pytest.raises(ZeroDivisionError):
         send()
     assert 0 < report_on("soc", stores)["events"] < 6000
