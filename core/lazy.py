@@ -1,9 +1,15 @@
-"""An attribute that is computed on first use."""
+"""Values that are computed only once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+
+
+def once_each(function: Callable[[Any], T], values: Sequence[Any]) -> list[T]:
+    """As `map`, with one call for each distinct value."""
+    results = {value: function(value) for value in set(values)}
+    return list(map(results.__getitem__, values))
 
 
 class lazy(Generic[T]):

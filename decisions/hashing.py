@@ -13,8 +13,3 @@ def keyed_hash(parts: Any, secret: bytes) -> bytes:
 def short_hash(parts: Any, secret: bytes) -> int:
     """64 bits are enough, since without the secret nobody can make two keys collide."""
     return int.from_bytes(keyed_hash(parts, secret)[:8], signed=True)
-
-
-def keyed_digest(name: str, content: bytes, secret: bytes) -> int:
-    """As `short_hash`, and three times as fast, for a name and some bytes of a fixed length."""
-    return int.from_bytes(blake3(content + name.encode(errors="replace"), key=secret).digest(8), signed=True)

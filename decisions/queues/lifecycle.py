@@ -3,7 +3,7 @@
 open → in review → closed        open → expired        in review → open        closed → as it was before
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from decisions.queues.queue import Queue
 from decisions.queues.severity import is_severe
@@ -23,10 +23,11 @@ class Review(NamedTuple):
     reasons: list[str]
 
 
-def open_case(queue: Queue, case: Case) -> Case:
+def open_case(queue: Queue, case: Case, **more: Any) -> Case:
+    """`more` are fields to change as well, since each copy of a case takes long."""
     queue.state.last_case += 1
     since = waiting_since(queue, case, queue.now)
-    opened = case._replace(number=queue.state.last_case, open_key=case.key_hash, waiting_since=since)
+    opened = case._replace(number=queue.state.last_case, open_key=case.key_hash, waiting_since=since, **more)
     queue.record(Action.OPENED, opened)
     return queue.save(None, opened)
 

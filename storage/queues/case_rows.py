@@ -65,14 +65,12 @@ class CaseRows:
         groups: dict[tuple[int, ...] | None, list[Any]] = {}
         for old, new in zip(self._stored.values(), self.staged.values(), strict=True):
             changed = old and tuple(compress(count(), map(ne, old, new)))
-            groups.setdefault(changed, []).append(
-                (*new[:_REVISION], self._state.revision, *new[_REVISION + 1 :])
-            )
+            groups.setdefault(changed, []).append(new)
         for changed, cases in groups.items():
-            if changed is None:
-                self._rows.write("insert", cases)
-            else:
-                self._rows.write("update", cases, sorted({_NUMBER, _REVISION, *changed}))
+            only = None if changed is None else sorted({_NUMBER, _REVISION, *changed})
+            self._rows.write(
+                "insert" if only is None else "update", cases, only, revision=self._state.revision
+            )
         self._stored, self.staged = {}, {}
 
     def get(self, numbers: Iterable[int]) -> dict[int, Case]:

@@ -1,8 +1,9 @@
 """Columns from a record's annotations, and the conversion of its fields to and from a driver's values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum, IntEnum
 from functools import cache
+from itertools import repeat
 from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
@@ -37,6 +38,12 @@ def columns_of(record: type, *key: str) -> list[sa.Column[Any]]:
         sa.Column(x.name, x.type, nullable=x.nullable, primary_key=x.name in key, autoincrement=False)
         for x in fields_of(record)
     ]
+
+
+def records_of(record: Any, **columns: Iterable[Any]) -> list[Any]:
+    """Named tuples from columns, in a third of the time of making each. Other fields have their defaults."""
+    every = (columns[x] if x in columns else repeat(record._field_defaults[x]) for x in record._fields)
+    return list(map(record._make, zip(*every, strict=False)))
 
 
 def _field(name: str, hint: Any) -> Field:

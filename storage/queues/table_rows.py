@@ -44,10 +44,12 @@ class TableRows(Generic[Record]):
     def run(self, query: sa.Select[*tuple[Any, ...]]) -> Any:
         return self._connection.execute(query.where(self.table.c.queue_id == self.queue_id))
 
-    def write(self, how: Write, records: Iterable[Record], only: Sequence[int] | None = None) -> None:
+    def write(
+        self, how: Write, records: Iterable[tuple[Any, ...]], only: Sequence[int] | None = None, **same: int
+    ) -> None:
         """`replace` and `add` say what becomes of a row with the same key. `only` are places of fields.
 
-        No two of the records may have the same key.
+        No two of the records may have the same key. `same` are values that all rows get.
         """
         if not (columns := list(zip(*records, strict=True))):
             return
@@ -56,10 +58,11 @@ class TableRows(Generic[Record]):
             only = range(len(self.table.primary_key) - 1)
         elif how == "insert":  # Drivers are slow to take a null.
             only = [place for place, x in enumerate(columns) if x[0] is not None or x.count(None) < count]
-        values: dict[str, Iterable[Any]] = {"queue_id": repeat(self.queue_id, count)}
+        values: dict[str, Iterable[Any]] = {}
         for place in range(len(columns)) if only is None else only:
             field = self._fields[place]
             values[field.name] = converted(columns[place], field.encode)
+        values |= {name: repeat(value, count) for name, value in {"queue_id": self.queue_id, **same}.items()}
         sql, order = _statement(self.table, how, tuple(values), self._is_sqlite, 1)
         rows, cursor = zip(*map(values.__getitem__, order), strict=True), self._driver.cursor()
         if count < _ROWS_IN_A_STATEMENT or how in ("update", "delete"):

@@ -1,6 +1,7 @@
 """What identifies a record, and whom it concerns."""
 
 import json
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -8,13 +9,21 @@ import pytest
 from ingest import read_table, table_from_json
 from ingest.tools import recognise
 from ingest.tools.keys import steady_fields
-from ingest.tools.repeats import identities
+from ingest.tools.repeats import fingerprints, ids_of
 from tests.support.alerts import eve, wazuh
 
 
-def identify(*events, id_field=None):
+class Identity(NamedTuple):
+    id: str
+    content: int
+
+
+def identify(*events, id_field=None, secret=bytes(32)):
     table = read_table("\n".join(map(json.dumps, events)).encode(), lenient=True)
-    return identities(table, recognise("auto", table), id_field)
+    ids = ids_of(table, recognised := recognise("auto", table), id_field)
+    hashes = fingerprints(table, recognised, ids, secret).tolist()
+    assert list(map(bool, ids)) == list(map(bool, hashes))
+    return [Identity(own, hash) if own else None for own, hash in zip(ids, hashes, strict=True)]
 
 
 def test_an_identity_depends_on_the_record_alone():
@@ -32,6 +41,16 @@ def test_any_change_to_the_content_shows(change):
     first, second = identify(eve(0), eve(0, **change))
     assert first.id == second.id
     assert first.content != second.content
+
+
+def test_values_that_change_places_show_and_so_does_the_secret():
+    records = {"a": 1, "b": 2}, {"a": 2, "b": 1}, {"a": 12}, {"a1": 2}
+    assert len(set(identify(*(eve(0, **more) for more in records)))) == len(records)
+    assert identify(eve(0)) != identify(eve(0), secret=b"s" * 32)
+
+
+def test_a_fingerprint_is_what_queues_have_stored():
+    assert identify({"ref": "a1", "size": 2}, id_field="ref") == [("a1",)]
 
 
 def test_a_placeholder_or_a_rough_time_is_no_id():

@@ -2,12 +2,14 @@
 
 import secrets
 from functools import partial
+from itertools import repeat
 from typing import TypedDict
 
 import numpy as np
 
 from core import calls
 from core.arrays import Integers
+from core.memory import without_collection
 from core.retry import Retry
 from decisions.hashing import short_hash
 from decisions.queues.intake.arrivals import Arrivals
@@ -25,7 +27,6 @@ from decisions.queues.transactions import write_transaction
 from decisions.queues.views import Intake, IntakeSummary
 from decisions.stores import Stores
 from ingest import Table
-from storage.queues.records import KnownAlert
 
 
 class Filed(TypedDict):
@@ -33,7 +34,7 @@ class Filed(TypedDict):
 
     numbers: list[int]  # of each alert's case
     repeats: list[int]  # rows
-    opened: list[str]  # the ids of the new cases
+    opened: tuple[int, int]  # the range of the new cases' numbers
 
 
 def add_events(
@@ -60,7 +61,7 @@ def add_events(
                 break
             if len(parts) > 1:
                 attempt = attempt or once(queue, unfinished, secrets.token_hex)
-            of_part = short_hash([attempt, rows.tolist()], stores.secret) if attempt else None
+            of_part = short_hash([attempt, rows.tobytes()], stores.secret) if attempt else None
             filed.append(once(queue, of_part, partial(file_alerts, queue, arrivals, rows)))
             if place == len(parts) - 1:
                 if attempt:
@@ -81,32 +82,41 @@ def read_events(name: str, events: Table, stores: Stores, at: float | None = Non
     return Arrivals(events, QueueOptions(**state.options), state.rules, time_of(state, at), stores)
 
 
+@without_collection()
 def file_alerts(queue: Queue, arrivals: Arrivals, rows: Integers) -> Filed:
     state, last_case = queue.state, queue.state.last_case
     state.started = state.started or queue.now
-    fingerprints = arrivals.fingerprints(rows)
-    known = {hash: alert.number for hash, alert in queue.rows.alerts.get(set(fingerprints.values())).items()}
-    if fingerprints and queue.options.deduplicate_by and queue.now < (state.bare_ids_until or 0.0):
-        earlier = queue.rows.alerts.get(set((bare := arrivals.bare_ids(rows)).values()))
-        known |= {fingerprints[row]: earlier[hash].number for row, hash in bare.items() if hash in earlier}
-    first_rows = {hash: row for row, hash in reversed(fingerprints.items()) if hash not in known}
-    repeats = {row: hash for row, hash in fingerprints.items() if first_rows.get(hash) != row}
+    hashes = arrivals.fingerprints[rows]
+    known = _known_alerts(queue, arrivals, rows)
+    fresh, firsts = np.unique(hashes, return_index=True)
+    is_fresh = np.array([hash != 0 and hash not in known for hash in fresh.tolist()], bool)
+    fresh, firsts, is_new = fresh[is_fresh].tolist(), firsts[is_fresh], hashes == 0
+    is_new[firsts] = True
 
-    numbers, is_new = np.zeros(len(rows), np.int64), np.ones(len(rows), bool)
-    is_new[rows.searchsorted(list(repeats))] = False
+    numbers, repeats = np.zeros(len(rows), np.int64), rows[~is_new].tolist()
     if len(new := rows[is_new]):
         drafts = Drafts(arrivals, new)
         of_draft = add_to_cases(queue, drafts.build(queue.now, drafts.find_new_values(queue)))
         numbers[is_new] = np.array(of_draft)[drafts.cases.of_event]
-    fresh = dict(zip(first_rows, numbers[rows.searchsorted(list(first_rows.values()))].tolist(), strict=True))
-    queue.rows.alerts.write("insert", (KnownAlert(hash, fresh[hash], queue.now) for hash in sorted(fresh)))
-    numbers[~is_new] = [known.get(hash) or fresh[hash] for hash in repeats.values()]
+    queue.rows.alerts.write("insert", zip(fresh, numbers[firsts].tolist(), repeat(queue.now)))
+    if repeats:
+        known |= zip(fresh, numbers[firsts].tolist(), strict=True)
+        numbers[~is_new] = [known[hash] for hash in hashes[~is_new].tolist()]
     queue.totals[in_hour(queue.now, "events")] += len(new)
     queue.totals[in_hour(queue.now, "duplicates")] += len(repeats)
     if state.rules != arrivals.read_by:  # They changed while these events were read.
         state.recheck_from = state.last_case
-    opened = list(map(queue.case_id, range(last_case + 1, state.last_case + 1)))
-    return Filed(numbers=numbers.tolist(), repeats=list(repeats), opened=opened)
+    return Filed(numbers=numbers.tolist(), repeats=repeats, opened=(last_case + 1, state.last_case + 1))
+
+
+def _known_alerts(queue: Queue, arrivals: Arrivals, rows: Integers) -> dict[int, int]:
+    """By fingerprint, the case of each of these alerts that came before."""
+    hashes, alerts = arrivals.fingerprints[rows], queue.rows.alerts
+    known = {hash: x.number for hash, x in alerts.get(np.sort(hashes[hashes != 0]).tolist()).items()}
+    if hashes.any() and queue.options.deduplicate_by and queue.now < (queue.state.bare_ids_until or 0.0):
+        earlier = alerts.get((bare := arrivals.bare_ids(rows)).values())
+        known |= {own: earlier[hash].number for own, hash in bare.items() if hash in earlier}
+    return known
 
 
 def finish(
@@ -145,7 +155,7 @@ def finish(
         duplicates=duplicates,
         not_alerts=not_alerts,
         unreadable=len(unreadable),
-        new_cases=sum(len(part["opened"]) for part in filed) + state.last_case - last_case,
+        new_cases=sum(len(range(*part["opened"])) for part in filed) + state.last_case - last_case,
         open_cases=min(waiting_cases(queue), state.open_cases - overflowing),
     )
     return Intake(case_ids=list(map(ids.__getitem__, listed)), summary=summary, warnings=warnings)

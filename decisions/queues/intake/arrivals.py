@@ -9,7 +9,7 @@ from scipy.special import expit
 from core.arrays import Floats, Integers
 from core.errors import NotFoundError, UnavailableError
 from decisions.harm import Harm
-from decisions.hashing import keyed_digest, short_hash
+from decisions.hashing import short_hash
 from decisions.presets import setting_aside, tool_for
 from decisions.queues.intake.keys import Keys, with_gathered
 from decisions.queues.intake.matching import asset_times, in_force, named_fields, rules_of
@@ -19,12 +19,13 @@ from decisions.scoring import Reading, ScoredEvents, score_events
 from decisions.stores import Stores
 from ingest import Table
 from ingest.table.overlay import with_blanks
-from ingest.tools.repeats import identities
+from ingest.tools.repeats import fingerprints, ids_of
 from ingest.tools.spelling import AnySpelling
 from storage.queues.records import QueueRule, Rule
 
 _UNSCORED = float(expit(UNSCORED_LOG_ODDS))
-_EVENTS_AT_ONCE = 10 * CASES_AT_ONCE
+_CASES_AT_ONCE = 2 * CASES_AT_ONCE  # Opening a case takes half as long as changing one.
+_EVENTS_AT_ONCE = 10 * _CASES_AT_ONCE
 
 
 class Arrivals:
@@ -42,7 +43,7 @@ class Arrivals:
         self.table = table = with_gathered(AnySpelling(table), options.group_by or ())
         self.warnings = list(table.warnings)
         self.alerts: Integers = np.empty(0, np.int64)
-        self._has_ids = False
+        self.fingerprints: Integers = np.empty(0, np.int64)
 
         given = replace(
             options, preset=options.effective_preset, id_field=None, always_inspect=(), never_inspect=()
@@ -63,34 +64,29 @@ class Arrivals:
         self.asset_times = asset_times(table, options)
         self.keys = Keys(events, options, self.rules == Rule.NEVER_INSPECT)
         self.features = events.options.features or (model.schema.names if model else None)
-        self.identities = identities(table, events.known, options.deduplicate_by)
-        self._has_ids = any(self.identities)
+        self._ids = ids_of(table, events.known, options.deduplicate_by)
+        self.fingerprints = fingerprints(table, events.known, self._ids, self.secret)
 
     def parts(self) -> list[Integers]:
         """The alerts' rows, in parts that each suit one transaction. A case is seldom split."""
-        if len(self.alerts) <= CASES_AT_ONCE:
+        if len(self.alerts) <= _CASES_AT_ONCE:
             return [self.alerts]
         keys = self.keys.numbers[self.alerts]
         firsts = np.full(keys.max() + 1, len(keys))
         np.minimum.at(firsts, keys, np.arange(len(keys)))
-        most_events = _EVENTS_AT_ONCE * (1 if self._has_ids else 10)  # An id is a row to write.
-        if np.count_nonzero(firsts < len(keys)) <= CASES_AT_ONCE and len(keys) <= most_events:
+        most_events = _EVENTS_AT_ONCE * (1 if self.fingerprints.any() else 10)  # An id is a row to write.
+        if np.count_nonzero(firsts < len(keys)) <= _CASES_AT_ONCE and len(keys) <= most_events:
             return [self.alerts]
         cases = firsts.argsort().argsort()[keys]  # in the order of their first events
         order = cases.argsort(kind="stable")
-        work = cases[order] // CASES_AT_ONCE + np.arange(len(order)) // most_events
+        work = cases[order] // _CASES_AT_ONCE + np.arange(len(order)) // most_events
         return [np.sort(rows) for rows in np.split(self.alerts[order], np.flatnonzero(np.diff(work)) + 1)]
 
-    def fingerprints(self, rows: Integers) -> dict[int, int]:
-        """By row, a keyed hash of the id and the content of each alert that has an id."""
-        found = ((row, self.identities[row]) for row in (rows.tolist() if self._has_ids else ()))
-        return {row: keyed_digest(each.id, each.content, self.secret) for row, each in found if each}
-
     def bare_ids(self, rows: Integers) -> dict[int, int]:
-        """As `fingerprints`, but of the key and the id, which is how migrated alerts are known."""
-        found = zip(rows.tolist(), self.keys.of(rows), map(self.identities.__getitem__, rows), strict=True)
+        """By fingerprint, a hash of the key and the id, which is how migrated alerts are known."""
+        found = zip(rows.tolist(), self.fingerprints[rows].tolist(), self.keys.of(rows), strict=True)
         hashed = partial(short_hash, secret=self.secret)
-        return {row: hashed([hashed(key.labels), each.id]) for row, key, each in found if each}
+        return {own: hashed([hashed(key.labels), self._ids[row]]) for row, own, key in found if own}
 
     def _rate(self, events: ScoredEvents, options: QueueOptions) -> None:
         count = len(events.scores)

@@ -1,28 +1,38 @@
 """Cases as far as one call's events make them, before they open or join the stored ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache, partial
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
 from core.arrays import Floats, Integers
+from core.lazy import once_each
 from decisions.cases import Cases
 from decisions.hashing import short_hash
 from decisions.queues.entities import with_entities
 from decisions.queues.intake.arrivals import Arrivals
-from decisions.queues.intake.keys import host_hash
-from decisions.queues.intake.samples import KEPT, KEPT_FOR_NEW_VALUES, bounded, sample_rows, shortened
-from decisions.queues.intake.values import NewValue, bounded_counts, count_values, find_new_values
+from decisions.queues.intake.keys import Key, host_hash
+from decisions.queues.intake.samples import (
+    KEPT,
+    KEPT_FOR_NEW_VALUES,
+    all_shortened,
+    bounded,
+    sample_rows,
+    shortened,
+)
+from decisions.queues.intake.values import NewValue, Tally, bounded_counts, find_new_values
 from decisions.queues.options import UNREADABLE
 from decisions.queues.queue import Queue
-from ingest import Table
 from ingest.table.cells import to_text
+from ingest.table.headed import objects_of
+from ingest.tools import recognise
 from ingest.tools.keys import steady_fields
 from ingest.tools.spelling import plain_name
+from storage.queues.columns import records_of
 from storage.queues.records import NO_HOST, Case, Content, Rule
 
 _SUREST = 1e-4  # A score of 0 or 1 would leave history nothing to change.
@@ -46,7 +56,11 @@ class Drafts:
         numbers = arrivals.keys.numbers[rows]
         self.cases = cases = Cases.group(numbers, merit, np.zeros(len(rows), np.int64), None)
         self._all = recognised = arrivals.keys.recognised(rows)
-        self._leads = recognised if len(cases) == len(rows) else arrivals.keys.recognised(rows[cases.leads])
+        self._leads = (
+            recognised
+            if len(cases) == len(rows)
+            else recognise(recognised.tool, recognised.table.take(cases.leads))
+        )
         self._keys = arrivals.keys.of(rows[cases.leads], self._leads)
 
         may_vary = arrivals.keys.by_fields[rows].copy()  # Any other key holds all that copies share.
@@ -57,89 +71,86 @@ class Drafts:
         self._fields = [
             x for x in steady_fields(recognised.table, recognised, may_vary) if x.name not in ignored
         ]
-        self._counts = count_values(self._fields, cases.of_event, [key.labels for key in self._keys])
-        hashed = cache(partial(short_hash, secret=arrivals.secret))
-        self._kinds = [hashed(("kind", key.kind)) for key in self._keys]
-        self._rules = list(map(Rule, self._highest(arrivals.rules)))
+        self._tally = Tally(self._fields, cases.of_event, [key.labels for key in self._keys])
+        self._kinds = once_each(
+            lambda kind: short_hash(("kind", kind), arrivals.secret), [x.kind for x in self._keys]
+        )
+        self._rules = once_each(Rule, self._highest(arrivals.rules))
+        self._written: dict[str, list[Any]] = {}
 
     def find_new_values(self, queue: Queue) -> list[NewValue]:
-        """A key of a few listed fields is left to novelty. A suppressed case's values stay new."""
-        parts = zip(self._kinds, self._keys, self._counts, self._rules, strict=True)
-        cases = {
-            number: (kind, {} if self._is_listed[number] else key.labels, counts)
-            for number, (kind, key, counts, rule) in enumerate(parts)
-            if rule is not Rule.NEVER_INSPECT
-        }
-        return list(find_new_values(queue, cases, self._arrivals.secret))
+        """A suppressed case's values stay new."""
+        kinds, is_live = self._kinds, [rule != Rule.NEVER_INSPECT.value for rule in self._rules]
+        groups = (np.unique(kinds, return_inverse=True)[1] + 1) * is_live
+        values = chain(self._key_values(), self._tally.firsts(groups))
+        seen = ((kinds[case], case, name, label) for case, name, label in values if is_live[case])
+        return list(find_new_values(queue, seen, self._arrivals.secret))
 
     def build(self, now: float, new_values: Sequence[NewValue] = ()) -> list[Draft]:
-        keys = self._written_keys()
-        contents = self._contents(keys, new_values)
-        return list(map(Draft, self._cases(keys, contents, now), contents))
+        contents = self._contents(new_values)
+        return records_of(Draft, case=self._cases(contents, now), content=contents)
 
-    def _cases(self, written: list[dict[str, Any]], contents: list[Content], now: float) -> Iterable[Case]:
-        arrivals = self._arrivals
-        hash_of_host = cache(partial(host_hash, secret=arrivals.secret))
-        priors = logit(np.clip(self._highest(arrivals.scores), _SUREST, 1 - _SUREST)).tolist()
-        severities = self._highest(np.nan_to_num(arrivals.severities, nan=-1.0))
-        amounts = map(
-            self._highest, (arrivals.attack_values, arrivals.asset_times, arrivals.inspection_costs)
+    def _key_values(self) -> Iterator[tuple[int, str, str]]:
+        """A key of a few listed fields is left to novelty."""
+        for case, (key, is_listed) in enumerate(zip(self._keys, self._is_listed, strict=True)):
+            if not is_listed:
+                yield from ((case, name, label) for name, label in key.labels.items() if label is not None)
+
+    def _cases(self, contents: list[Content], now: float) -> list[Case]:
+        arrivals, keys, secret = self._arrivals, self._keys, self._arrivals.secret
+        hosts, never = all_shortened(key.host for key in keys), Rule.NEVER_INSPECT
+        kinds = (next(iter(content.key.values()), None) for content in contents)
+        severities = self._highest(np.fmax(arrivals.severities, -1.0))
+        return records_of(
+            Case,
+            number=repeat(0),
+            key_hash=[
+                short_hash([x.labels, rule is never], secret)
+                for x, rule in zip(keys, self._rules, strict=True)
+            ],
+            kind_hash=self._kinds,
+            host_hash=once_each(partial(host_hash, secret=secret), list(map(to_text, hosts))),
+            kind=map(Key.kind_in_words, keys, kinds),
+            host=hosts,
+            event_count=self.cases.sizes().tolist(),
+            first_seen=repeat(now),
+            last_seen=repeat(now),
+            rule=self._rules,
+            prior=logit(np.clip(self._highest(arrivals.scores), _SUREST, 1 - _SUREST)).tolist(),
+            severity=[None if severity < 0 else severity for severity in severities],
+            attack_value=self._highest(arrivals.attack_values),
+            asset_times=self._highest(arrivals.asset_times),
+            inspection_cost=self._highest(arrivals.inspection_costs),
+            has_new_values=[content.new_values is not None for content in contents],
         )
-        columns = self._keys, written, contents, self._kinds, self.cases.sizes().tolist(), self._rules, priors
-        for key, values, content, kind, size, rule, prior, severity, value, times, cost in zip(
-            *columns, severities, *amounts, strict=True
-        ):
-            yield Case(
-                number=0,
-                key_hash=short_hash([key.labels, rule is Rule.NEVER_INSPECT], arrivals.secret),
-                kind_hash=kind,
-                host_hash=hash_of_host(to_text(host := shortened(key.host))),
-                kind=key.kind_in_words(next(iter(values.values()), None)),
-                host=host,
-                event_count=size,
-                first_seen=now,
-                last_seen=now,
-                rule=rule,
-                prior=prior,
-                severity=None if severity < 0 else severity,
-                attack_value=value,
-                asset_times=times,
-                inspection_cost=cost,
-                has_new_values=content.new_values is not None,
-            )
 
-    def _contents(self, keys: list[dict[str, Any]], new_values: Sequence[NewValue]) -> list[Content]:
-        arrivals, table = self._arrivals, self._all.table
-        spelling = cache(lambda name: next(iter(table.spellings(name)), name))
+    def _contents(self, new_values: Sequence[NewValue]) -> list[Content]:
+        arrivals, table, numbers = self._arrivals, self._all.table, range(len(self.cases))
         new, needed = self._locate(new_values)
         samples = sample_rows(self._fields, self.cases, needed)
-        sampled = list(chain.from_iterable(samples))
         named = set(map(plain_name, arrivals.named))
-        events = (bounded(event, named) for event in table.events(sampled))
-        entities = self._entities()
-        defaulted = {
-            name: self.cases.any(rows[self._rows]) for name, rows in arrivals.defaulted.items() if rows.any()
-        }
-        contents = []
-        parts = zip(keys, self._features(), samples, self.cases.leads.tolist(), self._counts, strict=True)
-        for number, (key, features, rows, lead, counts) in enumerate(parts):
-            counts, distinct = bounded_counts({spelling(name): own for name, own in counts.items()}, None)
-            contents.append(
-                Content(
-                    number=0,
-                    key=key,
-                    features=features,
-                    entities=entities[number],
-                    lead=rows.index(lead),
-                    value_counts=counts,
-                    distinct_values=distinct,
-                    new_values=new.get(number),
-                    new_value_events=list(map(rows.index, needed[number])) if number in needed else None,
-                    defaulted=[name for name, cases in defaulted.items() if cases[number]] or None,
-                    events=list(islice(events, len(rows))),
-                )
-            )
-        return contents
+        events = (bounded(event, named) for event in table.events(list(chain.from_iterable(samples))))
+        spellings = {x.name: next(iter(table.spellings(x.name)), x.name) for x in self._fields}
+        counts, distinct = zip(*map(bounded_counts, self._tally.counts(spellings), repeat(None)), strict=True)
+        defaulted: dict[int, list[str]] = defaultdict(list)
+        for name, rows in arrivals.defaulted.items():
+            for number in set(self.cases.of_event[rows[self._rows]].tolist()):
+                defaulted[number].append(name)
+        with_news = {number: list(map(samples[number].index, rows)) for number, rows in needed.items()}
+        return records_of(
+            Content,
+            number=repeat(0),
+            key=self._written_keys(),
+            features=self._features(),
+            entities=self._entities(),
+            lead=map(list.index, samples, self.cases.leads.tolist()),
+            value_counts=counts,
+            distinct_values=distinct,
+            new_values=map(new.get, numbers),
+            new_value_events=map(with_news.get, numbers),
+            defaulted=map(defaulted.get, numbers),
+            events=[list(islice(events, len(rows))) for rows in samples],
+        )
 
     def _locate(
         self, new_values: Sequence[NewValue]
@@ -163,24 +174,29 @@ class Drafts:
     def _written_keys(self) -> list[dict[str, Any]]:
         table, fields = self._leads.table, self._arrivals.keys.fields
         own_names = {plain_name(name): [table.find(name) or name] for name in fields}
-        written = cache(partial(_written, table))
 
-        @cache
-        def columns(name: str, by_fields: bool) -> list[tuple[str, list[Any]]]:
-            spellings = own_names[name] if by_fields else table.spellings(name)
-            return [(spelling, written(spelling)) for spelling in spellings] or [(name, [None] * len(table))]
+        def columns(shape: tuple[Any, ...]) -> list[list[tuple[str, list[Any]]]]:
+            """For each field of a key, the values under each spelling of its name."""
+            by_fields, kind_field, *names = shape
+            shown = islice(
+                dict.fromkeys([kind_field, *names] if names or kind_field else []), _MOST_KEY_FIELDS
+            )
+            return [
+                [(x, self._as_written(x)) for x in (own_names[name] if by_fields else table.spellings(name))]
+                or [(name, [None] * len(table))]
+                for name in shown
+            ]
 
-        keys = []
         by_fields = self._arrivals.keys.by_fields[self._rows[self.cases.leads]].tolist()
-        for place, (key, has_fields) in enumerate(zip(self._keys, by_fields, strict=True)):
-            values = {}
-            names = {key.kind_field: ""} | key.labels if key.labels or key.kind_field else {}
-            for name in islice(names, _MOST_KEY_FIELDS):
-                for spelling, column in columns(name, has_fields):  # noqa: B007
+        shapes = [(own, key.kind_field, *key.labels) for own, key in zip(by_fields, self._keys, strict=True)]
+        keys: list[dict[str, Any]] = []
+        for place, own in enumerate(once_each(columns, shapes)):
+            keys.append(values := {})
+            for spellings in own:
+                for spelling, column in spellings:  # noqa: B007
                     if column[place] is not None:
                         break
                 values[spelling] = column[place]
-            keys.append(values)
         return keys
 
     def _features(self) -> list[dict[str, Any] | None]:
@@ -189,27 +205,33 @@ class Drafts:
         if options.fixed_features:
             names = [*(names or options.group_by or ()), *options.fixed_features]
         ignored = set(map(table.find, options.ignore))
-        features: list[dict[str, Any]] = [{} for _ in range(len(table))]
-        for name in (field for field in map(table.find, names or ()) if field and field not in ignored):
-            for own, value in zip(features, _written(table, name), strict=True):
-                if value is not None:
-                    own[name] = value
-        return [own or None for own in features]
+        columns = {x: self._as_written(x) for x in map(table.find, names or ()) if x and x not in ignored}
+        return [own or None for own in objects_of(columns, len(table))]
+
+    def _as_written(self, name: str) -> list[Any]:
+        """Each lead's value."""
+        if name not in self._written:
+            self._written[name] = all_shortened(self._leads.table.ids(name, np.arange(len(self.cases))))
+        return self._written[name]
 
     def _entities(self) -> list[list[str]]:
         """Each case's host, and those of its first event and of each that brings it another value."""
         of_event, fields = self.cases.of_event, self._arrivals.options.entity_fields
-        firsts: list[Integers] = [np.unique(of_event, return_index=True)[1]]
-        names = list(map(plain_name, fields or (x for log, _ in self._all.logs for x in log.entity_fields)))
-        for name, rows, codes, labels in self._fields:
-            if any(each.startswith(name) for each in names):  # A path may lead into a list.
-                firsts.append(rows[np.unique(of_event[rows] * len(labels) + codes, return_index=True)[1]])
-        rows = np.unique(np.concatenate(firsts))
+        rows = np.arange(len(of_event))
+        if len(rows) > len(self.cases):
+            firsts: list[Integers] = [np.unique(of_event, return_index=True)[1]]
+            names = list(
+                map(plain_name, fields or (x for log, _ in self._all.logs for x in log.entity_fields))
+            )
+            for name, own, codes, labels in self._fields:
+                if any(each.startswith(name) for each in names):  # A path may lead into a list.
+                    firsts.append(own[np.unique(of_event[own] * len(labels) + codes, return_index=True)[1]])
+            rows = np.unique(np.concatenate(firsts))
         found: list[list[str]] = [
             [text] if (text := to_text(key.host)) and not fields else [] for key in self._keys
         ]
-        for case, own in zip(of_event[rows].tolist(), self._all.entities(rows, fields), strict=True):
-            found[case] += own
+        for case, entities in zip(of_event[rows].tolist(), self._all.entities(rows, fields), strict=True):
+            found[case] += entities
         return [with_entities((), dict.fromkeys(own)) for own in found]
 
     def _highest(self, values: Floats | Integers) -> list[Any]:
@@ -223,7 +245,3 @@ def unreadable_draft(lines: Sequence[str], now: float, secret: bytes) -> Draft:
     case = Case(0, hash, hash + 1, NO_HOST, UNREADABLE, None, len(lines), now, now)
     key = {"spotcheck.input": "unreadable"}
     return Draft(case, Content(0, key, None, [], 0, {}, None, None, None, None, samples))
-
-
-def _written(table: Table, name: str) -> list[Any]:
-    return [x if type(x) is int else shortened(x) for x in table.ids(name, np.arange(len(table)))]

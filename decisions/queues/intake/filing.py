@@ -1,11 +1,14 @@
 """Each draft joins the open case of its key, or opens one."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any
 
+from core.lazy import once_each
 from decisions.queues import lifecycle
-from decisions.queues.entities import entity_rows, with_entities
+from decisions.queues.entities import entity_label, with_entities
 from decisions.queues.intake.drafts import Draft
 from decisions.queues.intake.samples import KEPT_FOR_NEW_VALUES, thinned
 from decisions.queues.intake.values import added_counts, bounded_counts
@@ -14,7 +17,7 @@ from decisions.queues.priority.novelty import burst_of, novelty_of, update_frequ
 from decisions.queues.queue import Queue
 from decisions.queues.severity import is_severe
 from decisions.queues.totals import in_hour
-from storage.queues.records import Case, Content
+from storage.queues.records import Case, Content, Frequency
 
 _CLEARLY_WORSE = math.log(3)  # in log-odds
 _MOST_NEW_FIELDS, _MOST_NEW_VALUES = 10, 5  # that a case lists
@@ -22,18 +25,18 @@ _MOST_NEW_FIELDS, _MOST_NEW_VALUES = 10, 5  # that a case lists
 
 def add_to_cases(queue: Queue, drafts: Sequence[Draft]) -> list[int]:
     """Returns the number of each draft's case."""
-    arrived = _with_novelty(queue, [draft.case for draft in drafts])
+    arrived = [draft.case for draft in drafts]
     queue.weights.load(filter(is_severe, arrived))
     cases = queue.cases.joinable({case.key_hash for case in arrived})
     stored = queue.rows.contents.get(case.number for case in cases.values())
     contents = dict(stored)
-    for later, (_, content) in zip(arrived, drafts, strict=True):
+    for (later, content), unusual in zip(drafts, _how_unusual(queue, arrived), strict=True):
         if (case := cases.get(later.key_hash)) is None:
-            cases[later.key_hash] = case = lifecycle.open_case(queue, later)
-            contents[case.number] = content._replace(number=case.number)
+            cases[later.key_hash] = case = lifecycle.open_case(queue, later, **unusual)
+            contents[case.number] = Content(case.number, *content[1:])
         else:
             leads = (later.rule, later.prior) > (case.rule, case.prior)
-            cases[later.key_hash] = _join(queue, case, later)
+            cases[later.key_hash] = _join(queue, case, later._replace(**unusual))
             contents[case.number] = _joined_content(contents[case.number], content, leads)
     save_contents(queue, stored, contents)
     queue.totals[in_hour(queue.now, "cases")] += len(contents) - len(stored)
@@ -42,14 +45,14 @@ def add_to_cases(queue: Queue, drafts: Sequence[Draft]) -> list[int]:
 
 def save_contents(queue: Queue, stored: dict[int, Content], contents: dict[int, Content]) -> None:
     """Entities are only ever added, at the end of a case's list."""
-    entities = []
-    for number, content in contents.items():
-        entities += entity_rows(
-            number, content.entities[len(stored[number].entities) if number in stored else 0 :]
-        )
+    entities = [
+        (entity_label(text), number)
+        for number, content in contents.items()
+        for text in content.entities[len(stored[number].entities) if number in stored else 0 :]
+    ]
     queue.rows.contents.write("insert", (x for x in contents.values() if x.number not in stored))
     queue.rows.contents.write("update", map(contents.__getitem__, stored))
-    queue.rows.entities.write("insert", sorted(entities))
+    queue.rows.entities.write("insert", sorted(entities, key=itemgetter(0)))
 
 
 def highest(case: Case, other: Case) -> Case:
@@ -62,24 +65,25 @@ def highest(case: Case, other: Case) -> Case:
     )
 
 
-def _with_novelty(queue: Queue, cases: Sequence[Case]) -> list[Case]:
+def _how_unusual(queue: Queue, cases: Sequence[Case]) -> list[dict[str, Any]]:
+    """Counts the events, and returns each case's fields for novelty and bursts."""
     hour = int(queue.now // HOUR)
-    counts: Counter[int] = Counter()
+    counts: dict[int, int] = defaultdict(int)
     for case in cases:
         counts[case.key_hash] += case.event_count
         counts[case.kind_hash] += case.event_count
-    earlier = queue.rows.frequencies.get(counts)
-    seen = {hash: update_frequency(earlier.get(hash), hash, hour, count) for hash, count in counts.items()}
-    queue.rows.frequencies.write("replace", sorted(seen.values()))
+    earlier = queue.rows.frequencies.get(hashes := sorted(counts))
+    seen = {hash: update_frequency(earlier.get(hash), hash, hour, counts[hash]) for hash in hashes}
+    queue.rows.frequencies.write("replace", seen.values())
     age = hour - int((queue.state.started or queue.now) // HOUR) + 1
-    judged = []
-    for case in cases:
-        novelty, why_novel = novelty_of(seen[case.key_hash], seen[case.kind_hash], age)
-        burst, why_burst = burst_of(seen[case.key_hash], age)
-        judged.append(
-            case._replace(novelty=novelty, novelty_reason=why_novel, burst=burst, burst_reason=why_burst)
-        )
-    return judged
+
+    def fields(past: tuple[Any, ...]) -> dict[str, Any]:
+        key, kind = Frequency(0, *past[0]), seen[past[1]]
+        (novelty, why_novel), (burst, why_burst) = novelty_of(key, kind, age), burst_of(key, age)
+        return {"novelty": novelty, "novelty_reason": why_novel, "burst": burst, "burst_reason": why_burst}
+
+    # The keys of a flood have the same past.
+    return once_each(fields, [(seen[case.key_hash][1:], case.kind_hash) for case in cases])
 
 
 def _join(queue: Queue, case: Case, later: Case) -> Case:

@@ -42,8 +42,10 @@ class Key(NamedTuple):
 
     def kind_in_words(self, written: Any) -> str:
         """`written` is the kind's value as an event has it."""
-        parts = (str(part) for part in (written, self.title) if part is not None)
-        return ": ".join(dict.fromkeys(parts))[:_LONGEST_KIND] or "(none)"
+        return (
+            ": ".join({str(part): None for part in (written, self.title) if part is not None})[:_LONGEST_KIND]
+            or "(none)"
+        )
 
 
 class Keys:

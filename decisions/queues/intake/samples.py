@@ -83,6 +83,12 @@ def shortened(value: Any) -> Any:
     return f"{text[:_LONGEST_VALUE]}…" if type(text) is str and len(text) > _LONGEST_VALUE else value
 
 
+def all_shortened(values: Iterable[Any]) -> list[Any]:
+    return [
+        x if type(x) is int or (type(x) is str and len(x) <= _LONGEST_VALUE) else shortened(x) for x in values
+    ]
+
+
 def _differences(columns: Integers, others: Integers) -> Integers:
     """In how many fields each event differs from the one at its place in `others`."""
     counts = np.zeros(len(others), np.int8)

@@ -56,7 +56,7 @@ def _file(name: str, events: list[Event], stores: Stores) -> list[Intake]:
         reply = finish(queue, table, arrivals, [arrivals.alerts], [filed])
     if surplus(queue):
         expire_overflow(name, stores, None)
-    opened, replies = set(filed["opened"]), []
+    opened, replies = set(map(queue.case_id, range(*filed["opened"]))), []
     for row, case_id in enumerate(reply["case_ids"]):
         is_repeat = row in filed["repeats"]
         summary = IntakeSummary(

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 from zlib import crc32
 
@@ -31,34 +31,57 @@ class NewValue(NamedTuple):
     label: str
 
 
-def count_values(
-    fields: Sequence[KeyField], of_event: Integers, keys: Sequence[Mapping[str, object]]
-) -> list[ValueCounts]:
-    """For each case, the values of the fields that are not in its key, by plain names."""
-    counts: list[ValueCounts] = [{} for _ in keys]
-    for name, rows, codes, labels in fields:
-        pairs, sizes = np.unique(of_event[rows] * len(labels) + codes, return_counts=True)
-        for pair, count in zip(pairs.tolist(), sizes.tolist(), strict=True):
-            case, code = divmod(pair, len(labels))
-            if name not in keys[case]:
-                own, label = counts[case].setdefault(name, {}), labels[code]
-                own[label] = own.get(label, 0) + count
-    return counts
+class Tally:
+    """How many of each case's events have each value, for the fields that are not in its key."""
+
+    def __init__(
+        self, fields: Sequence[KeyField], of_event: Integers, keys: Sequence[Mapping[str, object]]
+    ) -> None:
+        """All fields are counted in one pass, as numbers that stand for a case and a value."""
+        shared = set(keys[0]).intersection(*keys)
+        fields = [field for field in fields if field.name not in shared]
+        places: dict[tuple[str, str], int] = {}
+        recoded = [[places.setdefault((x.name, label), len(places)) for label in x.labels] for x in fields]
+        width, self._values, self._count = len(places) or 1, list(places), len(keys)
+        cells = [
+            of_event[x.rows] * width + np.take(own, x.codes) for x, own in zip(fields, recoded, strict=True)
+        ]
+        pairs, sizes = np.unique(np.concatenate([of_event[:0], *cells]), return_counts=True)
+        entries = np.array([*np.divmod(pairs, width), sizes])
+        if max(map(len, keys)) > len(shared):
+            listed = zip(*entries[:2].tolist(), strict=True)
+            entries = entries[:, [self._values[value][0] not in keys[case] for case, value in listed]]
+        self._entries = entries
+
+    def firsts(self, group_of_case: Integers) -> Iterator[tuple[int, str, str]]:
+        """For each value in each group of cases, the first case that has it, its field and its label."""
+        cases, values, _ = self._entries
+        _, places = np.unique(group_of_case[cases] * len(self._values) + values, return_index=True)
+        for case, value in zip(cases[places].tolist(), values[places].tolist(), strict=True):
+            yield case, *self._values[value]
+
+    def counts(self, spellings: Mapping[str, str]) -> list[ValueCounts]:
+        names = [spellings[name][:LONGEST_COUNTED] for name, _ in self._values]
+        labels = [_cut(label) for _, label in self._values]
+        counts: list[ValueCounts] = [{} for _ in range(self._count)]
+        for case, value, size in zip(*self._entries.tolist(), strict=True):
+            counts[case].setdefault(names[value], {})[labels[value]] = size
+        return counts
 
 
 def bounded_counts(
-    counts: ValueCounts, distinct: Mapping[str, int] | None
+    counts: ValueCounts, distinct: dict[str, int] | None
 ) -> tuple[ValueCounts, dict[str, int] | None]:
     """The commonest values, and the least number of values of each field that has had more."""
+    if len(counts) <= _COUNTED_FIELDS and max(map(len, counts.values()), default=0) <= _COUNTED_VALUES:
+        return counts, distinct or None
     kept, more = {}, dict(distinct or {})
     for name, own in islice(counts.items(), _COUNTED_FIELDS):
         if len(own) > _COUNTED_VALUES:
             more[name] = max(more.get(name, 0), len(own))
             # Of equally rare ones the latest stay, so that one which becomes common can get in.
             own = dict(sorted(own.items(), key=lambda item: item[1])[-_COUNTED_VALUES:])
-        if max(map(len, own)) > LONGEST_COUNTED:
-            own = {_cut(label): count for label, count in own.items()}
-        kept[name[:LONGEST_COUNTED]] = own
+        kept[name] = own
     return kept, more or None
 
 
@@ -72,31 +95,26 @@ def added_counts(first: ValueCounts, second: ValueCounts) -> ValueCounts:
 
 
 def find_new_values(
-    queue: Queue, cases: dict[int, tuple[int, dict[str, str | None], ValueCounts]], secret: bytes
+    queue: Queue, seen: Iterable[tuple[int, int, str, str]], secret: bytes
 ) -> Iterator[NewValue]:
-    """Remembers the values of cases, each given as its kind, key and counts. Yields the noticed ones."""
+    """Remembers values, each given as a kind, a case, a field and a label. Yields the noticed ones."""
     of_kinds: dict[int, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
-    for case, (kind, key, counts) in reversed(cases.items()):  # so that a value's first case is the one named
-        own = of_kinds[kind]
-        for name, label in key.items():
-            if label is not None:
-                own[name][label] = case
-        for name, labels in counts.items():
-            own[name].update(dict.fromkeys(labels, case))
+    for kind, case, name, label in seen:
+        of_kinds[kind][name].setdefault(label, case)
     earlier, records = queue.rows.kind_values.get(of_kinds), []
     for kind, own in of_kinds.items():
-        meanings: dict[int, NewValue] = {}
+        meanings: dict[int, tuple[int, str, str]] = {}
         values: dict[str, list[int]] = {_NAMES: []}
         for name, labels in islice(own.items(), MOST_VALUES):
             hashes = values[f"{_hash(_NAMES, name, secret):x}"] = []
             for label, case in islice(labels.items(), MOST_VALUES + 1):
                 hashes.append(hash := _hash(name, label, secret))
-                meanings[hash] = NewValue(case, name, label)
+                meanings[hash] = case, name, label
             values[_NAMES].append(hash := _hash(_NAMES, name, secret))
             meanings[hash] = meanings[hashes[0]]
         record, noticed = remember(earlier.get(kind), kind, int(queue.now // HOUR), values)
         records.append(record)
-        yield from (new for new in map(meanings.__getitem__, noticed) if not _is_quantity(new))
+        yield from filterfalse(_is_quantity, (NewValue(*meanings[hash]) for hash in noticed))
     queue.rows.kind_values.write(
         "replace", (record for record in records if record != earlier.get(record.hash))
     )

@@ -106,7 +106,7 @@ def test_an_exact_name_beats_a_similar_one(client):
 def test_a_large_call_that_is_cut_off_and_sent_again_neither_loses_nor_doubles(stores, monkeypatch, retry):
     put_queue("soc", QueueOptions(group_by=["rule", "host"]), stores)
     table, file, parts = (
-        table_from_json([alert(n % 4500) for n in range(6000)]),
+        table_from_json([alert(n % 8500) for n in range(10_000)]),
         add.file_alerts,
         iter(range(99)),
     )
@@ -117,9 +117,9 @@ def test_a_large_call_that_is_cut_off_and_sent_again_neither_loses_nor_doubles(s
     monkeypatch.setattr(add, "file_alerts", lambda *given: 1 / 0 if next(parts) == 2 else file(*given))
     with pytest.raises(ZeroDivisionError):
         send()
-    assert 0 < report_on("soc", stores)["events"] < 6000
+    assert 0 < report_on("soc", stores)["events"] < 10_000
     reply = send()
-    assert (reply["summary"]["new_cases"], len(set(reply["case_ids"]))) == (4500, 4500)
-    assert report_on("soc", stores)["events"] == 6000
+    assert (reply["summary"]["new_cases"], len(set(reply["case_ids"]))) == (8500, 8500)
+    assert report_on("soc", stores)["events"] == 10_000
     assert send()["case_ids"] == reply["case_ids"]
-    assert report_on("soc", stores)["events"] == (6000 if retry else 12_000)
+    assert report_on("soc", stores)["events"] == (10_000 if retry else 20_000)
