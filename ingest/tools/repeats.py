@@ -2,14 +2,14 @@
 
 import re
 from base64 import b85encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 import orjson
 
-from core.arrays import Integers
+from core.arrays import Integers, Mask
 from ingest.table.base import Table
 from ingest.table.cells import is_placeholder, to_text, without_nulls
 from ingest.tools.bookkeeping import SHIPPERS_FIELDS
@@ -73,6 +73,15 @@ def fingerprints(table: Table, recognised: Recognised | None, ids: Sequence[str]
     for start, places in columns:
         sums += hashes[start:].take(places)
     return np.where(hashes[: len(ids)], sums, 0)
+
+
+def _id_fields(recognised: Recognised | None, id_field: str | None) -> Iterator[tuple[str, Mask, bool]]:
+    """The fields that may give an id, best first: each with its records, and whether it is a time."""
+    if id_field:
+        yield id_field, np.ones(1, bool), False
+    for log, rows in recognised.logs if recognised else ():
+        yield from ((name, rows, False) for name in log.id_fields if log.id_is_unique)
+        yield from ((name, rows, True) for name in log.time_fields)
 
 
 def _as_sent(text: str) -> str:

@@ -50,7 +50,7 @@ def test_values_that_change_places_show_and_so_does_the_secret():
 
 
 def test_a_fingerprint_is_what_queues_have_stored():
-    assert identify({"ref": "a1", "size": 2}, id_field="ref") == [("a1",)]
+    assert identify({"ref": "a1", "size": 2}, id_field="ref") == [("a1", -8065617270435863844)]
 
 
 def test_a_placeholder_or_a_rough_time_is_no_id():
