@@ -37,7 +37,7 @@ openapi: $(VENV)/.dev  ## Rewrite openapi.yaml from the routes and schemas.
 docs: $(VENV)/.dev  ## Rewrite docs/reference/settings.md from core/settings.py.
 	$(BIN)/python -m scripts.settings_page
 
-bench: $(VENV)/.dev $(VENV)/.kernels  ## Run every benchmark, or some: make bench DATA=folder BENCHMARKS="overhead reading"
+bench: $(VENV)/.bench $(VENV)/.kernels  ## Run every benchmark, or some: make bench DATA=folder BENCHMARKS="overhead reading"
 	@failed=; for name in $(BENCHMARKS); do \
 		printf '## %s\n\n' $$name; $(BIN)/python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") \
 			|| failed="$$failed $$name"; \
@@ -58,6 +58,10 @@ $(VENV)/.runtime: pyproject.toml requirements.lock | $(BIN)/python
 $(VENV)/.dev: pyproject.toml requirements.lock requirements-dev.lock | $(BIN)/python
 	$(INSTALL) --constraint requirements-dev.lock --editable '.[dev]'
 	@touch $@ $(VENV)/.runtime
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(INSTALL) --constraint requirements-dev.lock --editable '.[bench]'
+	@touch $@
 
 $(NODE_TOOLS): package.json package-lock.json
 	npm ci --silent --ignore-scripts --no-audit --no-fund

@@ -1,6 +1,6 @@
 """Imported models against their makers, on NSL-KDD. The targets: scores within 1e-5, in 1.5 times the time.
 
-It needs `pip install xgboost-cpu lightgbm skl2onnx`. The makers are handed a finished DataFrame or matrix,
+It needs the extra `bench`, which `make bench` installs. The makers are handed a finished DataFrame or matrix,
 and onnxruntime its finished tensors. Spotcheck starts from a table that is parsed, but not yet converted.
 Each runs on one thread.
 """
@@ -128,7 +128,7 @@ def compare(case: Case, frame: pd.DataFrame) -> Iterator[list[Any]]:
 
 if __name__ == "__main__":
     if missing := [name for name in ("xgboost", "lightgbm", "skl2onnx") if not find_spec(name)]:
-        print(f"Skipped: install {', '.join(missing)}.")
+        print(f"Skipped: it needs {', '.join(missing)}. Run `make bench`, or `pip install -e '.[bench]'`.")
         sys.exit()
     with threadpool_limits(1):
         print_table(

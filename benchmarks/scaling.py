@@ -3,23 +3,30 @@
 import http.client
 import itertools
 import os
+import statistics
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import orjson
 
 from benchmarks.harness import arguments, print_table, serving
 from tests.support.calls import batch
-from tests.support.processes import SPOTCHECK
+from tests.support.processes import SPOTCHECK, Server
 
 CLIENTS = 4
-SECONDS = 3
+SECONDS = 1.5
+ROUNDS = 5
+BATCHES = 64  # more than the callers, since a batch that two send at once is solved once for both
 SIZES = (100, 1000, 4000)
 
 
-def keep_solving(port: int, bodies: list[bytes], deadline: float) -> int:
+def keep_solving(port: int, bodies: Iterator[bytes], deadline: float) -> int:
     """A bare client, so as to leave the cores to the server. It connects for each call, as curl would."""
-    for done, body in enumerate(itertools.cycle(bodies)):
+    for done, body in enumerate(bodies):
         if time.monotonic() > deadline:
             return done
         connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
@@ -31,28 +38,44 @@ def keep_solving(port: int, bodies: list[bytes], deadline: float) -> int:
     return 0
 
 
-def solves_per_second(port: int, size: int, clients: int = CLIENTS) -> float:
-    # No two clients send the same batch, which would be solved once for both.
-    bodies = [[orjson.dumps(batch(size, 10 * n + k, features=20)) for k in range(4)] for n in range(clients)]
+@cache
+def batches(size: int) -> list[bytes]:
+    return [orjson.dumps(batch(size, seed, features=20)) for seed in range(BATCHES)]
+
+
+def processor_seconds(server: Server) -> float:
+    """What the server's workers have used, in user and system time. It reads /proc, and so needs Linux."""
+    stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in server.children())
+    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+
+def run(server: Server, size: int, clients: int) -> tuple[float, float]:
+    """Solves a second, and the workers' seconds for each. However many call, they send the same batches."""
+    bodies, used, start = itertools.cycle(batches(size)), processor_seconds(server), time.monotonic()
     with ThreadPoolExecutor(clients) as pool:
-        list(pool.map(keep_solving, [port] * clients, bodies, [time.monotonic() + 0.5] * clients))
-        start = time.monotonic()
-        solved = sum(pool.map(keep_solving, [port] * clients, bodies, [start + SECONDS] * clients))
-    return solved / (time.monotonic() - start)
+        solved = sum(pool.map(lambda _: keep_solving(server.port, bodies, start + SECONDS), range(clients)))
+    return solved / (time.monotonic() - start), (processor_seconds(server) - used) / solved
 
 
 def rates(workers: int, cores: int) -> list[float]:
     chosen = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     with serving(workers=workers, cache_mb=0, program=["taskset", "--cpu-list", chosen, SPOTCHECK]) as server:
-        return [solves_per_second(server.port, size) for size in SIZES]
+        return [statistics.median(run(server, size, CLIENTS)[0] for _ in range(ROUNDS)) for size in SIZES]
 
 
 def callers() -> None:
-    """More callers must never mean less work."""
+    """More callers must never mean less work. The counts take turns, so a busy moment slows all alike."""
     counts = (1, 2, 8, 32)
+
+    def row(size: int) -> Iterator[Any]:
+        yield size
+        for runs in zip(*([run(server, size, n) for n in counts] for _ in range(ROUNDS)), strict=True):
+            rate, seconds = map(statistics.median, zip(*runs, strict=True))
+            yield f"{rate:,.0f} ({seconds * 1000:.1f} ms of the worker)"
+
     with serving(workers=1, cache_mb=0) as server:
-        rows = ((size, *(solves_per_second(server.port, size, count) for count in counts)) for size in SIZES)
-        print_table(["Events × 20, 1 worker", *(f"{count} calling" for count in counts)], rows)
+        header = ["Events × 20, 1 worker", *(f"{count} calling" for count in counts)]
+        print_table(header, ([*row(size)] for size in SIZES))
 
 
 def workers() -> None:

@@ -119,8 +119,8 @@ class Table(ABC):
         return _Selection(self, _positions(rows))
 
     def column(self, name: str) -> Column:
-        # Views take an empty name for none, but JSON allows it.
-        if (found := name if name in self.fields else self.find(name)) is None:
+        # Views take an empty name for none, but JSON allows it. `find` may be spared listing the fields.
+        if (found := name if not name and name in self.fields else self.find(name)) is None:
             raise self._absent(name)
         if found not in self._columns:
             self._columns[found] = self._read_column(found)

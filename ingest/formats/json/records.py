@@ -80,9 +80,10 @@ class ObjectTable(Table):
         return events
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
-        # Parsed events share their key objects, and a look-up by the same object compares no text.
-        keys = {key: key for key in self._first}
-        return _pack_numbers(_pick(self._events, [keys.get(name, name) for name in names]), len(names))
+        if len(self) > 1:  # Events share their key objects, and a look-up by the same one compares no text.
+            keys = {key: key for key in self._first}
+            names = [keys.get(name, name) for name in names]
+        return _pack_numbers(_pick(self._events, names), len(names))
 
 
 class RowTable(HeadedTable):
