@@ -133,11 +133,7 @@ def _read_with_arrow(
     try:
         table = pyarrow.csv.read_csv(
             data,
-            pyarrow.csv.ReadOptions(
-                column_names=names,
-                block_size=_block_size(data, lines, layout),
-                use_threads=pa.cpu_count() > 1,
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_block_size(data, lines, layout)),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator, quote_char=layout.quoted and '"', newlines_in_values=layout.quoted
             ),
