@@ -76,7 +76,7 @@ def rate(recognised: Recognised, options: GameOptions, *, lenient: bool, is_firs
     listed, defaults = recognised.scores(options.score_map if is_map_for_all else None)
     if options.default_score is not None:
         defaults = np.full(len(listed), options.default_score)
-    fallback = np.nan_to_num(defaults, nan=UNRATED_SCORE)
+    fallback = np.where(np.isnan(defaults), UNRATED_SCORE, defaults)
     severities = np.where(np.isnan(listed), fallback, listed)
     if options.model is not None:
         return Rating(None, severities)

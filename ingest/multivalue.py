@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,10 +75,10 @@ def plain_values(table: Table, name: str, rows: Integers) -> list[tuple[int, Any
                 if type(value) is list or (type(value) is str and value.startswith(("[{", '["'))):
                     items = _follow(_split(value) or value if type(value) is str else value, path)
                     found += [(row, item) for item in reversed(list(items))]
-                elif value is not None and not path:
+                elif value is not None and not path and type(value) is not dict:
                     found.append((row, value))
-    is_blank = cache(lambda value: is_placeholder(to_text(value) or ""))
-    return [(row, value) for row, value in found if type(value) is not dict and not is_blank(value)]
+    blanks = {value for value in {value for _, value in found} if is_placeholder(to_text(value) or "")}
+    return [(row, value) for row, value in found if value not in blanks] if blanks else found
 
 
 def _list_items(column: Column, rows: Integers, path: list[str]) -> Iterator[tuple[int, Any, bool]]:

@@ -44,6 +44,8 @@ def to_text(value: Any) -> str | None:
     """The value as text, or None if it is missing. Lists are joined by commas, as Zeek writes them."""
     if value is None or isinstance(value, str):
         return value if value and not value.isspace() else None
+    if type(value) is int:
+        return str(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -81,13 +80,12 @@ class Recognised:
         """Each record's value for its log's `title_fields`, `time_fields` or the like, or None."""
         facts: list[Any] = [None] * len(self.table)
         for log, rows in self.logs:
-            left = np.flatnonzero(rows)
+            left = rows.copy()
             for name in getattr(log, fields):
-                if found := plain_values(self.table, name, left):
-                    for row, value in reversed(found):
-                        facts[row] = value
-                    if not len(left := np.setdiff1d(left, [row for row, _ in found], assume_unique=True)):
-                        break
+                found = dict(reversed(plain_values(self.table, name, left.nonzero()[0])))
+                for row, value in found.items():
+                    facts[row] = value
+                left[list(found)] = False
         return facts
 
     def entities(self, rows: Rows, fields: Sequence[str] | None = None) -> list[list[str]]:
@@ -95,11 +93,12 @@ class Recognised:
         rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else np.asarray(rows, np.intp)
         found: dict[int, dict[str, None]] = {row: {} for row in rows.tolist()}
         parts = [(log.entity_fields, rows[own[rows]]) for log, own in self.logs]
-        cleaned = cache(_entity)
         for names, part in [(fields, rows)] if fields else parts:
             for name in names:
-                for row, value in plain_values(self.table, name, part):
-                    if entity := cleaned(value):
+                values = plain_values(self.table, name, part)
+                cleaned = {value: _entity(value) for value in {value for _, value in values}}
+                for row, value in values:
+                    if entity := cleaned[value]:
                         found[row][entity] = None
         return [list(found[row]) for row in rows.tolist()]
 

@@ -1,7 +1,10 @@
 """Files the single events that wait for one queue together, which costs little more than filing one."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from cachetools import LRUCache, cached
 
 from core import calls
 from decisions.queues.intake.add import audit, file_alerts, finish, read_events
@@ -12,6 +15,8 @@ from decisions.stores import Stores
 from ingest.formats.json.shortening import table_within_limits
 from storage.queues.records import Event
 
+_PAUSE_SECONDS = 0.002  # with no new call, after which those that were expected are not waited for
+
 
 @dataclass
 class _Call:
@@ -19,30 +24,47 @@ class _Call:
     outcome: Intake | Exception | None = None
 
 
-# By stores, queue and caller. The first call of a line files all that are in it.
-_lines: dict[tuple[Stores, str, str], list[_Call]] = {}
-_moved = threading.Condition()
+class _Line:
+    """The first call in it files all that are in it."""
+
+    def __init__(self) -> None:
+        self._calls: list[_Call] = []
+        self._expected = 1  # Callers that send event after event come straight back.
+        lock = threading.Lock()
+        self._joined, self._filed = threading.Condition(lock), threading.Condition(lock)
+
+    def join(self, call: _Call, file: Callable[[list[Event]], list[Intake]]) -> None:
+        """Returns once the call has its outcome."""
+        with self._filed:
+            self._calls.append(call)
+            self._joined.notify()
+            self._filed.wait_for(lambda: call.outcome is not None or self._calls[0] is call)
+            if call.outcome is not None:
+                return
+            while len(self._calls) < self._expected and self._joined.wait(_PAUSE_SECONDS):
+                pass
+            together = self._calls.copy()
+        try:
+            outcomes: list[Intake | Exception] = [*file([each.event for each in together])]
+        except Exception as error:
+            outcomes = [error] * len(together)
+        with self._filed:
+            for each, outcome in zip(together, outcomes, strict=True):
+                each.outcome = outcome
+            self._expected = len(self._calls)
+            del self._calls[: len(together)]
+            self._filed.notify_all()
+
+
+@cached(LRUCache(1000), lock=threading.Lock())
+def _line_of(stores_id: int, name: str, caller: str) -> _Line:
+    return _Line()
 
 
 def add_single_event(name: str, event: Event, stores: Stores) -> Intake:
     """As `add_events`. It returns once the event is committed."""
-    key, call = (stores, name, calls.caller().name), _Call(event)
-    with _moved:
-        (line := _lines.setdefault(key, [])).append(call)
-        _moved.wait_for(lambda: call.outcome is not None or line[0] is call)
-        together = [] if call.outcome else line.copy()
-    if together:
-        try:
-            outcomes: list[Intake | Exception] = [*_file(name, [each.event for each in together], stores)]
-        except Exception as error:
-            outcomes = [error] * len(together)
-        with _moved:
-            for each, outcome in zip(together, outcomes, strict=True):
-                each.outcome = outcome
-            del line[: len(together)]
-            if not line:
-                del _lines[key]
-            _moved.notify_all()
+    line, call = _line_of(id(stores), name, calls.caller().name), _Call(event)
+    line.join(call, lambda events: _file(name, events, stores))
     if not isinstance(call.outcome, dict):
         raise call.outcome or AssertionError
     return audit(name, call.outcome)
