@@ -34,7 +34,7 @@ def tool_for(options: GameOptions) -> Tool | None:
 def setting_aside(tool: Tool, names: Iterable[object]) -> Tool:
     """The tool's description, in which these fields are no part of a key."""
     aside = [re.escape(plain_name(name)) for name in names if isinstance(name, str)]
-    return replace(tool, volatile=(*tool.volatile, *aside))
+    return replace(tool, volatile=(*tool.volatile, *aside)) if aside else tool
 
 
 def require_log(recognised: Recognised, options: GameOptions) -> None:

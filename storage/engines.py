@@ -38,6 +38,7 @@ _PRAGMAS = (
     "secure_delete = ON",
     "trusted_schema = OFF",
     "cache_size = -16000",
+    "temp_store = MEMORY",  # An insert of many rows would otherwise keep its undo log in a file.
 )
 
 

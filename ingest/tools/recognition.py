@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats, Mask
+from core.arrays import Floats, Integers, Mask
 from ingest.addresses import without_port
 from ingest.multivalue import plain_values
 from ingest.table.base import Rows, Table
@@ -63,6 +63,13 @@ class Recognised:
     def id_field(self) -> str | None:
         logs = [log for log, _ in self.logs] or self.tool.logs
         return next(iter(self._present(name for log in logs for name in log.id_fields)), None)
+
+    def take(self, rows: Integers) -> "Recognised":
+        """Just these records, which are in order."""
+        if len(rows) == len(self.table):
+            return self
+        logs = [(log, taken) for log, own in self.logs if (taken := own[rows]).any()]
+        return Recognised(self.tool, self.table.part(rows), self.alerts[rows], logs)
 
     def scores(self, score_map: Mapping[str, float] | None = None) -> tuple[Floats, Floats]:
         """The score of each listed severity, and each log's default. Both are NaN where there is none."""

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from core.arrays import Floats
+import numpy as np
+
+from core.arrays import Floats, Integers
 from core.errors import InvalidError
 from ingest.table.base import Table, View
 from ingest.table.cells import fold
@@ -44,6 +46,18 @@ class AnySpelling(View):
         if name not in self._categories:
             self._categories[name] = super().categories(name)
         return self._categories[name]
+
+    def part(self, rows: Integers) -> "AnySpelling":
+        """As `take`, with the categories that are known so far, whose labels need no cleaning again."""
+        part = AnySpelling(self._base.take(rows))
+        for name, (codes, labels) in self._categories.items():
+            used, places = np.unique(codes[rows], return_inverse=True)
+            missing = int(len(used) and used[0] < 0)
+            part._categories[name] = (
+                (places - missing).astype(np.int32),
+                [labels[x] for x in used[missing:].tolist()],
+            )
+        return part
 
     def _plain_numbers(self, names: Sequence[str]) -> Floats | None:
         with suppress(InvalidError):  # `numbers` then refuses the field by the name that was asked for.

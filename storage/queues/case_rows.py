@@ -122,7 +122,7 @@ class CaseRows:
         features = sa.func.coalesce(_contents.features, _contents.key)
         query = sa.select(*(_cases[name] for name in names), features).where(which, _HAS_CONTENT)
         fields = [*map(_FIELDS.__getitem__, names), _FIELDS["host"]._replace(decode=orjson.loads)]
-        return decoded_columns(self._rows.run(query).all(), fields)
+        return decoded_columns(self._rows.run(query).cursor.fetchall(), fields)
 
     # What time changes
 

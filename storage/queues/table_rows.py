@@ -32,9 +32,14 @@ class TableRows(Generic[Record]):
         place, wanted = self._record._fields.index(by), sorted(values)
         if not wanted:
             return {}
-        among = "? AND {} IN (SELECT value FROM json_each(?))" if self._is_sqlite else "%s AND {} = ANY(%s)"
-        sql = f"{select_all(self.table)} WHERE queue_id = {among.format(by)}"
-        found = self._driver.execute(sql, (self.queue_id, to_json(wanted) if self._is_sqlite else wanted))
+        sql = f"{select_all(self.table)} WHERE queue_id = "
+        if self._is_sqlite:
+            sql += f"? AND {by} IN (SELECT value FROM json_each(?))"
+            found = self._driver.execute(sql, (self.queue_id, to_json(wanted)))
+        else:  # A plan that was prepared for a few values could compare each row with each of many.
+            sql += f"%s AND {by} = ANY(%s)"
+            prepare = None if len(wanted) < _ROWS_IN_A_STATEMENT else False
+            found = self._driver.execute(sql, (self.queue_id, wanted), prepare=prepare)
         return {record[place]: record for record in self._records(found.fetchall())}
 
     def find(self, *conditions: Any, order: Sequence[Any] = (), limit: int | None = None) -> list[Record]:

@@ -29,7 +29,6 @@ from decisions.queues.options import UNREADABLE
 from decisions.queues.queue import Queue
 from ingest.table.cells import to_text
 from ingest.table.headed import objects_of
-from ingest.tools import recognise
 from ingest.tools.keys import steady_fields
 from ingest.tools.spelling import plain_name
 from storage.queues.columns import records_of
@@ -55,12 +54,8 @@ class Drafts:
         merit = arrivals.scores[rows] + 2 * arrivals.rules[rows]
         numbers = arrivals.keys.numbers[rows]
         self.cases = cases = Cases.group(numbers, merit, np.zeros(len(rows), np.int64), None)
-        self._all = recognised = arrivals.keys.recognised(rows)
-        self._leads = (
-            recognised
-            if len(cases) == len(rows)
-            else recognise(recognised.tool, recognised.table.take(cases.leads))
-        )
+        self._all = recognised = arrivals.keys.recognised.take(rows)
+        self._leads = recognised.take(cases.leads)
         self._keys = arrivals.keys.of(rows[cases.leads], self._leads)
 
         may_vary = arrivals.keys.by_fields[rows].copy()  # Any other key holds all that copies share.

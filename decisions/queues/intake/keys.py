@@ -55,11 +55,11 @@ class Keys:
     """
 
     def __init__(self, events: ScoredEvents, options: QueueOptions, excused: Mask) -> None:
-        self._known, self._host_field = events.known, options.host_field
-        self.table = table = events.encoded.table
+        self._host_field = options.host_field
+        table = events.encoded.table
         self.fields = options.group_by or (None if events.known else options.features) or ()
         aside = [*options.ignore, options.deduplicate_by]
-        self._tool = events.known.tool if events.known else setting_aside(ANY_TOOL, aside)
+        self.recognised = events.known or recognise(setting_aside(ANY_TOOL, aside), table)
         self._columns = KeyColumns.of_fields(events.encoded, self.fields)
         self.by_fields = np.zeros(len(table), bool)
         for codes, _ in self._columns.labelled:
@@ -68,17 +68,11 @@ class Keys:
         if len(table) > 1 and self.by_fields.any():
             self.numbers = self._columns.numbered([excused])
         if len(table) > 1 and not self.by_fields.all():
-            of_tool = 2 * key_numbers(self.recognised(np.arange(len(table)))) + excused
+            of_tool = 2 * key_numbers(self.recognised) + excused
             self.numbers = np.where(self.by_fields, self.numbers, self.numbers.max() + 1 + of_tool)
 
-    def recognised(self, rows: Integers) -> Recognised:
-        """These rows, which are in order, as their tools' descriptions read them."""
-        if len(rows) < len(self.table):
-            return recognise(self._tool, self.table.take(rows))
-        return self._known or recognise(self._tool, self.table)
-
     def of(self, rows: Integers, recognised: Recognised | None = None) -> list[Key]:
-        recognised, by_fields = recognised or self.recognised(rows), self.by_fields[rows]
+        recognised, by_fields = recognised or self.recognised.take(rows), self.by_fields[rows]
         is_foreign, nothing = recognised.foreign, [None] * len(rows)
         labels: list[Any] = nothing if by_fields.all() else keys_of(recognised)
         titles = nothing if by_fields.all() else recognised.facts("title_fields")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 from zlib import crc32
 
@@ -10,6 +11,7 @@ import numpy as np
 from core.arrays import Floats, Integers
 from decisions.queues.options import QueueOptions
 from ingest.table.cells import canonical_label, is_number
+from ingest.table.columns import ListColumn
 from ingest.tools import PRESETS
 from ingest.tools.spelling import plain_name
 from models.features.ranks import RankTable
@@ -26,22 +28,24 @@ def feature_columns(
 ) -> dict[str, Floats]:
     """By plain names. `known` are the columns that other cases have."""
     names = {*known, *map(plain_name, (*options.fixed_features, *(options.feature_costs or ())))}
+    by_shape: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for place, shape in enumerate(map(tuple, cases)):
+        by_shape[shape].append(place)
     by_field: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
-    for place, features in enumerate(cases):
-        for field, value in features.items():
-            places, values = by_field[field]
-            places.append(place)
-            values.append(value if type(value) is str else canonical_label(value))
+    for shape, places in by_shape.items():
+        alike = list(map(cases.__getitem__, places))
+        for field in shape:
+            by_field[field][0].extend(places)
+            by_field[field][1].extend(map(itemgetter(field), alike))
     columns: dict[str, Floats] = defaultdict(lambda: np.full(len(cases), _MISSING))
     for field, (places, values) in sorted(by_field.items(), key=lambda item: (-len(item[1][0]), item[0])):
         if (name := plain_name(field)) in names or len(names) < _MOST_COLUMNS:
             names.add(name)
-            codes = {value: _code(value) for value in set(values)}
-            columns[name][places] = list(map(codes.__getitem__, values))
+            codes, distinct = ListColumn(values).distinct()
+            columns[name][places] = np.array(list(map(_code, distinct)))[codes]
         else:
-            columns[_OTHERS][places] = columns[_OTHERS][places].clip(0) + [
-                _code(f"{name}={x}") for x in values
-            ]
+            others = [_code(f"{name}={canonical_label(x)}") for x in values]
+            columns[_OTHERS][places] = columns[_OTHERS][places].clip(0) + others
     return dict(columns)
 
 
@@ -111,7 +115,7 @@ class Distances:
         return distances
 
 
-def _code(value: str | None) -> float:
+def _code(value: Any) -> float:
     if (label := canonical_label(value)) is None:
         return _MISSING
     if is_number(label) and abs(number := float(label)) < _LARGEST_NUMBER:

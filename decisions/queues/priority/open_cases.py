@@ -10,6 +10,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from core.arrays import Floats, Integers, Mask
+from core.memory import without_collection
 from decisions.queues.options import HOUR
 from decisions.queues.priority.features import feature_columns, joined_features
 from decisions.queues.queue import Queue
@@ -73,6 +74,7 @@ _kept: LRUCache[tuple[str, float], OpenCases] = LRUCache(
 _using_kept = threading.Lock()
 
 
+@without_collection()
 def open_cases(queue: Queue, *, afresh: bool = False) -> OpenCases:
     queue.flush()
     state = queue.state
