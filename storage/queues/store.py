@@ -3,7 +3,7 @@
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from typing import Any
@@ -29,7 +29,6 @@ class QueueStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._mark = "?" if database.is_sqlite else "%s"
-        self._rows_named = database.prebuilt(sa.select(queues).where(queues.c.name == sa.bindparam("name")))
 
     @contextmanager
     def created(self, name: str, options: dict[str, Any]) -> Iterator[QueueRows | None]:
@@ -58,7 +57,8 @@ class QueueStore:
             return list(map(_decoded, connection.execute(sa.select(queues).where(~_IS_DELETED))))
 
     def state(self, name: str) -> QueueState:
-        return _decoded(_only(name, lambda: self._rows_named(name=name)))
+        with self._database.read() as connection:
+            return _decoded(self._row(connection, name))
 
     def delete(self, name: str) -> None:
         """Frees the name at once, and then erases the rows a few at a time, so that no other writer waits."""
@@ -125,13 +125,11 @@ class QueueStore:
     def _row(self, connection: sa.Connection, name: str, *, lock: bool = False) -> tuple[Any, ...]:
         sql = f"{select_all(queues)} WHERE name = {self._mark}"
         sql += " FOR UPDATE" * (lock and not self._database.is_sqlite)
-        return _only(name, lambda: connection.connection.execute(sql, [name]).fetchall())
-
-
-def _only(name: str, fetch: Callable[[], list[tuple[Any, ...]]]) -> tuple[Any, ...]:
-    if re.fullmatch(NAME_PATTERN, name) and (rows := fetch()):
-        return rows[0]
-    raise NotFoundError(f"There is no queue named {name[:80]!r}. Create it first.", field="queue")
+        if re.fullmatch(NAME_PATTERN, name) and (
+            rows := connection.connection.execute(sql, [name]).fetchall()
+        ):
+            return rows[0]
+        raise NotFoundError(f"There is no queue named {name[:80]!r}. Create it first.", field="queue")
 
 
 def _decoded(row: Any) -> QueueState:
