@@ -94,9 +94,7 @@ def add_history(stores: Stores, name: str, count: int) -> None:
             rows.cases.flush()
             rows.contents.write("insert", contents)
             rows.changes.write("insert", changes)
-            rows.entities.write(
-                "insert", (row for x in contents for row in entity_rows(x.number, x.entities))
-            )
+            rows.entities.write("insert", entity_rows((x.number, x.entities) for x in contents))
             rows.frequencies.write(
                 "replace", (Frequency(x.key_hash, 1, int(x.ended // HOUR), None, 1, 0) for x in cases)
             )

@@ -4,13 +4,14 @@ import ipaddress
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from operator import itemgetter
 
 from decisions.queues.options import WEEK
 from decisions.queues.queue import Queue
 from decisions.queues.severity import is_severe
 from decisions.queues.times import timestamp
 from decisions.queues.views import RelatedCase
-from storage.queues.records import Case, Entity
+from storage.queues.records import Case
 
 MOST_ENTITIES, LONGEST_ENTITY, MOST_RELATED = 20, 256, 20
 _LOOKED_AT = 50  # of the latest cases with each entity. One with more is common, however many it has.
@@ -26,8 +27,9 @@ def entity_label(text: str) -> str:
     return label
 
 
-def entity_rows(number: int, entities: Iterable[str]) -> list[Entity]:
-    return [Entity(entity_label(text), number) for text in entities]
+def entity_rows(by_case: Iterable[tuple[int, Iterable[str]]]) -> list[tuple[str, int]]:
+    """The rows of `Entity`, in the order of their labels."""
+    return sorted(((entity_label(x), number) for number, texts in by_case for x in texts), key=itemgetter(0))
 
 
 def with_entities(known: Sequence[str], more: Iterable[str]) -> list[str]:

@@ -36,9 +36,7 @@ def purge(queue: Queue) -> None:
         contents = queue.rows.contents.get(case.number for case in cases).values()
         queue.cases.delete(cases)
         queue.rows.contents.write("delete", contents)
-        queue.rows.entities.write(
-            "delete", (row for each in contents for row in entity_rows(each.number, each.entities))
-        )
+        queue.rows.entities.write("delete", entity_rows((x.number, x.entities) for x in contents))
         count_as_lost(queue.rows, [case.number for case in cases])
         queue.rows.delete_changes_of([case.number for case in cases])
 

@@ -3,12 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any
 
 from core.lazy import once_each
 from decisions.queues import lifecycle
-from decisions.queues.entities import entity_label, with_entities
+from decisions.queues.entities import entity_rows, with_entities
 from decisions.queues.intake.drafts import Draft
 from decisions.queues.intake.samples import KEPT_FOR_NEW_VALUES, thinned
 from decisions.queues.intake.values import added_counts, bounded_counts
@@ -45,14 +44,11 @@ def add_to_cases(queue: Queue, drafts: Sequence[Draft]) -> list[int]:
 
 def save_contents(queue: Queue, stored: dict[int, Content], contents: dict[int, Content]) -> None:
     """Entities are only ever added, at the end of a case's list."""
-    entities = [
-        (entity_label(text), number)
-        for number, content in contents.items()
-        for text in content.entities[len(stored[number].entities) if number in stored else 0 :]
-    ]
+    known = {number: len(content.entities) for number, content in stored.items()}
+    entities = entity_rows((number, x.entities[known.get(number, 0) :]) for number, x in contents.items())
     queue.rows.contents.write("insert", (x for x in contents.values() if x.number not in stored))
     queue.rows.contents.write("update", map(contents.__getitem__, stored))
-    queue.rows.entities.write("insert", sorted(entities, key=itemgetter(0)))
+    queue.rows.entities.write("insert", entities)
 
 
 def highest(case: Case, other: Case) -> Case:

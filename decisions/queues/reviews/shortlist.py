@@ -46,7 +46,7 @@ def solve_backlog(backlog: Backlog, eligible: Mask, count: int) -> Solved:
         if len(backlog) <= max(_SOLVED_WHOLE, _FOR_EACH_REVIEW * size) or options.explore_fraction:
             is_listed[:] = True
         else:
-            is_listed[np.argpartition(gains / np.maximum(costs, 1e-300), -size)[-size:]] = True
+            is_listed[np.argpartition(-gains / np.maximum(costs, 1e-300), size)[:size]] = True
         places = np.flatnonzero(is_listed)
         game = Game(
             distances.features(places),
