@@ -25,6 +25,3 @@ inner_kernel = _compiler(_nrt=False, no_cpython_wrapper=True)
 
 # For small steps of hot loops, where a call would copy every array's description.
 inlined_kernel = _compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-
-# For hot code that Python calls with all the arrays that it needs.
-unmanaged_kernel = _compiler(cache=True, _nrt=False)

@@ -28,7 +28,7 @@ from solver.lp.reduction import Reduction
 from solver.search.index import Index
 from solver.search.points import Layout, Points
 from solver.search.postings import Postings, least_costs
-from solver.search.tiles import Targets
+from solver.search.scan import Targets
 from solver.solve import TIE_TOLERANCE
 
 _NO_CHANCE = 700.0  # the offset of an attacker with no chance: any higher would only add rounding

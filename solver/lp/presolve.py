@@ -126,8 +126,11 @@ class Presolve:
                 success = np.where(forest.success > 1 - 1e-10, 1.0, forest.success)
                 inspection = program.inspection_at(price, success)
                 overspend = dot(program.cost, inspection) - program.budget
-                self.forest, value = forest, program.value(inspection, success)
-                return _Priced(price, inspection, success, value, overspend, forest)
+                if overspend < _JUMP * self.curve.spends[-1]:
+                    self.forest = forest
+                return _Priced(
+                    price, inspection, success, program.value(inspection, success), overspend, self.forest
+                )
         return None
 
     def _start_near(self, price: float, cheap: _Priced, dear: _Priced) -> None:

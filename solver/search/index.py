@@ -11,8 +11,9 @@ from core.threads import for_each, slices
 from solver.arithmetic import places_in
 from solver.deadline import NO_DEADLINE, Deadline
 from solver.search.points import Points, take
+from solver.search.scan import NOISE, Search, Targets, scan
 from solver.search.simd import WIDTH
-from solver.search.tiles import Search, Targets, Tile, rounded_up, scan
+from solver.search.tiles import SCREEN_RANGE, Tile, rounded_up, unit_of
 
 _CELL_SIZE = 32
 _CELLS_PER_ROOT = 12  # at most so many times √n, since each attacker visits every centre
@@ -44,7 +45,7 @@ class Index:
     def __init__(self, points: Points, deadline: Deadline = NO_DEADLINE) -> None:
         self.points = points
         count = len(points.norms)
-        entries = len(points.values) / count + len(points.word_weights) + len(points.dense_caps)
+        entries = len(points.values) / count + len(points.dense_caps)
         self.steps_per_pair = max(entries, _FEWEST_STEPS) * (1 + entries / _CACHED_ENTRIES)
         self._spare_tiles: list[Tile] = []
         self.centres: Integers = np.arange(0)
@@ -76,7 +77,7 @@ class Index:
         cells: Integers = self.cell[events]
         cells[:: max(_OPENERS, len(events) // _MOST_OPENERS)] = 0
         used = np.bincount(cells)[1:].nonzero()[0] + 1
-        if len(events) <= _FEWEST_TARGETS_PER_CELL * max(len(used), WIDTH) or not len(used):
+        if len(events) <= _FEWEST_TARGETS_PER_CELL * max(len(used), WIDTH // 2) or not len(used):
             order = offsets.argsort()
             return Targets(events[order], offsets[order], 0 * events, used[:0], offsets[:0], rate)
 
@@ -124,15 +125,19 @@ class Index:
             costs=found.costs,
             distances=found.distances,
             keep=keep,
-            noise=float(noise),
+            noise=NOISE * noise,
+            rounded_noise=(
+                NOISE * min(noise / (2 * unit_of(self.points) * targets.rate), SCREEN_RANGE)
+            ).astype(np.int16),
         )
         steps = len(rows) * len(targets.events) * self.steps_per_pair
         size, stride = self._piece(len(rows), steps)
         deadline = deadline if steps > _STEPS_PER_PIECE else NO_DEADLINE
 
         def search_block(rows: Integers) -> None:
-            block = np.empty((4, len(rows)), np.uint64)
-            block[0], tile = rows, self._take_tile()
+            # Attackers with equally many entries go together, so that the processor foresees each loop's end.
+            events, starts = attackers[rows], search.sources.starts
+            block, tile = rows[_sorted_by(starts[events + 1] - starts[events])], self._take_tile()
             for start in range(0, len(targets.events), stride):
                 if deadline.has_passed():
                     break

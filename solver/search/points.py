@@ -1,7 +1,6 @@
-"""Events laid out so that distances are cheap. A distance is the sum of three parts.
+"""Events laid out so that distances are cheap. A distance is the sum of two parts.
 
-bits    Common categories and tokens, 64 to a word: a population count for each word.
-sparse  Quantities, split into the parts above and below their median, and rare categories and tokens.
+sparse  Quantities, split into the parts above and below their median, categories and tokens.
         For such non-negative vectors |x − y| = |x| + |y| − 2·Σ min(x, y), and the sum skips the zeros of x.
         Most security features sit at one value most of the time, so most of the work is skipped.
 dense   min(|x − y|, cap), for what that identity cannot serve: fixed features, and ranges so wide that its
@@ -9,6 +8,9 @@ dense   min(|x − y|, cap), for what that identity cannot serve: fixed features
 
 A quantity that may be missing becomes three at half its cost: (x, 1 − x, 0), or if missing (0, 0, 1).
 Values are then as far apart as before, and each is 1 from a missing one.
+
+Each value of a category has ½ in a column of its own. But where one value is usual, it has no entry at all:
+the next commonest has 1 in a shared column, and any other has ½ there beside its own. All stay 1 apart.
 """
 
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ from numpy.typing import NDArray
 
 from core.arrays import Floats, Integers, Mask
 from solver.features import Features, PlainFeatures
-from solver.jit import kernel
+from solver.jit import inlined_kernel, kernel
 from solver.merge import fixed_groups
 
 UNREACHABLE = 1e280  # a distance this long stands for infinity, which would turn into NaN in sums
@@ -27,13 +29,10 @@ UNREACHABLE = 1e280  # a distance this long stands for infinity, which would tur
 _FIXED_COST = 1e290
 _LARGEST_DIFFERENCE = 1e200
 _WIDEST_SPARSE_RANGE = 1e4
-_COMMON_SHARE = 1 / 32  # a word costs as much as two sparse entries
 _MEDIAN_SAMPLE = 63
 
 
 class Points(NamedTuple):
-    words: NDArray[np.uint64]  # (n, words)
-    word_weights: Floats
     dense: Floats  # (n, dense columns)
     dense_caps: Floats
     dense_weights: Floats
@@ -50,12 +49,7 @@ def take(points: Points, events: Integers) -> Points:
     """A copy of just these events, side by side in memory."""
     starts, columns, values = _take_rows(points.starts, points.columns, points.values, events)
     return points._replace(
-        words=points.words[events],
-        dense=points.dense[events],
-        starts=starts,
-        columns=columns,
-        values=values,
-        norms=points.norms[events],
+        dense=points.dense[events], starts=starts, columns=columns, values=values, norms=points.norms[events]
     )
 
 
@@ -67,9 +61,8 @@ class Layout:
     medians: Floats  # this and the next are of the quantities once those with gaps are split
     is_dense: Mask
     first_flags: Integers  # of each category, and then of the tokens
-    flag_weights: Floats
-    flag_bits: Integers  # −1 for a flag in the sparse part
-    word_weights: Floats
+    flag_weights: Floats  # in the flag's own column
+    shared_weights: Floats  # in its category's
 
     @classmethod
     def fit(cls, features: Features, *, expect_missing: bool = False) -> Self:
@@ -88,31 +81,28 @@ class Layout:
         sizes = features.categories.max(axis=0, initial=-1) + 3
         first_flags = np.concatenate(([0], np.cumsum(sizes)))
         weights = np.repeat(_finite(features.category_costs) / 2, sizes)
-        counts = np.bincount((features.categories + (first_flags[:-1] + 1)).ravel(), minlength=len(weights))
+        sampled = features.categories[:: -(-len(features) // _MEDIAN_SAMPLE)] + (first_flags[:-1] + 1)
+        shared = _spare_usual_values(
+            weights, np.bincount(sampled.ravel(), minlength=len(weights)), first_flags
+        )
         if features.tokens is not None and features.token_costs is not None:
             weights = np.concatenate((weights, _finite(features.token_costs)))
-            uses = np.bincount(features.tokens.indices, minlength=len(features.token_costs))
-            counts = np.concatenate((counts, uses))
-        common = np.flatnonzero((counts >= _COMMON_SHARE * len(features)) & (weights > 0))
-        by_weight = common[np.argsort(weights[common], kind="stable")]
-        return cls(has_gaps, medians, is_dense, first_flags, weights, *_assign_bits(by_weight, weights))
+        return cls(has_gaps, medians, is_dense, first_flags, weights, shared)
 
     def place(self, features: Features) -> Points:
         quantities, costs = _without_gaps(features.quantities, features.quantity_costs, self.has_gaps)
-        flags = self.first_flags, self.flag_weights, self.flag_bits
+        flags = self.first_flags, self.flag_weights, self.shared_weights
         plain, sparse_costs = (
             features.plain()._replace(quantities=quantities),
             np.where(self.is_dense, 0.0, costs),
         )
-        words, starts, columns, values, norms, most = _pack(
-            plain, self.medians, sparse_costs, *flags, len(self.word_weights)
-        )
+        starts, columns, values, norms, most = _pack(plain, self.medians, sparse_costs, *flags)
         dense, caps, weights = _dense_part(
             quantities[:, self.is_dense], costs[self.is_dense], fixed_groups(features)
         )
-        width = 2 * len(costs) + len(self.flag_weights)
+        width = 2 * len(costs) + len(self.flag_weights) + len(self.first_flags)
         sparse_part = starts, columns, values, norms, float(norms.max(initial=0.0)), most, width
-        return Points(words, self.word_weights, dense, caps, weights, *sparse_part)
+        return Points(dense, caps, weights, *sparse_part)
 
 
 def _without_gaps(quantities: Floats, costs: Floats, has_gaps: Mask) -> tuple[Floats, Floats]:
@@ -158,18 +148,24 @@ def _take_rows(
 
 
 @kernel
-def _assign_bits(flags_by_weight: Integers, weights: Floats) -> tuple[Integers, Floats]:
-    """All the flags in a word share one weight."""
-    bits = np.full(len(weights), -1)
-    word_weights = np.empty(len(flags_by_weight))
-    word, used = -1, 64
-    for flag in flags_by_weight:
-        if used == 64 or weights[flag] != word_weights[word]:
-            word, used = word + 1, 0
-            word_weights[word] = weights[flag]
-        bits[flag] = 64 * word + used
-        used += 1
-    return bits, word_weights[: word + 1]
+def _spare_usual_values(weights: Floats, counts: Integers, first_flags: Integers) -> Floats:
+    """Move weight to a category's shared column wherever that makes fewer entries. Returns that weight."""
+    shared = np.zeros(len(weights))
+    for category in range(len(first_flags) - 1):
+        first, end = first_flags[category], first_flags[category + 1]
+        usual, second, total = first, end - 1, 0
+        for flag in range(first, end):
+            if counts[flag] > counts[usual]:
+                usual, second = flag, usual
+            elif counts[flag] > counts[second] and flag != usual:
+                second = flag
+            total += counts[flag]
+        if 2 * counts[usual] + counts[second] > total:
+            for flag in range(first, end):
+                shared[flag] = weights[flag]
+            shared[usual], shared[second] = 0.0, 2 * weights[second]
+            weights[usual] = weights[second] = 0.0
+    return shared
 
 
 @kernel
@@ -179,34 +175,35 @@ def _pack(
     costs: Floats,
     first_flags: Integers,
     flag_weights: Floats,
-    flag_bits: Integers,
-    word_count: int,
-) -> tuple[NDArray[np.uint64], Integers, NDArray[np.uint32], Floats, Floats, int]:
+    shared_weights: Floats,
+) -> tuple[Integers, NDArray[np.uint32], Floats, Floats, int]:
     quantities, categories, token_starts, tokens = features
-    count, category_count = categories.shape
-    words = np.zeros((count, word_count), np.uint64)
+    count, first_flag = len(categories), 2 * len(costs)
     starts, norms = np.zeros(count + 1, np.int64), np.zeros(count)
-    most = quantities.size + categories.size + len(tokens) + 1  # pages that stay unused cost nothing
+    most = quantities.size + 2 * categories.size + len(tokens) + 1  # pages that stay unused cost nothing
     columns, values = np.empty(most, np.uint32), np.empty(most)
     end = most_entries = 0
     for event in range(count):
         for feature in range(len(costs)):
             offset = (quantities[event, feature] - medians[feature]) * costs[feature]
-            columns[end], values[end] = 2 * feature + (offset < 0), abs(offset)
-            end += abs(offset) > 0
-        for position in range(category_count + token_starts[event + 1] - token_starts[event]):
-            if position < category_count:
-                flag = first_flags[position] + 1 + categories[event, position]
-                flag = min(flag, first_flags[position + 1] - 1)
-            else:
-                flag = first_flags[-1] + tokens[token_starts[event] + position - category_count]
-            bit = flag_bits[flag]
-            if bit >= 0:
-                words[event, bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
-            elif flag_weights[flag] > 0:
-                columns[end], values[end] = 2 * len(costs) + flag, flag_weights[flag]
-                end += 1
+            end = _append(columns, values, end, 2 * feature + (offset < 0), abs(offset))
+        for category in range(categories.shape[1]):
+            flag = min(first_flags[category] + 1 + categories[event, category], first_flags[category + 1] - 1)
+            end = _append(
+                columns, values, end, first_flag + len(flag_weights) + category, shared_weights[flag]
+            )
+            end = _append(columns, values, end, first_flag + flag, flag_weights[flag])
+        for token in tokens[token_starts[event] : token_starts[event + 1]]:
+            flag = first_flags[-1] + token
+            end = _append(columns, values, end, first_flag + flag, flag_weights[flag])
         starts[event + 1], most_entries = end, max(most_entries, end - starts[event])
         for entry in range(starts[event], end):
             norms[event] += values[entry]
-    return words, starts, columns[:end], values[:end], norms, most_entries
+    return starts, columns[:end], values[:end], norms, most_entries
+
+
+@inlined_kernel
+def _append(columns: NDArray[np.uint32], values: Floats, end: int, column: int, value: float) -> int:
+    """Add an entry, unless it is 0. Returns the new end."""
+    columns[np.uint64(end)], values[np.uint64(end)] = column, value
+    return end + (value > 0)

@@ -13,16 +13,16 @@ from core.arrays import Floats, Integers
 from solver.jit import kernel
 from solver.search import simd
 from solver.search.points import Points
-from solver.search.simd import WIDTH
-from solver.search.tiles import Targets, distances_from_overlap
+from solver.search.scan import Targets
+from solver.search.simd import LANES
+from solver.search.tiles import distances_from_overlap
 
 
 class Postings(NamedTuple):
     starts: Integers  # of each column
     holders: Integers
     values: Floats
-    words: Integers  # this and the next three are in tiles of WIDTH targets
-    dense: Floats
+    dense: Floats  # this and the next two are in tiles of LANES targets
     norms: Floats
     offsets: Floats
     rate: float
@@ -35,7 +35,6 @@ class Postings(NamedTuple):
             by_column.indptr.astype(np.int64),
             by_column.indices.astype(np.uint32),
             by_column.data,
-            _in_tiles(points.words[events]),
             _in_tiles(points.dense[events]),
             _in_tiles(points.norms[events, None]),
             _in_tiles(targets.offsets[:, None], padding=np.inf),
@@ -44,17 +43,16 @@ class Postings(NamedTuple):
 
 
 def _in_tiles(matrix: np.ndarray, padding: float = 0) -> np.ndarray:
-    """From (targets, columns) to (tiles, columns, WIDTH)."""
-    padded = np.pad(matrix, ((0, -len(matrix) % WIDTH), (0, 0)), constant_values=padding)
-    return padded.reshape(len(padded) // WIDTH, WIDTH, matrix.shape[1]).transpose(0, 2, 1).copy()
+    """From (targets, columns) to (tiles, columns, LANES)."""
+    padded = np.pad(matrix, ((0, -len(matrix) % LANES), (0, 0)), constant_values=padding)
+    return padded.reshape(len(padded) // LANES, LANES, matrix.shape[1]).transpose(0, 2, 1).copy()
 
 
 @kernel
 def least_costs(sources: Points, attackers: Integers, postings: Postings, limit: float) -> Floats:
-    """Each attacker's cheapest disguise, or the limit. It equals what `tiles.scan` finds, to the last bit."""
-    starts, holders, values, words, dense, norms, offsets, rate = postings
-    costs, overlaps, cheapest = np.empty(len(attackers)), np.empty(len(offsets) * WIDTH), np.empty((1, WIDTH))
-    tiled_overlaps = overlaps.reshape(len(offsets), WIDTH)
+    """Each attacker's cheapest disguise, or the limit. It equals what `scan` finds, to the last bit."""
+    starts, holders, values, dense, norms, offsets, rate = postings
+    costs, overlaps = np.empty(len(attackers)), np.empty(len(offsets) * LANES)
     for row, attacker in enumerate(attackers):
         overlaps.fill(0.0)
         for entry in range(sources.starts[attacker], sources.starts[attacker + 1]):
@@ -63,13 +61,8 @@ def least_costs(sources: Points, attackers: Integers, postings: Postings, limit:
                 overlaps[holders[posting]] += min(value, values[posting])
         least = simd.minimum(limit, limit)
         for tile in range(len(offsets)):
-            overlap, offset = simd.load(tiled_overlaps, tile), simd.load(offsets[tile], 0)
-            distance = distances_from_overlap(
-                sources, attacker, overlap, norms[tile], words[tile], dense[tile]
-            )
+            overlap, offset = simd.load(overlaps, tile * LANES), simd.load(offsets[tile], 0)
+            distance = distances_from_overlap(sources, attacker, overlap, norms[tile, 0], dense[tile])
             least = simd.minimum(offset + distance * rate, least)
-        simd.store(cheapest, 0, least)
-        costs[row] = limit
-        for lane in range(WIDTH):
-            costs[row] = min(costs[row], cheapest[0, lane])
+        costs[row] = simd.least(least, ~np.uint64(0))
     return costs

@@ -1,4 +1,4 @@
-"""Numba types for SIMD vectors of WIDTH floats, or of WIDTH 16-bit integers.
+"""Numba types for SIMD vectors of LANES floats, or of WIDTH 16-bit integers.
 
 Numba vectorises loops over arrays, but stores every partial sum back to memory. These stay in registers
 from the first feature to the last. They are plain LLVM vectors, so they compile for any processor.
@@ -13,16 +13,15 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-WIDTH = 64
+LANES, PARTS = 64, 4
+WIDTH = LANES * PARTS
 
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic  # callers pass no typing context
-
-_WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
 class _SimdVectorType(types.Type):
     def __init__(self, element: Any) -> None:
-        self.element = element
+        self.element, self.count = element, LANES if element == types.float64 else WIDTH
         super().__init__(name=f"SimdVector({element})")
 
 
@@ -33,26 +32,28 @@ _FLOATS, _SHORTS = _SimdVectorType(types.float64), _SimdVectorType(types.int16)
 class _SimdVectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         element = manager.lookup(numba_type.element).get_value_type()
-        super().__init__(manager, numba_type, ir.VectorType(element, WIDTH))
+        super().__init__(manager, numba_type, ir.VectorType(element, numba_type.count))
 
 
 def _repeat(builder: Any, value: Any, vector: Any) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
     first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
-def _row_address(context: Any, builder: Any, matrix_type: Any, values: Any, vector: Any) -> Any:
-    matrix, row = values[:2]
-    array = context.make_array(matrix_type)(context, builder, matrix)
-    start = builder.gep(array.data, [builder.mul(row, builder.extract_value(array.shape, 1))])
-    return builder.bitcast(start, vector.as_pointer())
+def _address(context: Any, builder: Any, array_type: Any, values: Any, pointee: Any) -> Any:
+    """Of a row in a C-ordered matrix, or of an entry in a flat array."""
+    array, place = context.make_array(array_type)(context, builder, values[0]), values[1]
+    if array_type.ndim == 2:
+        place = builder.mul(place, builder.extract_value(array.shape, 1))
+    return builder.bitcast(builder.gep(array.data, [place]), pointee.as_pointer())
 
 
-def _call(builder: Any, name: str, value: Any) -> Any:
-    signature = ir.FunctionType(value.type, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
+def _call(builder: Any, name: str, *values: Any, result: Any = None) -> Any:
+    signature = ir.FunctionType(result or values[0].type, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
+    return builder.call(function, values, fastmath=("nnan", "nsz") if result else ())
 
 
 def _is_float(vector: Any) -> bool:
@@ -68,7 +69,7 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
 
     @intrinsic
     def operation(_: Any, left: Any, right: Any) -> Any:
-        vector = _SHORTS if _SHORTS in (left, right) else _FLOATS
+        vector = _SHORTS if {left, right} & {_SHORTS, types.int16} else _FLOATS
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return emit(
@@ -82,64 +83,75 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
     return operation
 
 
-def _define(symbol: Any, name: str) -> None:
-    operation = _lanewise(lambda builder, a, b: getattr(builder, f"f{name}" if _is_float(a) else name)(a, b))
+def _subtract(builder: Any, left: Any, right: Any) -> Any:
+    """Shorts stop at the ends of their range."""
+    return (
+        builder.fsub(left, right) if _is_float(left) else _call(builder, f"ssub.sat.v{WIDTH}i16", left, right)
+    )
+
+
+def _define(symbol: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
+    operation = _lanewise(emit)
 
     @overload(symbol, strict=False)
     def choose(left: Any, right: Any) -> Any:
         return (lambda left, right: operation(left, right)) if {left, right} & {_FLOATS, _SHORTS} else None
 
 
-_define(operator.add, "add")
-_define(operator.sub, "sub")
-_define(operator.mul, "mul")
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, _subtract)
+_define(operator.mul, ir.IRBuilder.fmul)
 
 minimum = _lanewise(lambda builder, a, b: builder.select(_less(builder, a, b), a, b))
 maximum = _lanewise(lambda builder, a, b: builder.select(_less(builder, b, a), a, b))
-difference = _lanewise(lambda builder, a, b: _call(builder, f"llvm.fabs.v{WIDTH}f64", builder.fsub(a, b)))
-below = _lanewise(  # one bit for each lane
-    lambda builder, a, b: builder.bitcast(_less(builder, a, b), ir.IntType(WIDTH)), types.uint64
+difference = _lanewise(lambda builder, a, b: _call(builder, f"fabs.v{LANES}f64", builder.fsub(a, b)))
+below = _lanewise(  # one bit for each lane of floats
+    lambda builder, a, b: builder.bitcast(_less(builder, a, b), ir.IntType(LANES)), types.uint64
 )
 
 
 @intrinsic
-def load(_: Any, matrix: Any, row: Any) -> Any:
-    """The first WIDTH entries in one row of a C-ordered matrix."""
+def load(_: Any, array: Any, place: Any) -> Any:
+    """The first entries in one row of a matrix, or those from one place in a flat array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
-        return builder.load(_row_address(context, builder, matrix, values, vector), align=2, typ=vector)
+        return builder.load(_address(context, builder, array, values, vector), align=2, typ=vector)
 
-    return _SimdVectorType(matrix.dtype)(matrix, types.intp), generate
+    return _SimdVectorType(array.dtype)(array, types.intp), generate
 
 
 @intrinsic
-def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
+def store(_: Any, array: Any, place: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row_address(context, builder, matrix, values, values[2].type), align=2)
+        builder.store(values[2], _address(context, builder, array, values, values[2].type), align=2)
 
-    return types.none(matrix, types.intp, _SimdVectorType(matrix.dtype)), generate
-
-
-@intrinsic
-def differing_bits(_: Any, matrix: Any, row: Any, word: Any) -> Any:
-    """In how many bits `word` differs from each of the words in one row."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = builder.load(_row_address(context, builder, matrix, values, _WORDS), align=8, typ=_WORDS)
-        changed = builder.xor(words, _repeat(builder, values[2], _WORDS))
-        counts = _call(builder, f"llvm.ctpop.v{WIDTH}i64", changed)
-        return builder.trunc(counts, context.get_value_type(_SHORTS))
-
-    return _SHORTS(matrix, types.intp, types.uint64), generate
+    return types.none(array, types.intp, _SimdVectorType(array.dtype)), generate
 
 
 @intrinsic
-def to_floats(_: Any, shorts: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.sitofp(values[0], context.get_value_type(_FLOATS))
+def mark_below(_: Any, marks: Any, row: Any, left: Any, right: Any) -> Any:
+    """Set a bit, in a row of PARTS words, for each lane of shorts where left < right. True if any is set."""
 
-    return _FLOATS(_SHORTS), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        is_less = _less(builder, values[2], values[3])
+        builder.store(is_less, _address(context, builder, marks, values, is_less.type), align=8)
+        bits = builder.bitcast(is_less, ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(marks, types.intp, _SHORTS, _SHORTS), generate
+
+
+@intrinsic
+def least(_: Any, vector: Any, lanes: Any) -> Any:
+    """The least of the floats in the lanes whose bits are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.bitcast(values[1], ir.VectorType(ir.IntType(1), LANES))
+        floats = builder.select(chosen, values[0], values[0].type([float("inf")] * LANES))
+        return _call(builder, f"vector.reduce.fmin.v{LANES}f64", floats, result=ir.DoubleType())
+
+    return types.float64(_FLOATS, types.uint64), generate
 
 
 @intrinsic
