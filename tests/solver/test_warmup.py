@@ -29,7 +29,7 @@ for game in [frozen, *(with_rules(random_game(seed), seed) for seed in range(40)
 assert len(ready) > 8
 names = [name for name, _ in ready]
 entries = "scan run_simplex _sorted_and_distinct _pack _take_rows _spare_usual_values _number_kinds"
-for entry in (*entries.split(), "_pivotal_sample", "least_costs", "_run_lap", "_near_rows", "_span"):
+for entry in (*entries.split(), "_pivotal_sample", "least_costs", "run_lap", "near_rows", "_span"):
     assert names.count(entry) == 1, entry
 assert compiled("solver") == ready, compiled("solver") - ready
 """
