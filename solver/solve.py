@@ -15,7 +15,7 @@ from solver.lp.reduction import Reduction
 from solver.lp.row_generation import RowGeneration
 from solver.responses import best_responses, for_each_event
 
-SOLVER_VERSION = 4  # raise it when the same game could get another answer: caches key on it
+SOLVER_VERSION = 5  # raise it when the same game could get another answer: caches key on it
 OPTIMAL_GAP = 1e-7  # of the objective's scale
 _ROUNDING_GAP = 1e-10
 TIE_TOLERANCE = 1e-9

@@ -57,6 +57,7 @@ class Presolve:
         self.price = self.curve.price_at(program.budget)
         self.slope = 0.5  # how far to move along the curve for each unit of overspend, as last measured
         self.doubt = math.inf  # about how far the bound at this price may be above the optimum
+        self.reach = math.inf  # about how far the price may be from the right one
 
     @property
     def is_overworked(self) -> bool:
@@ -71,7 +72,7 @@ class Presolve:
         rows = self.reversed.then(rows)
         cheap: _Priced | None = None
         dear: _Priced | None = None
-        price, stride = self.price, 0.0
+        price, stride, reach = self.price, 0.0, self.reach
         for _ in range(MOST_PRICES):
             latest = self._solve_at(program, price, rows)
             if latest is None:
@@ -82,7 +83,8 @@ class Presolve:
                 return self._blend(latest, latest, latest)
             if cheap is None or dear is None:
                 stride = self._next_stride(stride, before, latest)
-                price = self.curve.step(price, stride if cheap is None else -stride)
+                stepped = self.curve.step(price, stride if cheap is None else -stride)
+                price, reach = min(max(stepped, price - reach), price + reach), 3 * reach
                 continue
 
             is_on_tangents = not stride

@@ -21,6 +21,7 @@ _ROWS_DRAWN = 3  # in a round for each attacker, and about as many again for the
 _MOST_ROWS_PER_COVER = 48
 _CROWD = 0.4  # the share of attackers with violated rows from which covers are given rows too
 _NOISE = 0.07  # of a typical disguise's cost
+_PRICE_ERROR = 1.5  # of a smoothed price, in widths and as a share of it
 _SAMPLE_RATIO = 16
 _SMALLEST_SAMPLED = 1000
 _MOST_TO_ROUNDING = 15_000  # events: past this the last digits cost as much as all the others
@@ -28,7 +29,7 @@ _MOST_TO_ROUNDING = 15_000  # events: past this the last digits cost as much as 
 # The simplex's work, which grows faster than the events.
 _ALLOWANCE = 2500  # for each event: about half of what smoothing costs
 _FEWEST_IN_SWEEP = 20_000  # events allowed for: the rows that smoothing adds slow every later budget
-_HARD, _HARD_PER_EVENT = 800_000, 100  # a sample that passes both foretells far more than the allowance
+_HARD, _HARD_PER_EVENT = 300_000, 100  # a sample that passes both foretells far more than the allowance
 
 # Gaps, as shares of the objective's scale.
 _ROUGH_GAP = 1e-3  # enough for a sample
@@ -135,7 +136,7 @@ class RowGeneration:
     def move_to(self, program: Program) -> None:
         """Go on with the same game at another budget, from the same rows, basis and price."""
         if self.presolve:
-            self.presolve.doubt = math.inf
+            self.presolve.doubt = self.presolve.reach = math.inf
         if self.presolve and self.guess:
             self.guess, self.smoothed = self.latest, iter(())
             self.presolve.allowance = self.presolve.work + _ALLOWANCE * max(len(program), _FEWEST_IN_SWEEP)
@@ -185,6 +186,7 @@ class RowGeneration:
             presolve.forest, presolve.reversed = crossover.start_from(point)
             presolve.price, presolve.slope, self.tolerance = point.price, 0.05, self.finest
             presolve.doubt = point.width * self.program.scale / 10
+            presolve.reach = _PRICE_ERROR * point.width * point.price or math.inf
 
     def _improve(self, policy: Relaxation, relaxation: Relaxation) -> Relaxation:
         """The policy or, if it is better, one about halfway to the relaxation that violates no row.

@@ -11,7 +11,7 @@ from solver.lp.program import Rows
 from solver.merge import fixed_groups
 from solver.search.index import Matches
 
-_ROWS_TO_FIRM_COVERS = 2
+_ROWS_TO_FIRM_COVERS, _MOST_FIRM_COVERS = 2, 2000
 _WEAK_SHARE = 0.2  # of the covers: those that a slightly lower price would turn into attackers
 _NEIGHBOURS = 2
 _NEIGHBOURHOOD = 512  # events in a row, which the index has put side by side
@@ -93,9 +93,9 @@ class RowPool:
             return
         doubtful, firm = np.split(self.strongest_last, [attacker_count + weak_count])
         doubtful = np.sort(doubtful[~self.has_firm_rows[doubtful]])
-        # Any firm cover will do, so half of them are enough to search.
+        firm = firm[:: 2 + len(firm) // _MOST_FIRM_COVERS]  # any will do, so a few are enough to search
         self.add_covers(
-            doubtful, np.full(len(doubtful), FARTHEST), firm[::2], offsets, _ROWS_TO_FIRM_COVERS, noise
+            doubtful, np.full(len(doubtful), FARTHEST), firm, offsets, _ROWS_TO_FIRM_COVERS, noise
         )
         self.has_firm_rows[doubtful] = True
 

@@ -22,14 +22,19 @@ _ROUGH, _STEADY, _LAST = (range(4, 17), 6.0), (range(4, 21), 1.5), (range(8, 49)
 
 # In widths. A shortfall is what attackers gain by rows that were missing.
 _NOISE = 3
+_MARGIN = 1.5  # a smaller violation is likely to pass as the width shrinks
 _STRAYED = 6
 _LOST_SHORTFALL, _STEADY_SHORTFALL, _CROWD_SHORTFALL, _SMALL_SHORTFALL = 3, 0.6, 0.4, 0.1
+
+# New rows for each event in the last search.
+_LOW_NOVELTY, _HIGH_NOVELTY = 0.05, 0.3
 
 
 def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation]:
     """Bring the point near the optimum. Each round yields a policy within budget, and a proven bound."""
     program, too_narrow_to_search, shortfall = point.program, point.width / _NARROWING, 1.0
     narrowest = too_narrow_to_search / max(len(program) / _MOST_EVENTS, 1)
+    novelty = 1.0
     pool.add_neighbours()
     for number in range(_MOST_ROUNDS):
         point.width /= 2 if shortfall < _LOST_SHORTFALL else 1
@@ -38,11 +43,13 @@ def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation]:
         point.relax(pool.rows, is_steady, *effort, pool.deadline)
         if is_last or pool.deadline.has_passed():
             return
-        if point.width <= too_narrow_to_search or shortfall < _SMALL_SHORTFALL:
-            shortfall = min(2 * shortfall, _CROWD_SHORTFALL)
+        if point.width <= too_narrow_to_search or shortfall < _SMALL_SHORTFALL or novelty < _LOW_NOVELTY:
+            shortfall, novelty = min(2 * shortfall, _CROWD_SHORTFALL), 2 * novelty
             continue
-        claimed, slack = np.exp(-point.offsets), 0.0 if number else _NOISE * point.width
-        success = _add_rows(point, pool, slack, shortfall > _CROWD_SHORTFALL)
+        claimed, slack = np.exp(-point.offsets), (-_MARGIN if number else _NOISE) * point.width
+        known = pool.rows.size()
+        success = _add_rows(point, pool, slack, shortfall > _CROWD_SHORTFALL and novelty > _HIGH_NOVELTY)
+        novelty = (pool.rows.size() - known) / len(program)
         shortfall = dot(program.threat, (success - claimed).clip(0)) / (point.width * program.scale or 1.0)
         if not pool.deadline.has_passed():
             yield estimates.within_budget(program, point.price, success)._replace(bound=point.bound())
