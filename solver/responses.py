@@ -8,6 +8,7 @@ from solver.batch import MergedBatch
 from solver.deadline import Deadline
 from solver.game import BestResponses
 from solver.lp.program import Rows
+from solver.search.repeated import RepeatedSearch
 
 STAY_PUT_MARGIN = 1e-6
 
@@ -17,7 +18,11 @@ _BOUNDED_BY = 1.04  # of the time for the search, if that was cut short
 
 
 def best_responses(
-    batch: MergedBatch, passes: Floats, deadline: Deadline, rows: Rows | None = None
+    batch: MergedBatch,
+    passes: Floats,
+    deadline: Deadline,
+    rows: Rows | None = None,
+    repeated: RepeatedSearch | None = None,
 ) -> BestResponses:
     """Each attacker's best target. A move must be strictly better than staying.
 
@@ -32,12 +37,12 @@ def best_responses(
     offers = retained * theirs
     is_target = passes > 0
     is_target[attackers[(offers >= own * (1 - _ROUNDING)) & (theirs > own)]] = False
-    targets = batch.index.targets(everyone[is_target], offsets[is_target], batch.evasion_cost)
+    repeated = repeated or RepeatedSearch(batch.index, batch.evasion_cost)
     index, distance, is_known = everyone.copy(), np.zeros(len(batch)), passes == passes.max()
 
     def search(is_wanted: Mask) -> Floats:
         events = everyone[is_wanted & ~is_known]
-        found = batch.index.search(events, offsets[events], targets, deadline=deadline)
+        found = repeated.search(events, offsets[events], everyone[is_target], offsets[is_target], deadline)
         index[events] = np.where(found.targets[:, 0] < 0, events, found.targets[:, 0])
         distance[events], is_known[events] = found.distances[:, 0], found.is_complete
         return np.exp(-batch.evasion_cost * distance) * passes[index]
@@ -49,6 +54,7 @@ def best_responses(
     if is_known.all():
         return BestResponses(index, distance, success)
 
+    targets = batch.index.targets(everyone[is_target], offsets[is_target], batch.evasion_cost)
     least = batch.index.least_possible_costs(offsets, targets, deadline.scaled(_BOUNDED_BY))
     shortest = (least - offsets.min()).clip(0) / targets.rate if batch.evasion_cost else 0.0
     index, distance = np.where(is_known, index, passes.argmax()), np.where(is_known, distance, shortest)

@@ -82,7 +82,11 @@ def certified(reduction: Reduction, generation: RowGeneration, gap: float) -> So
         relaxation = generation.converge(enough)
         inspection = reduction.inspection(_share_ties(program, relaxation))
         responses = best_responses(
-            batch, 1 - inspection, batch.deadline.scaled(_CERTIFIED_BY), generation.pool.rows
+            batch,
+            1 - inspection,
+            batch.deadline.scaled(_CERTIFIED_BY),
+            generation.pool.rows,
+            generation.pool.repeated,
         )
         utility, bound = batch.utility(inspection, responses), relaxation.bound + reduction.fixed_utility
         status = _status(utility, bound, batch.scale, gap)
@@ -92,7 +96,7 @@ def certified(reduction: Reduction, generation: RowGeneration, gap: float) -> So
             break
         if not (generation.add_responses(responses, bound - utility) or margin):
             break
-        margin = margin / 4 if margin > OPTIMAL_GAP else 0.0
+        margin = margin / 2 if margin > OPTIMAL_GAP else 0.0
     return Solution(
         inspection=inspection[batch.kind],
         responses=for_each_event(batch, responses, 1 - inspection),

@@ -19,7 +19,6 @@ _STEP_SIZE = 0.85  # from about 1, events with many slack rows oscillate
 _TIGHT_FLOW = 0.1  # of the attacker's threat
 _LEAST_WEIGHT = 0.01  # of an event's threat, since one that breaks even has no other
 _CORRECTION = 0.05  # of the overspend, in a step
-_PRICE_STEP = 0.002
 
 
 class Terms(NamedTuple):
@@ -62,22 +61,27 @@ def near_rows(rows: Rows, lengths: Floats, offsets: Floats, reach: float) -> Nea
 
 @reordering_kernel
 def run_lap(
-    near: Near, terms: Terms, point: Point, budget: float, price: float, width: float, momentum: float
+    near: Near,
+    terms: Terms,
+    point: Point,
+    budget: float,
+    price: float,
+    width: float,
+    momentum: float,
+    price_step: float,
 ) -> tuple[float, float, Singles]:
     """Move the point. Returns the price, the imbalance and the near rows' flows."""
     (_, attackers, targets, slacks), (passing, threat, cost), speeds = near, terms, point.speeds
     room, flows = np.zeros((8, len(cost)), np.float32), np.empty(len(slacks), np.float32)
     rises, lowest, highest, success = room[0], room[1], room[2], room[3]
     sent, held, pushes, responses = room[4], room[5], room[6], room[7]
-    threats = costs = 1e-100
     for event in range(len(cost)):
         lowest[event] = (point.offsets[event] - point.most[event]) / width
         highest[event] = (point.offsets[event] - point.least[event]) / width
-        success[event], threats, costs = point.success[event], threats + threat[event], costs + cost[event]
+        success[event] = point.success[event]
     tight = np.empty_like(flows)
     for row in range(len(flows)):
         tight[row] = _TIGHT_FLOW * threat[attackers[row]] * success[attackers[row]]
-    price_step = _PRICE_STEP * max(price, threats / costs / 4)
 
     for _ in range(_STEPS):
         for row in range(len(flows)):

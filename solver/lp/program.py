@@ -53,6 +53,11 @@ class Program:
     def value(self, inspection: Floats, success: Floats) -> float:
         return dot(self.passing, 1 - inspection) - dot(self.threat, success)
 
+    def priced_value(self, policy: "Relaxation") -> float:
+        """The value, if what is left of the budget could be sold at the policy's price."""
+        unspent = self.budget - dot(self.cost, policy.inspection)
+        return self.value(policy.inspection, policy.success) + policy.price * unspent
+
     @lazy
     def ranking(self) -> Floats:
         """The optimal q under no rows at all, which is Proposition 2's."""

@@ -13,7 +13,7 @@ from solver.game import BestResponses
 from solver.lp import crossover, estimates, highs
 from solver.lp.presolve import Presolve
 from solver.lp.program import Bounds, Program, Relaxation
-from solver.lp.row_pool import FARTHEST, RowPool
+from solver.lp.row_pool import FARTHEST, TIGHT, RowPool
 from solver.lp.smoothed_rounds import smoothed_rounds
 from solver.lp.smoothing import Smoothing
 
@@ -27,15 +27,16 @@ _SMALLEST_SAMPLED = 1000
 _MOST_TO_ROUNDING = 15_000  # events: past this the last digits cost as much as all the others
 
 # The simplex's work, which grows faster than the events.
-_ALLOWANCE = 2500  # for each event: about half of what smoothing costs
+_ALLOWANCE = 1500  # for each event: about what smoothing costs
 _FEWEST_IN_SWEEP = 20_000  # events allowed for: the rows that smoothing adds slow every later budget
-_HARD, _HARD_PER_EVENT = 300_000, 100  # a sample that passes both foretells far more than the allowance
+_HARD = 22_000  # times the root of a sample's size: more foretells far more than the allowance
 
 # Gaps, as shares of the objective's scale.
 _ROUGH_GAP = 1e-3  # enough for a sample
 _FIRST_GAP = 3e-4  # enough for the first round
 _NARROW_GAP = 1e-4  # from here the price is found exactly
 _FINE_GAP = 2e-8  # enough for `optimal`
+_PROMISING = 2  # times the gap that is wanted: a policy this close is worth one more search
 
 
 class RowGeneration:
@@ -60,7 +61,7 @@ class RowGeneration:
         self.forecast: Relaxation | None = None  # a sample's policy, which beats those of the first rounds
         self.latest: Relaxation | None = None  # what `converge` last returned at this budget
         self.guess: Relaxation | None = None  # where smoothing would start
-        self.smoothed: Iterator[Relaxation] = iter(())  # its rounds
+        self.smoothed: Iterator[Relaxation | float] = iter(())  # its rounds
         self.is_hard = False  # whether it was needed
         if not program.threat.any():
             return
@@ -86,8 +87,13 @@ class RowGeneration:
         while not (is_enough(best_value) or self.deadline.has_passed()):
             if self.presolve and self.presolve.is_overworked and self.guess:
                 self.smoothed = self._smooth(self.presolve, self.guess)
-            if estimate := next(self.smoothed, None):
-                bound = min(bound, estimate.bound)
+            estimate = next(self.smoothed, None)
+            if isinstance(estimate, float):
+                bound = min(bound, estimate)
+                continue
+            if estimate:
+                if bound - program.priced_value(estimate) < _PROMISING * enough(bound):
+                    estimate = self._tighten(estimate)
                 if (value := program.value(estimate.inspection, estimate.success)) > best_value:
                     best, best_value = estimate, value
                 continue
@@ -159,9 +165,9 @@ class RowGeneration:
         gain, rounding = program.gain(relaxation.price), 1e-9 * program.threat
         attackers = np.flatnonzero((gain <= rounding) & (program.threat > 0) & (success < 1))
         covers = np.flatnonzero((gain >= -rounding) & (passes > 0))
-        limits = slack - np.log(success[attackers] * (1 + 1e-9) + 1e-12)
+        limits = slack - np.log(success[attackers] * (1 + TIGHT) + 1e-12)
         noise = self.noise if slack else 1.0  # any violated row is about as useful as the worst
-        found = self.pool.add_covers(attackers, limits, covers, negative_log(passes), _ROWS_DRAWN, noise)
+        found = self.pool.add_violated(attackers, limits, covers, negative_log(passes), _ROWS_DRAWN, noise)
         moves = found.targets[:, 0] >= 0
         reached, movers = success.copy(), attackers[moves]
         reached[movers] = np.maximum(np.exp(-found.costs[moves, 0]), success[movers])
@@ -174,10 +180,10 @@ class RowGeneration:
                 is_used[found.targets[found.targets >= 0]] = True
                 used = covers[is_used[covers]]
                 draw = min(math.ceil(_ROWS_DRAWN * moves.sum() / len(used)), _MOST_ROWS_PER_COVER)
-                self.pool.add_attackers(used, slack - offsets[used] - 1e-9, movers, offsets, draw, noise)
+                self.pool.add_attackers(used, slack - offsets[used] - TIGHT, movers, offsets, draw, noise)
         return reached
 
-    def _smooth(self, presolve: Presolve, start: Relaxation) -> Iterator[Relaxation]:
+    def _smooth(self, presolve: Presolve, start: Relaxation) -> Iterator[Relaxation | float]:
         """Rounds on the smoothed LP, after which the simplex starts again from its solution."""
         presolve.allowance, presolve.work, self.is_hard = math.inf, 1, True
         point = Smoothing(self.program, start, min(max(self.noise, 1e-6), 0.1))
@@ -187,6 +193,16 @@ class RowGeneration:
             presolve.price, presolve.slope, self.tolerance = point.price, 0.05, self.finest
             presolve.doubt = point.width * self.program.scale / 10
             presolve.reach = _PRICE_ERROR * point.width * point.price or math.inf
+
+    def _tighten(self, policy: Relaxation) -> Relaxation:
+        """A policy that violates no row: each event passes as often as its best disguise among the covers."""
+        offsets, is_cover = negative_log(policy.success), self.program.break_even <= policy.price
+        events = np.flatnonzero(~is_cover | (offsets > 0))
+        limits = np.where(is_cover, offsets, FARTHEST)[events]
+        offsets[events] = self.pool.add_covers(events, limits, np.flatnonzero(is_cover), offsets).costs[:, 0]
+        if self.deadline.has_passed():
+            return policy
+        return estimates.within_budget(self.program, policy.price, np.exp(-offsets))
 
     def _improve(self, policy: Relaxation, relaxation: Relaxation) -> Relaxation:
         """The policy or, if it is better, one about halfway to the relaxation that violates no row.
@@ -210,9 +226,7 @@ class RowGeneration:
             presolve.slope = sample.presolve.slope
             self.pool.take_over(sample.pool)
             extended = estimates.from_success(program, rough.price, self._extend(rough, _SAMPLE_RATIO))
-            is_hopeless = sample.is_hard or sample.presolve.work > max(
-                _HARD, _HARD_PER_EVENT * len(sample.program)
-            )
+            is_hopeless = sample.is_hard or sample.presolve.work > _HARD * math.sqrt(len(sample.program))
             presolve.allowance = -1 if is_hopeless else _ALLOWANCE * len(program)
             success = self._add_violated_rows(extended, slack=1.5 * self.noise)
             self.forecast = self.guess = estimates.within_budget(program, rough.price, success)

@@ -10,11 +10,13 @@ from solver.jit import kernel
 from solver.lp.program import Rows
 from solver.merge import fixed_groups
 from solver.search.index import Matches
+from solver.search.repeated import RepeatedSearch
 
 _ROWS_TO_FIRM_COVERS, _MOST_FIRM_COVERS = 2, 2000
 _WEAK_SHARE = 0.2  # of the covers: those that a slightly lower price would turn into attackers
 _NEIGHBOURS = 2
 _NEIGHBOURHOOD = 512  # events in a row, which the index has put side by side
+TIGHT = 1e-9  # a row that is violated by less, in log u, counts as holding
 FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value needs no row
 
 
@@ -31,6 +33,7 @@ class RowPool:
         self.batch, self.step, self.break_even, self.deadline = batch, step, break_even, deadline
         self.strongest_last = np.argsort(-break_even)
         self.has_firm_rows = np.zeros(len(break_even), np.bool_)
+        self.repeated = RepeatedSearch(batch.index, batch.evasion_cost)
         self._parts = [Rows.none()]
 
     @property
@@ -66,6 +69,21 @@ class RowPool:
         """Add rows from each attacker to its cheapest cover, and to some others that cost under its limit."""
         found = self._search(attackers, limits, covers, offsets, draw, noise)
         self.add(attackers[:, None], found.targets, found.distances)
+        return found
+
+    def add_violated(
+        self, attackers: Integers, limits: Floats, covers: Integers, offsets: Floats, draw: int, noise: float
+    ) -> Matches:
+        """`add_covers`, for offsets like those of the last such call."""
+        if self.step > 1 or self.deadline.has_passed():
+            return self.add_covers(attackers, limits, covers, offsets, draw, noise)
+        # Rows that just hold are found too, since they spare the next search.
+        found = self.repeated.search(
+            attackers, limits + 2 * TIGHT, covers, offsets[covers], self.deadline, draw, noise
+        )
+        found.targets[found.costs[:, 0] >= limits] = -1
+        moves = found.targets[:, 0] >= 0
+        self.add(attackers[moves, None], found.targets[moves], found.distances[moves])
         return found
 
     def add_attackers(

@@ -30,8 +30,8 @@ _LOST_SHORTFALL, _STEADY_SHORTFALL, _CROWD_SHORTFALL, _SMALL_SHORTFALL = 3, 0.6,
 _LOW_NOVELTY, _HIGH_NOVELTY = 0.05, 0.3
 
 
-def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation]:
-    """Bring the point near the optimum. Each round yields a policy within budget, and a proven bound."""
+def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation | float]:
+    """Bring the point near the optimum. Each round yields a proven bound, and may yield a policy."""
     program, too_narrow_to_search, shortfall = point.program, point.width / _NARROWING, 1.0
     narrowest = too_narrow_to_search / max(len(program) / _MOST_EVENTS, 1)
     novelty = 1.0
@@ -43,6 +43,7 @@ def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation]:
         point.relax(pool.rows, is_steady, *effort, pool.deadline)
         if is_last or pool.deadline.has_passed():
             return
+        yield point.bound()
         if point.width <= too_narrow_to_search or shortfall < _SMALL_SHORTFALL or novelty < _LOW_NOVELTY:
             shortfall, novelty = min(2 * shortfall, _CROWD_SHORTFALL), 2 * novelty
             continue
@@ -52,7 +53,7 @@ def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation]:
         novelty = (pool.rows.size() - known) / len(program)
         shortfall = dot(program.threat, (success - claimed).clip(0)) / (point.width * program.scale or 1.0)
         if not pool.deadline.has_passed():
-            yield estimates.within_budget(program, point.price, success)._replace(bound=point.bound())
+            yield estimates.within_budget(program, point.price, success)
 
 
 def _add_rows(point: Smoothing, pool: RowPool, slack: float, for_all_covers: bool) -> Floats:

@@ -20,6 +20,10 @@ _LONGEST_STRIDE = 32  # a longer move is a fall that a row has ended, and does n
 _RADIUS = 6  # of the first width: the rows at hand say little of points further from the last two
 _DETOUR = 2  # added to rows that do not go from an attacker to a cover, as chains make deep trees
 
+# As shares of a typical price.
+_PRICE_STEP = 0.002
+_DRIFT, _LEAST_DRIFT = 0.02, 1e-4  # of the price in a lap, once it has settled. The first is for each width.
+
 
 class Smoothing:
     """A point of the smoothed LP. `offsets` are −log u, and `multipliers` belong to `rows`."""
@@ -31,7 +35,7 @@ class Smoothing:
         self.rows, self.multipliers, self.imbalance = Rows.none(), np.empty(0), np.inf
 
     def relax(self, rows: Rows, is_steady: bool, laps: range, imbalance: float, deadline: Deadline) -> None:
-        """Make a number of laps in this range, until the imbalance is down to so many widths.
+        """Make a number of laps in this range, until the price settles and the imbalance is so many widths.
 
         On a steady path, each halving of the width moves the point half as far as the one before.
         """
@@ -47,13 +51,17 @@ class Smoothing:
         point = Point(ahead, np.exp(-ahead), np.zeros(len(program), np.float32), least, most)
         unit = program.scale / len(program) or 1.0
         terms = Terms(*(np.float32(each / unit) for each in (program.passing, program.threat, program.cost)))
+        typical = max(self.price, program.threat.sum() / (4 * program.cost.sum() + 1e-100))
+        price_step, settled = _PRICE_STEP * typical, max(_DRIFT * self.width, _LEAST_DRIFT) * typical
         for lap in range(1, laps.stop):
+            last_price = self.price
             near, momentum = near_rows(rows, lengths, ahead, _REACH * self.width), 1 - 0.1 / (lap + 1)
             self.price, unbalanced, flows = run_lap(
-                near, terms, point, program.budget / unit, float(self.price), self.width, momentum
+                near, terms, point, program.budget / unit, float(self.price), self.width, momentum, price_step
             )
             self.imbalance = unbalanced / (self.width * len(program))
-            if (lap in laps and self.imbalance < imbalance) or deadline.has_passed():
+            is_balanced = self.imbalance < imbalance and abs(self.price - last_price) < settled
+            if (lap in laps and is_balanced) or deadline.has_passed():
                 break
         self.rows = rows.take(near.rows)
         self.multipliers = flows * (unit * np.exp(ahead))[self.rows.attackers]

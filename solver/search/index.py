@@ -72,7 +72,7 @@ class Index:
 
     def targets(self, events: Integers, offsets: Floats, evasion_cost: float) -> Targets:
         """Prepare targets. Target j costs offset_j + δ·d, which is −log(Q·s_j) if its offset is −log s_j."""
-        rate = min(max(float(evasion_cost), 1e-250), 1e100)  # above 0, so that fixed features hold at δ = 0
+        rate = rate_of(evasion_cost)
         events, offsets = events.astype(np.int64, copy=False), offsets.astype(np.float64, copy=False)
         cells: Integers = self.cell[events]
         cells[:: max(_OPENERS, len(events) // _MOST_OPENERS)] = 0
@@ -183,6 +183,11 @@ class Index:
             return self._spare_tiles.pop()
         except IndexError:
             return Tile.for_targets(self.points)
+
+
+def rate_of(evasion_cost: float) -> float:
+    """δ as searches use it: above 0, so that fixed features hold at δ = 0."""
+    return min(max(float(evasion_cost), 1e-250), 1e100)
 
 
 def _sorted_by(cells: Integers) -> Integers:

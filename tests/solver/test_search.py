@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from solver.deadline import Deadline
 from solver.features import Features
 from solver.search.index import Index
 from solver.search.points import Layout
+from solver.search.repeated import RepeatedSearch
 from tests.solver import oracle
 from tests.solver.games import pick, random_features
 
@@ -28,6 +30,30 @@ def test_the_screen_rules_out_no_best_target():
     for seed in range(200):
         rng = np.random.default_rng(seed)
         check_search(rng, random_features(rng, 200))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_repeated_search_finds_the_best_targets_however_the_question_changes(seed):
+    rng = np.random.default_rng(seed)
+    features, rate = random_features(rng, 120), pick(rng, 0.05, 1.0, 30.0)
+    count, distances = len(features), oracle.distances(features, features)
+    repeated = RepeatedSearch(Index(Layout.fit(features).place(features)), rate)
+    offsets, limits, is_target = 3 * rng.random(count), 4 * rng.random(count), rng.random(count) < 0.5
+    for _ in range(15):
+        for values in (offsets, limits):
+            values += (
+                pick(rng, 1e-8, 0.01, 1) * rng.normal(size=count) * (rng.random(count) < pick(rng, 0, 0.1))
+            )
+        is_target ^= rng.random(count) < pick(rng, 0, 0.05)
+        attackers = np.flatnonzero(rng.random(count) < pick(rng, 0, 0.5, 1, 1))
+        targets = np.flatnonzero(is_target)
+        found = repeated.search(attackers, limits[attackers], targets, offsets[targets], Deadline())
+        costs = np.where(is_target, offsets + rate * distances[attackers], np.inf)
+        best = np.minimum(costs.min(axis=1), limits[attackers])
+        np.testing.assert_allclose(found.costs[:, 0], best, rtol=1e-11, atol=1e-10)
+        moves = best < limits[attackers]
+        np.testing.assert_array_equal(found.targets[:, 0] >= 0, moves)
+        np.testing.assert_allclose(costs[moves, found.targets[moves, 0]], best[moves], rtol=1e-11, atol=1e-10)
 
 
 @pytest.mark.parametrize("width", [300, 20_000, 33_000])

@@ -419,7 +419,7 @@ def test_smoothing_spares_the_simplex_most_of_its_work_on_crowded_events(monkeyp
 
 def test_every_round_of_smoothing_proves_a_bound_and_keeps_to_the_budget(monkeypatch):
     smooth_small_games(monkeypatch)
-    rounds, excesses = row_generation.smoothed_rounds, []
+    rounds, excesses, spends = row_generation.smoothed_rounds, [], []
 
     def checked(point, pool):
         program, events = point.program, pool.batch.features.take(np.arange(0, len(pool.batch), pool.step))
@@ -427,13 +427,16 @@ def test_every_round_of_smoothing_proves_a_bound_and_keeps_to_the_budget(monkeyp
         every_row = Rows(*np.nonzero(retained), retained[retained > 0])
         best = highs.finish(program, every_row, Bounds.widest(program), Deadline())[0].bound
         for estimate in rounds(point, pool):
-            assert program.cost @ estimate.inspection <= program.budget * (1 + 1e-9)
-            excesses.append((estimate.bound - best) / program.scale)
+            if isinstance(estimate, float):
+                excesses.append((estimate - best) / program.scale)
+            else:
+                spends.append(program.cost @ estimate.inspection - program.budget * (1 + 1e-9))
             yield estimate
 
     monkeypatch.setattr(row_generation, "smoothed_rounds", checked)
     for seed in range(12):
         solve_game(with_rules(traffic(seed, 60, attack_value=10.0, adaptive_share=1.0), seed))
+    assert max(spends) <= 0
     assert min(excesses) > -1e-8
     assert np.median(excesses) < 0.01
 
