@@ -43,7 +43,7 @@ def solve_frontier(
                 if generation:
                     generation.move_to(reductions[budget].program)
                 generation = generation or RowGeneration(
-                    batch, reductions[budget].program, deadline.scaled(SOLVED_BY), presolve
+                    batch, reductions[budget].program, deadline.scaled(SOLVED_BY), presolve, gap=gap
                 )
                 latest = certified(reductions[budget], generation, gap)
             solutions[budget] = latest

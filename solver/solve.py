@@ -52,7 +52,9 @@ def solve(
     deadline = Deadline.after(time_limit, should_stop)
     batch = MergedBatch(game, deadline)
     reduction = Reduction(batch, game.budget_total, game.explore_fraction)
-    generation = RowGeneration(batch, reduction.program, deadline.scaled(SOLVED_BY), presolve, 1, to_rounding)
+    generation = RowGeneration(
+        batch, reduction.program, deadline.scaled(SOLVED_BY), presolve, to_rounding=to_rounding, gap=gap
+    )
     return certified(reduction, generation, gap)
 
 

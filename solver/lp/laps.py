@@ -131,7 +131,7 @@ def run_lap(
         point.offsets[event] = min(max(offset, point.least[event]), point.most[event])
         point.offsets[event] = point.least[event] if rises[event] >= highest[event] else point.offsets[event]
         point.success[event] *= _grown(width * rises[event])
-    return price, imbalance, flows
+    return price, imbalance + 2 * price * abs(overspend), flows
 
 
 @inlined_kernel

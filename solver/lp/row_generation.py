@@ -28,11 +28,12 @@ _MOST_TO_ROUNDING = 15_000  # events: past this the last digits cost as much as 
 
 # The simplex's work, which grows faster than the events.
 _ALLOWANCE = 1500  # for each event: about what smoothing costs
+_EARLY_END = 4  # times less if a gap will do, as smoothing then needs few rounds and no simplex after it
 _FEWEST_IN_SWEEP = 20_000  # events allowed for: the rows that smoothing adds slow every later budget
 _HARD = 22_000  # times the root of a sample's size: more foretells far more than the allowance
 
 # Gaps, as shares of the objective's scale.
-_ROUGH_GAP = 1e-3  # enough for a sample
+_ROUGH_GAP, _ROUGH_SIZE = 1e-3, 600  # enough for a sample so small. A larger one says more, if solved closer.
 _FIRST_GAP = 3e-4  # enough for the first round
 _NARROW_GAP = 1e-4  # from here the price is found exactly
 _FINE_GAP = 2e-8  # enough for `optimal`
@@ -50,6 +51,7 @@ class RowGeneration:
         use_presolve: bool,
         step: int = 1,
         to_rounding: bool = False,
+        gap: float = 0.0,
     ) -> None:
         self.batch, self.program, self.deadline, self.step = batch, program, deadline, step
         self.presolve = Presolve(program, deadline) if use_presolve else None
@@ -63,6 +65,7 @@ class RowGeneration:
         self.guess: Relaxation | None = None  # where smoothing would start
         self.smoothed: Iterator[Relaxation | float] = iter(())  # its rounds
         self.is_hard = False  # whether it was needed
+        self.allowance = _ALLOWANCE / (_EARLY_END if gap >= _NARROW_GAP else 1)
         if not program.threat.any():
             return
         if batch.evasion_cost == 0:
@@ -145,7 +148,9 @@ class RowGeneration:
             self.presolve.doubt = self.presolve.reach = math.inf
         if self.presolve and self.guess:
             self.guess, self.smoothed = self.latest, iter(())
-            self.presolve.allowance = self.presolve.work + _ALLOWANCE * max(len(program), _FEWEST_IN_SWEEP)
+            self.presolve.allowance = self.presolve.work + self.allowance * max(
+                len(program), _FEWEST_IN_SWEEP
+            )
         self.program, self.latest, self.tolerance = program, None, _FIRST_GAP * program.scale
 
     def _solve_rows(self) -> Relaxation | None:
@@ -220,14 +225,15 @@ class RowGeneration:
         program = self.program
         step = self.step * _SAMPLE_RATIO
         sample = RowGeneration(self.batch, program.sample(_SAMPLE_RATIO), self.deadline, True, step)
-        rough = sample.converge(lambda _: _ROUGH_GAP * sample.program.scale)
+        enough = _ROUGH_GAP * min(math.sqrt(_ROUGH_SIZE / len(sample.program)), 1) * sample.program.scale
+        rough = sample.converge(lambda _: enough)
         if sample.presolve and not self.deadline.has_passed():
             presolve.price = rough.price if sample.is_hard else sample.presolve.price
             presolve.slope = sample.presolve.slope
             self.pool.take_over(sample.pool)
             extended = estimates.from_success(program, rough.price, self._extend(rough, _SAMPLE_RATIO))
             is_hopeless = sample.is_hard or sample.presolve.work > _HARD * math.sqrt(len(sample.program))
-            presolve.allowance = -1 if is_hopeless else _ALLOWANCE * len(program)
+            presolve.allowance = -1 if is_hopeless else self.allowance * len(program)
             success = self._add_violated_rows(extended, slack=1.5 * self.noise)
             self.forecast = self.guess = estimates.within_budget(program, rough.price, success)
         if self.deadline.has_passed():
@@ -245,6 +251,6 @@ class RowGeneration:
         limits = np.full(len(attackers), FARTHEST)
         disguises = self.pool.add_covers(attackers, limits, covers[covers % step == 0], offsets)
         offsets[attackers] = disguises.costs[:, 0]
-        if len(attackers):
-            self.noise = _NOISE * self.batch.evasion_cost * float(np.median(disguises.distances))
+        if step > 1 and len(distances := disguises.distances[disguises.distances > 0]):
+            self.noise = _NOISE * self.batch.evasion_cost * float(np.median(distances))
         return np.exp(-offsets)

@@ -15,6 +15,7 @@ _NARROWING = 512
 _MOST_EVENTS = 30_000  # for that narrowing: among more, rows that do not bind lie closer to those that do
 _MOST_ROUNDS = 20
 _ROWS_DRAWN = 2
+_HELD_BACK = 0.005  # of the events: while more have far to go, a narrower width would only slow them
 _DOUBTFUL_SHARE = 0.03  # of the events, on either side of the price, which get rows in both roles
 
 # Laps, and the imbalance that ends them early.
@@ -37,7 +38,8 @@ def smoothed_rounds(point: Smoothing, pool: RowPool) -> Iterator[Relaxation | fl
     novelty = 1.0
     pool.add_neighbours()
     for number in range(_MOST_ROUNDS):
-        point.width /= 2 if shortfall < _LOST_SHORTFALL else 1
+        is_held_back = shortfall < _STEADY_SHORTFALL and point.held_back > _HELD_BACK
+        point.width /= 2 if shortfall < _LOST_SHORTFALL and not is_held_back else 1
         is_steady, is_last = number > 2 and shortfall < _STEADY_SHORTFALL, point.width <= narrowest
         effort = _LAST if is_last else _STEADY if shortfall < _STEADY_SHORTFALL else _ROUGH
         point.relax(pool.rows, is_steady, *effort, pool.deadline)

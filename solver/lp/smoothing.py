@@ -33,6 +33,7 @@ class Smoothing:
         self.most = negative_log(np.maximum(program.floor, 1e-13))
         self.offsets = self.before = np.minimum(negative_log(start.success), self.most)
         self.rows, self.multipliers, self.imbalance = Rows.none(), np.empty(0), np.inf
+        self.held_back = 0.0  # the share of events that the radius stopped
 
     def relax(self, rows: Rows, is_steady: bool, laps: range, imbalance: float, deadline: Deadline) -> None:
         """Make a number of laps in this range, until the price settles and the imbalance is so many widths.
@@ -63,6 +64,8 @@ class Smoothing:
             is_balanced = self.imbalance < imbalance and abs(self.price - last_price) < settled
             if (lap in laps and is_balanced) or deadline.has_passed():
                 break
+        is_stopped = ((ahead <= least) & (least > 0)) | ((ahead >= most) & (most < self.most))
+        self.held_back = float(is_stopped.mean())
         self.rows = rows.take(near.rows)
         self.multipliers = flows * (unit * np.exp(ahead))[self.rows.attackers]
 
