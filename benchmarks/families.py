@@ -126,5 +126,28 @@ def counts(rng: np.random.Generator, count: int) -> pd.DataFrame:
     return _frame(values, _scores((values[:, fields] > thresholds) @ weights, spread))
 
 
-TUNED_ON: list[Family] = [numbers, clumps, categories, flags, texts]
-HELD_OUT: list[Family] = [records, counts]  # Run these only once a change is finished.
+def clusters(rng: np.random.Generator, count: int) -> pd.DataFrame:
+    """5 to 50 clusters of uneven sizes and spreads in 4 to 16 numbers, scored by a small neural network."""
+    number, width, spread = rng.integers(5, 51), rng.integers(4, 17), rng.uniform(1, 3)
+    centres, radii = rng.normal(size=(number, width)), rng.lognormal(-1.5, 0.7, (number, 1))
+    hidden, weights, shares = rng.normal(size=(width, 8)), rng.normal(size=8), rng.dirichlet(np.ones(number))
+    cluster = rng.choice(number, count, p=shares)
+    values = (centres[cluster] + radii[cluster] * rng.normal(size=(count, width))).round(5)
+    return _frame(values, _scores(np.tanh(values @ hidden) @ weights, spread))
+
+
+def logins(rng: np.random.Generator, count: int) -> pd.DataFrame:
+    """Users, hosts and countries whose frequencies follow Zipf's law, with an hour and two amounts."""
+    sizes = {"user": rng.integers(200, 3000), "host": rng.integers(20, 300), "country": rng.integers(5, 60)}
+    effects = {name: rng.normal(size=size) for name, size in sizes.items()}
+    weights, spread, skew = rng.normal(size=3), rng.uniform(1, 3), rng.uniform(1.1, 1.6)
+    codes = {name: (rng.zipf(skew, count) - 1) % size for name, size in sizes.items()}
+    hours, failures = rng.normal(13, 4, count).round() % 24, rng.geometric(0.6, count) - 1
+    values = np.column_stack([hours, failures, rng.lognormal(5, 1.5, count).round()])
+    signal = np.log1p(values) @ weights + sum(effects[name][code] for name, code in codes.items())
+    names = {name: [f"{name}{number}" for number in code] for name, code in codes.items()}
+    return _frame(values, _scores(signal, spread)).assign(**names)
+
+
+TUNED_ON: list[Family] = [numbers, clumps, categories, flags, texts, records, counts]
+HELD_OUT: list[Family] = [clusters, logins]  # Run these only once a change is finished.
