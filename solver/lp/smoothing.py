@@ -51,7 +51,7 @@ class Smoothing:
         self.before, self.offsets = self.offsets, ahead
         point = Point(ahead, np.exp(-ahead), np.zeros(len(program), np.float32), least, most)
         unit = program.scale / len(program) or 1.0
-        terms = Terms(*(np.float32(each / unit) for each in (program.passing, program.threat, program.cost)))
+        terms = Terms(*(np.array([program.passing, program.threat, program.cost]) / unit).astype(np.float32))
         typical = max(self.price, program.threat.sum() / (4 * program.cost.sum() + 1e-100))
         price_step, settled = _PRICE_STEP * typical, max(_DRIFT * self.width, _LEAST_DRIFT) * typical
         for lap in range(1, laps.stop):

@@ -155,7 +155,7 @@ def _screened(limit: float, own: float, per_cost: float) -> np.int16:
 
 
 @inlined_kernel
-def _noise_start(attacker: np.uint64, events: Integers) -> int:
+def _noise_start(attacker: np.uint64, events: Integers) -> np.int64:
     """A hash stands in for chance, so that the draw is the same on any thread."""
     mixed = (attacker + np.uint64(1)) * (np.uint64(events[0] * 2 + 1) * np.uint64(0x9E3779B97F4A7C15))
     return np.int64(mixed >> np.uint64(64 - _NOISE_BITS))

@@ -373,9 +373,27 @@ def test_a_policy_improved_towards_a_gap_violates_no_row(monkeypatch):
         return better
 
     monkeypatch.setattr(RowGeneration, "_improve", checked)
+    monkeypatch.setattr(row_generation, "_ALLOWANCE", np.inf)
     for game in (crowded(seed, 1500, width) for seed, width in enumerate((2, 4, 6, 8))):
         check_certificate(game, solve_game(game, gap=1e-4))
     assert min(gains) > 0
+
+
+def test_a_smoothed_policy_that_is_tightened_towards_a_gap_violates_no_row(monkeypatch):
+    excesses, tighten = [], RowGeneration._tighten
+
+    def checked(self, policy):
+        tight = tighten(self, policy)
+        if self.step == 1:
+            reached = best_responses(self.batch, 1 - tight.inspection, self.deadline).success
+            excesses.append((reached - tight.success).max())
+        return tight
+
+    monkeypatch.setattr(RowGeneration, "_tighten", checked)
+    smooth_small_games(monkeypatch, smallest=1000)
+    for game in (crowded(seed, 1500, width) for seed, width in enumerate((2, 4, 6, 8))):
+        check_certificate(game, solve_game(game, gap=1e-3))
+    assert max(excesses) < 1e-6
 
 
 def crowded(seed, count, width):
