@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from core.settings import usable_cores
 
 Item = TypeVar("Item")
 
-_LOOK_SECONDS = 0.002
+_LOOK_SECONDS = 0.01  # longer than most turns, since each look takes the GIL from the one at work
 
 
 def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
@@ -56,6 +56,12 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
         raise errors[min(errors)]
 
 
+class _Turn(NamedTuple):
+    ends: float
+    clock: int
+    done: threading.Event
+
+
 class Turns:
     """Lets threads work one at a time, where handing the GIL to and fro would cost more than the work.
 
@@ -63,23 +69,35 @@ class Turns:
     """
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._line, self._done = seconds, threading.Lock(), threading.Event()
-        self._ends, self._clock = 0.0, _own_clock()
+        self._seconds, self._line = seconds, threading.Lock()
+        self._turns: list[_Turn] = []
 
     @contextmanager
     def take(self) -> Iterator[None]:
         with self._line:
-            with suppress(OSError):  # The clock has gone with its thread.
-                while time.monotonic() < self._ends:
-                    busy = time.clock_gettime(self._clock) + _LOOK_SECONDS / 2
-                    if self._done.wait(_LOOK_SECONDS) or time.clock_gettime(self._clock) < busy:
-                        break
-            self._done = done = threading.Event()
-            self._ends, self._clock = time.monotonic() + self._seconds, _own_clock()
+            while (turns := self._unfinished()) and not _are_idle(turns):
+                pass
+            turn = _Turn(time.monotonic() + self._seconds, _own_clock(), threading.Event())
+            self._turns = [*turns, turn]
         try:
             yield
         finally:
-            done.set()
+            turn.done.set()
+
+    def _unfinished(self) -> list[_Turn]:
+        return [turn for turn in self._turns if not turn.done.is_set() and time.monotonic() < turn.ends]
+
+
+def _are_idle(turns: list[_Turn]) -> bool:
+    """Watches them for a moment, all together: alone, one that waits for another's GIL would seem idle."""
+
+    def used() -> float:
+        return sum(time.clock_gettime(turn.clock) for turn in turns)
+
+    with suppress(OSError):  # A clock has gone with its thread.
+        busy = used() + _LOOK_SECONDS / 2
+        return not turns[-1].done.wait(_LOOK_SECONDS) and used() < busy
+    return False
 
 
 def _own_clock() -> int:

@@ -94,6 +94,17 @@ def test_threads_take_turns_even_after_an_error(monkeypatch):
     assert sum(map(bool, errors)) == 8
 
 
+def test_threads_that_share_the_processor_let_no_more_in(monkeypatch):
+    turns, shares = Turns(seconds=0.3), [0.0]
+    monkeypatch.setattr(time, "clock_gettime", lambda _: shares[0] * time.monotonic())
+    with turns.take():
+        start = time.monotonic()
+        with turns.take():  # The first was waiting. Now each has under half of the processor.
+            shares[0] = 0.4
+            with turns.take():
+                assert time.monotonic() - start >= 0.25
+
+
 def test_long_work_loses_its_turn(monkeypatch):
     monkeypatch.setattr(time, "clock_gettime", lambda _: time.monotonic())
     turns, start = Turns(seconds=0.05), time.monotonic()
