@@ -27,7 +27,7 @@ _SMALLEST_SAMPLED = 1000
 _MOST_TO_ROUNDING = 15_000  # events: past this the last digits cost as much as all the others
 
 # The simplex's work, which grows faster than the events.
-_ALLOWANCE = 1500  # for each event: about what smoothing costs
+_ALLOWANCE = 2100  # for each event: about what smoothing costs
 _EARLY_END = 4  # times less if a gap will do, as smoothing then needs few rounds and no simplex after it
 _FEWEST_IN_SWEEP = 20_000  # events allowed for: the rows that smoothing adds slow every later budget
 _HARD = 22_000  # times the root of a sample's size: more foretells far more than the allowance
