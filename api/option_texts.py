@@ -1,6 +1,7 @@
 """Options that come as text, in a query string or on the command line, and their loading by a schema."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -64,6 +65,7 @@ def load_options(schema: Schema, given: dict[str, Any]) -> Any:
     try:
         return schema.load(given)
     except ValidationError as error:
+        traceback.clear_frames(error.__traceback__)  # Marshmallow's frame and its error hold each other.
         name, problems = next(iter(error.normalized_messages().items()))
         if name not in schema.fields:
             raise InvalidError(_first_problem(problems)) from error

@@ -12,6 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from benchmarks import families
 from benchmarks.databases import ChosenDatabase, chosen_database
 from benchmarks.harness import Check, conclude, memory_mb, peak_memory_mb, scratch, serving
 from models.demo import demo_events
@@ -91,6 +94,21 @@ def steadiness(database: ChosenDatabase) -> Iterator[Check]:
     yield f"MB before and after {REQUESTS:,} requests", f"{before:.1f}, {after:.1f}", after < before * 1.02
 
 
+def large_calls(database: ChosenDatabase) -> Iterator[Check]:
+    """Calls that make few objects, but large ones, and so never prompt Python's own collector."""
+    events = families.numbers(np.random.default_rng(families.fresh_seeds(1)[0]), 50_000, 12)
+    body = families.as_csv(events.assign(kind=np.resize(["mail", "web"], len(events))))
+    for name, budget, status, count in (("solved", 0.1, 200, 15), ("refused", 7, 422, 100)):
+        with serving(cache_mb=0, **database.settings) as server:
+            options, readings = {"scores": "score", "budget_fraction": budget, "gap": 0.001}, []
+            for _ in range(2 * count):
+                assert server.client.post("/v1/decisions", params=options, content=body).status_code == status
+                readings.append(peak_memory_mb(server))
+        before, after = readings[count], readings[-1]
+        label = f"Peak MB before and after {count} more large calls that are {name}"
+        yield label, f"{before:.0f}, {after:.0f}", after < before * 1.2
+
+
 def race(database: ChosenDatabase) -> Iterator[Check]:
     """Eight clients on two replicas with separate data directories, ten times over."""
     limit = {"count": 20, "per_seconds": 86400, "burst": 1}
@@ -112,7 +130,7 @@ def race(database: ChosenDatabase) -> Iterator[Check]:
 
 if __name__ == "__main__":
     checks: list[Check] = []
-    for experiment in (refusals, steadiness, race):
+    for experiment in (refusals, steadiness, large_calls, race):
         with chosen_database() as chosen:
             checks += experiment(chosen)
     conclude(checks)

@@ -52,8 +52,11 @@ def for_each(work: Callable[[Item], object], items: Sequence[Item]) -> None:
         for helper in helping:
             if not helper.cancel():
                 helper.result()
-    if errors:
-        raise errors[min(errors)]
+    try:
+        if errors:
+            raise errors[min(errors)]
+    finally:
+        errors.clear()  # Their tracebacks hold this frame, and that cycle would keep every caller's data.
 
 
 class _Turn(NamedTuple):

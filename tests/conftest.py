@@ -8,6 +8,7 @@ from functools import cache
 
 import pytest
 
+from core.memory import without_collection
 from core.settings import Settings
 from tests.support.postgres import PostgresServer, postgres_program
 from tests.support.processes import PUBLIC_DATA, RedisServer, S3Server, Server
@@ -55,6 +56,12 @@ def client(server):
 def cleanup():
     with ExitStack() as stack:
         yield stack
+
+
+@pytest.fixture
+def no_collection():
+    with without_collection():
+        yield
 
 
 @pytest.fixture

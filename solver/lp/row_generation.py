@@ -63,6 +63,7 @@ class RowGeneration:
         self.forecast: Relaxation | None = None  # a sample's policy, which beats those of the first rounds
         self.latest: Relaxation | None = None  # what `converge` last returned at this budget
         self.guess: Relaxation | None = None  # where smoothing would start
+        self.point: Smoothing | None = None  # where it is, until the simplex takes over again
         self.smoothed: Iterator[Relaxation | float] = iter(())  # its rounds
         self.is_hard = False  # whether it was needed
         self.allowance = _ALLOWANCE / (_EARLY_END if gap >= _NARROW_GAP else 1)
@@ -89,7 +90,7 @@ class RowGeneration:
 
         while not (is_enough(best_value) or self.deadline.has_passed()):
             if self.presolve and self.presolve.is_overworked and self.guess:
-                self.smoothed = self._smooth(self.presolve, self.guess)
+                self._start_smoothing(self.presolve, self.guess)
             estimate = next(self.smoothed, None)
             if isinstance(estimate, float):
                 bound = min(bound, estimate)
@@ -100,6 +101,8 @@ class RowGeneration:
                 if (value := program.value(estimate.inspection, estimate.success)) > best_value:
                     best, best_value = estimate, value
                 continue
+            if self.presolve and self.point:
+                self._end_smoothing(self.presolve, self.point)
             row_count, relaxation = self.pool.rows.size(), self._solve_rows()
             if relaxation is None:
                 if self.presolve and self.presolve.is_overworked:
@@ -147,7 +150,7 @@ class RowGeneration:
         if self.presolve:
             self.presolve.doubt = self.presolve.reach = math.inf
         if self.presolve and self.guess:
-            self.guess, self.smoothed = self.latest, iter(())
+            self.guess, self.point, self.smoothed = self.latest, None, iter(())
             self.presolve.allowance = self.presolve.work + self.allowance * max(
                 len(program), _FEWEST_IN_SWEEP
             )
@@ -188,11 +191,14 @@ class RowGeneration:
                 self.pool.add_attackers(used, slack - offsets[used] - TIGHT, movers, offsets, draw, noise)
         return reached
 
-    def _smooth(self, presolve: Presolve, start: Relaxation) -> Iterator[Relaxation | float]:
-        """Rounds on the smoothed LP, after which the simplex starts again from its solution."""
+    def _start_smoothing(self, presolve: Presolve, start: Relaxation) -> None:
         presolve.allowance, presolve.work, self.is_hard = math.inf, 1, True
-        point = Smoothing(self.program, start, min(max(self.noise, 1e-6), 0.1))
-        yield from smoothed_rounds(point, self.pool)
+        self.point = Smoothing(self.program, start, min(max(self.noise, 1e-6), 0.1))
+        self.smoothed = smoothed_rounds(self.point, self.pool)
+
+    def _end_smoothing(self, presolve: Presolve, point: Smoothing) -> None:
+        """The simplex starts again, from the smoothed solution."""
+        self.point = None
         if not self.deadline.has_passed():
             presolve.forest, presolve.reversed = crossover.start_from(point)
             presolve.price, presolve.slope, self.tolerance = point.price, 0.05, self.finest

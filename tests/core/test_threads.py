@@ -3,6 +3,7 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -57,6 +58,19 @@ def test_finished_work_is_let_go_while_the_helpers_are_busy():
     held = weakref.ref(work)
     del work
     assert held() is None
+    release.set()
+
+
+@pytest.mark.usefixtures("no_collection")
+def test_a_handled_error_does_not_keep_its_callers_data():
+    def call():
+        data = threading.Event()
+        with suppress(ZeroDivisionError):
+            for_each(lambda item: 1 / item, range(2))
+        return weakref.ref(data)
+
+    threads._helpers()[0].submit((release := threading.Event()).wait, 60)
+    assert call()() is None
     release.set()
 
 

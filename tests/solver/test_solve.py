@@ -6,6 +6,7 @@ import itertools
 import pkgutil
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -433,6 +434,18 @@ def test_smoothing_spares_the_simplex_most_of_its_work_on_crowded_events(monkeyp
         utilities.append(solution.utility)
     assert utilities[0] == pytest.approx(utilities[1], abs=1e-9 * oracle.scale(game))
     assert work[1] < work[0] / 3
+
+
+@pytest.mark.usefixtures("no_collection")
+@pytest.mark.parametrize("gap", [0, 0.01])
+def test_a_finished_solve_holds_no_memory(solve, gap):
+    game = crowded(3, 300, 3)
+    solve(game, gap=gap)  # Loading a kernel leaves cycles of its own.
+    game = crowded(3, 300, 3)
+    solve(game, gap=gap)
+    held = weakref.ref(game.features.quantities)
+    del game
+    assert held() is None
 
 
 def test_every_round_of_smoothing_proves_a_bound_and_keeps_to_the_budget(monkeypatch):
