@@ -16,6 +16,9 @@ _ROWS_TO_FIRM_COVERS, _MOST_FIRM_COVERS = 2, 2000
 _WEAK_SHARE = 0.2  # of the covers: those that a slightly lower price would turn into attackers
 _NEIGHBOURS = 2
 _NEIGHBOURHOOD = 512  # events in a row, which the index has put side by side
+_ROWS_PER_TARGET = 4  # that a spread search keeps, on average
+_PARTS = 16
+_POPULAR, _POPULAR_IN_PART = 16, 2  # rows to one target
 TIGHT = 1e-9  # a row that is violated by less, in log u, counts as holding
 FARTHEST = 30.0  # a disguise that keeps less than exp(−30) of its value needs no row
 
@@ -98,6 +101,40 @@ class RowPool:
         """The converse: add rows to each cover from the attackers that it tempts most. Costs are log u."""
         found = self._search(covers, limits, attackers, -offsets, draw, noise)
         self.add(found.targets, covers[:, None], found.distances)
+        return found
+
+    def add_spread(
+        self,
+        events: Integers,
+        limits: Floats,
+        targets: Integers,
+        offsets: Floats,
+        draw: int,
+        noise: float,
+        converse: bool = False,
+    ) -> Matches:
+        """`add_covers`, or `add_attackers` if `converse`, with only a few rows for each target.
+
+        In two or three dimensions most disguises tie, so a few targets with slightly low offsets draw every
+        row. If so, the events are searched again in parts, each without the targets popular in those before.
+        """
+        offsets, rng = -offsets if converse else offsets, np.random.default_rng(0)
+
+        def add_some(events: Integers, found: Matches) -> Integers:
+            counts = np.bincount(found.targets[found.targets >= 0], minlength=len(offsets))
+            is_kept = rng.random(found.targets.shape) * counts[found.targets] <= _ROWS_PER_TARGET
+            ends = events[:, None], np.where(is_kept, found.targets, -1)
+            self.add(ends[converse], ends[not converse], found.distances)
+            return counts
+
+        found = self._search(events, limits, targets, offsets, draw, noise)
+        counts = add_some(events, found)
+        is_popular, movers = counts > _POPULAR, np.flatnonzero(found.targets[:, 0] >= 0)
+        if counts[is_popular].sum() > len(events):
+            for part in (movers[first::_PARTS] for first in range(_PARTS)):
+                targets = targets[~is_popular[targets]]
+                others = self._search(events[part], limits[part], targets, offsets, draw, noise)
+                is_popular = add_some(events[part], others) > _POPULAR_IN_PART
         return found
 
     def add_firm_covers(self, price: float, offsets: Floats, noise: float) -> None:

@@ -72,9 +72,10 @@ def _add_rows(point: Smoothing, pool: RowPool, slack: float, for_all_covers: boo
     covers = covers[rose[covers] | for_all_covers]
 
     search, reached = (offsets, _ROWS_DRAWN, _NOISE * point.width), offsets.copy()
-    found = pool.add_covers(attackers, slack + offsets[attackers], np.flatnonzero(is_cover & ~rose), *search)
+    found = pool.add_spread(attackers, slack + offsets[attackers], np.flatnonzero(is_cover & ~rose), *search)
     reached[attackers] = np.minimum(found.costs[:, 0], offsets[attackers])
-    found = pool.add_attackers(covers, slack - offsets[covers], np.flatnonzero(~is_cover & ~fell), *search)
+    tempted = np.flatnonzero(~is_cover & ~fell)
+    found = pool.add_spread(covers, slack - offsets[covers], tempted, *search, converse=True)
     reached[covers] = np.maximum(reached[covers], np.where(rose[covers], -found.costs[:, 0], 0.0))
     point.offsets = np.where(rose | fell, reached, offsets)
     return np.exp(-reached)

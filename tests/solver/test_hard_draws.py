@@ -11,6 +11,7 @@ from core.settings import Settings
 from decisions.game import set_up
 from decisions.stores import Stores
 from solver.lp.presolve import Presolve
+from solver.lp.smoothing import Smoothing
 from solver.solve import solve
 
 
@@ -42,3 +43,15 @@ def test_a_price_at_which_spending_jumps_does_not_spoil_the_basis(steps_per_even
 @pytest.mark.parametrize("seed", [2, 10], ids=["a poor relaxation", "a clump with far to go"])
 def test_smoothing_brings_clumps_within_a_gap(steps_per_event, seed):
     assert steps_per_event(families.clumps, seed, 100_000, "defaults", gap=0.001) < 1000
+
+
+def test_in_two_dimensions_a_few_covers_do_not_draw_every_new_row(steps_per_event, monkeypatch):
+    sizes, relax = [], Smoothing.relax
+
+    def counted(self, rows, *arguments):
+        sizes.append(rows.size())
+        relax(self, rows, *arguments)
+
+    monkeypatch.setattr(Smoothing, "relax", counted)
+    assert steps_per_event(families.numbers, 624811199, 40_000, "agile") < 1500
+    assert max(sizes) < 18 * 40_000
