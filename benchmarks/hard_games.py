@@ -1,6 +1,6 @@
 """Whole HTTP calls, with no cache, on families of events that are drawn afresh at every run.
 
-Arguments choose among the tables: growth and held_out take a few minutes together, largest about twenty,
+Arguments choose among the tables: growth and held_out take two minutes together, largest about twelve,
 million about five and limits one. The variable DRAWS sets the number of draws, which is five by default.
 """
 
