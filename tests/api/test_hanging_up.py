@@ -11,8 +11,9 @@ import pytest
 from tests.support.calls import batch, metric
 from tests.support.processes import Server, wait_until
 
-# Evenly spread in many dimensions, so that the search can skip nothing and takes minutes.
-HARD = json.dumps(batch(100_000, features=24, adaptive_share=1, evasion_cost=0.05)).encode()
+# Evenly spread, with cheap disguises and costly attacks: solving takes far longer than any test here waits.
+EVENTS, OPTIONS = 300_000, {"adaptive_share": 1, "evasion_cost": 0.05, "attack_value": 10}
+HARD = json.dumps(batch(EVENTS, features=12, budget_fraction=0.3, **OPTIONS)).encode()
 TO_BE_SOLVING = 2  # seconds
 
 
@@ -54,7 +55,7 @@ def test_a_caller_who_only_stops_sending_gets_an_ordinary_reply(own_server, vers
         with connection.makefile("rb") as stream:
             assert stream.readline() == f"HTTP/{version} 200 OK\r\n".encode()
             http.client.parse_headers(stream)
-            assert json.load(stream)["summary"]["events"] == 100_000
+            assert json.load(stream)["summary"]["events"] == EVENTS
     assert logged(own_server, f"half{version}") == ("audit", 200)
 
 
