@@ -113,23 +113,23 @@ class RowPool:
         noise: float,
         converse: bool = False,
     ) -> Matches:
-        """`add_covers`, or `add_attackers` if `converse`, with few rows for a target but the best ones.
+        """`add_covers`, or `add_attackers` if `converse`, keeping each event's best row and few others.
 
         In two or three dimensions most disguises tie, so a few targets with slightly low offsets draw every
         row. If so, the events are searched again in parts, each without the targets popular in those before.
         """
         offsets, rng = -offsets if converse else offsets, np.random.default_rng(0)
 
-        def add_some(events: Integers, found: Matches, has_best: bool = False) -> Integers:
+        def add_some(events: Integers, found: Matches, keep_best: bool = False) -> Integers:
             counts = np.bincount(found.targets[found.targets >= 0], minlength=len(offsets))
             is_kept = rng.random(found.targets.shape) * counts[found.targets] <= _ROWS_PER_TARGET
-            is_kept[:, 0] |= has_best  # among clumps, a popular target often is the right one
+            is_kept[:, 0] |= keep_best  # among clumps, a popular target often is the right one
             ends = events[:, None], np.where(is_kept, found.targets, -1)
             self.add(ends[converse], ends[not converse], found.distances)
             return counts
 
         found = self._search(events, limits, targets, offsets, draw, noise)
-        counts = add_some(events, found, has_best=True)
+        counts = add_some(events, found, keep_best=True)
         is_popular, movers = counts > _POPULAR, np.flatnonzero(found.targets[:, 0] >= 0)
         if counts[is_popular].sum() > len(events):
             for part in (movers[first::_PARTS] for first in range(_PARTS)):
